@@ -1,0 +1,51 @@
+import type { Mask } from "../policy/mask.ts";
+import type { NameIndex } from "./name-index.ts";
+import type { ForeignKey, SourceColumn, SourceRelation } from "./source-schema.ts";
+
+/** What one role may see. Replies, reports and engines all read this value, and nothing else of the policy's tables. */
+export interface Disclosure {
+  /** The `SourceSchema.version` it was made from. An engine runs nothing under an outdated disclosure. */
+  readonly sourceVersion: string;
+  readonly tables: NameIndex<DisclosedTable>;
+  readonly restricted: NameIndex<{ readonly name: string }>;
+  readonly functions: readonly string[];
+  readonly fingerprint: string;
+}
+
+export interface DisclosedTable extends Pick<SourceRelation, "name" | "sqlName" | "kind" | "reads"> {
+  /** The table's key in the policy, to point errors at it. */
+  readonly writtenAs: string;
+  readonly description?: string;
+  /** Every source column in its own order, then the computed ones. */
+  readonly columns: readonly DisclosedColumn[];
+  /** Only those that lead to a disclosed table. */
+  readonly foreignKeys: readonly ForeignKey[];
+  /** The owner's row filter. */
+  readonly rows?: string;
+  readonly sealed: boolean;
+}
+
+export interface DisclosedColumn extends Omit<SourceColumn, "comment"> {
+  readonly description?: string;
+  /** Absent on a public column. */
+  readonly mask?: Mask;
+  /** The owner's SQL, on a computed column. */
+  readonly computed?: string;
+  readonly decidedBy: DecidingRule;
+}
+
+export type DecidingRule =
+  | "public_columns"
+  | "allow_sensitive"
+  | "masks"
+  | "computed"
+  | "not listed"
+  | "sensitive name"
+  | "generated from a masked column"
+  | "masked_columns"
+  | "open form";
+
+/** A source column that the caller reads as it is stored. */
+export function isPublic(column: DisclosedColumn): boolean {
+  return column.mask === undefined && column.computed === undefined;
+}

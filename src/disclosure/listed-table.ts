@@ -1,0 +1,79 @@
+import type { TableRule } from "../policy/document.ts";
+import { type Mask, toMask } from "../policy/mask.ts";
+import type { ErrorAt } from "../policy/policy-text.ts";
+import type { DecidingRule, DisclosedColumn, DisclosedTable } from "./disclosure.ts";
+import { NameIndex } from "./name-index.ts";
+import { NameResolver } from "./resolve-names.ts";
+import { hasSensitiveName } from "./sensitive-names.ts";
+import type { Naming, SourceColumn, SourceRelation } from "./source-schema.ts";
+
+interface Decision {
+  readonly mask?: Mask;
+  readonly decidedBy: DecidingRule;
+}
+
+const hidden = (decidedBy: DecidingRule): Decision => ({ mask: { kind: "hide" }, decidedBy });
+
+/** Applies one entry of `tables`. `errorAt` takes paths inside that entry. */
+export function discloseListedTable(
+  relation: SourceRelation,
+  { key, rule }: { key: string; rule: TableRule },
+  naming: Naming,
+  errorAt: ErrorAt,
+): DisclosedTable {
+  if (relation.broken) throw errorAt([], `cannot be read: ${relation.broken}`);
+  const stored = new NameResolver(new NameIndex(relation.columns, naming), errorAt, "column");
+  const listed = (list: "public_columns" | "allow_sensitive"): Set<SourceColumn> =>
+    rule[list] === "all" ? new Set(relation.columns) : stored.list(rule[list] ?? [], [list]);
+  const [shown, allowed] = [listed("public_columns"), listed("allow_sensitive")];
+  const masks = stored.keys(rule.masks ?? {}, ["masks"]);
+  const showsAll = rule.public_columns === "all";
+
+  const decideAlone = (column: SourceColumn): Decision => {
+    const masked = masks.get(column);
+    if (masked && shown.has(column) && !showsAll) {
+      throw errorAt(["masks", masked.key], "is also in public_columns. A column is public or masked: keep one.");
+    }
+    if (masked) return { mask: toMask(masked.rule), decidedBy: "masks" };
+    if (!shown.has(column)) return hidden("not listed");
+    const isForeignKey = relation.foreignKeys.some((foreignKey) => foreignKey.column === column.name);
+    if (!hasSensitiveName(column, isForeignKey)) return { decidedBy: "public_columns" };
+    return allowed.has(column) ? { decidedBy: "allow_sensitive" } : hidden("sensitive name");
+  };
+  const decide = (column: SourceColumn): Decision => {
+    const decision = decideAlone(column);
+    const readsMasked = column.generatedFrom?.some((name) => decideAlone(stored.one(name, [])).mask);
+    return showsAll && readsMasked && !decision.mask ? hidden("generated from a masked column") : decision;
+  };
+
+  const columns: DisclosedColumn[] = relation.columns.map((column) => disclosedColumn(column, decide(column)));
+  for (const [name, computed] of Object.entries(rule.computed ?? {})) {
+    if (columns.some((column) => naming.key(column.name) === naming.key(name))) {
+      throw errorAt(["computed", name], "the table already has a column of that name. Choose another.");
+    }
+    const shape = { type: "ANY", affinity: "BLOB", nullable: true, primaryKeyPosition: 0 } as const;
+    columns.push({ name, ...shape, computed, decidedBy: "computed" });
+  }
+  const disclosed = new NameResolver(new NameIndex(columns, naming), errorAt, "column");
+  const descriptions = disclosed.keys(rule.descriptions ?? {}, ["descriptions"]);
+
+  return {
+    ...disclosedTable(
+      relation,
+      columns.map((column) => ({ ...column, description: descriptions.get(column)?.rule ?? column.description })),
+    ),
+    writtenAs: key,
+    description: rule.description ?? relation.comment,
+    rows: rule.rows,
+    sealed: rule.sealed ?? false,
+  };
+}
+
+export function disclosedColumn({ comment, ...column }: SourceColumn, decision: Decision): DisclosedColumn {
+  return { ...column, description: comment, ...decision };
+}
+
+export function disclosedTable(relation: SourceRelation, columns: readonly DisclosedColumn[]): DisclosedTable {
+  const { name, sqlName, kind, reads, foreignKeys, comment } = relation;
+  return { name, sqlName, kind, reads, foreignKeys, columns, writtenAs: name, description: comment, sealed: false };
+}

@@ -1,0 +1,26 @@
+import type { Naming } from "./source-schema.ts";
+
+/** Finds tables or columns by name as the engine would. */
+export class NameIndex<Item extends { readonly name: string }> {
+  readonly items: readonly Item[];
+  readonly #naming: Naming;
+  readonly #byKey: Map<string, Item>;
+
+  constructor(items: readonly Item[], naming: Naming) {
+    this.items = items;
+    this.#naming = naming;
+    this.#byKey = new Map(items.map((item) => [naming.key(item.name), item]));
+  }
+
+  find(written: string): Item | undefined {
+    for (const key of this.#naming.spellings(written)) {
+      const item = this.#byKey.get(key);
+      if (item) return item;
+    }
+    return undefined;
+  }
+
+  get names(): string[] {
+    return this.items.map((item) => item.name);
+  }
+}

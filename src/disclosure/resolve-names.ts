@@ -1,0 +1,42 @@
+import { didYouMean } from "../policy/nearest-name.ts";
+import type { ErrorAt, PolicyPath } from "../policy/policy-text.ts";
+import type { NameIndex } from "./name-index.ts";
+
+interface Named {
+  readonly name: string;
+}
+
+/** Turns the names that a policy writes into tables or columns. A name that matches nothing is an error. */
+export class NameResolver<Item extends Named> {
+  readonly #index: NameIndex<Item>;
+  readonly #errorAt: ErrorAt;
+  readonly #noun: string;
+
+  constructor(index: NameIndex<Item>, errorAt: ErrorAt, noun: "table" | "column") {
+    this.#index = index;
+    this.#errorAt = errorAt;
+    this.#noun = noun;
+  }
+
+  one(written: string, path: PolicyPath): Item {
+    // Editors save an accent as one code point or as two.
+    const forms = [written, written.normalize("NFC"), written.normalize("NFD")];
+    const item = forms.map((form) => this.#index.find(form)).find(Boolean);
+    if (item) return item;
+    throw this.#errorAt(path, `there is no ${this.#noun} "${written}".${didYouMean(written, this.#index.names)}`);
+  }
+
+  list(written: readonly string[], path: PolicyPath): Set<Item> {
+    return new Set(written.map((name, at) => this.one(name, [...path, at])));
+  }
+
+  keys<Rule>(written: Readonly<Record<string, Rule>>, path: PolicyPath): Map<Item, { key: string; rule: Rule }> {
+    const rules = new Map<Item, { key: string; rule: Rule }>();
+    for (const [key, rule] of Object.entries(written)) {
+      const item = this.one(key, [...path, key]);
+      if (rules.has(item)) throw this.#errorAt([...path, key], `"${item.name}" has two rules. Keep one of the two.`);
+      rules.set(item, { key, rule });
+    }
+    return rules;
+  }
+}

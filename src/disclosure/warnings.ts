@@ -1,0 +1,90 @@
+import { ignoresValue, maskLabel } from "../policy/mask.ts";
+import type { Role } from "../policy/policy.ts";
+import type { DisclosedColumn, DisclosedTable, Disclosure } from "./disclosure.ts";
+
+/** Tells the owner where a policy does less than it seems to, or undoes itself. These may name hidden things. */
+export function warningsFor(role: Role, disclosure: Disclosure): string[] {
+  const openForm =
+    "This policy is in the open form: every new table and column will be visible. " +
+    "List `tables` to show only what you choose.";
+  return [
+    ...(role.grant.form === "open" ? [openForm] : []),
+    ...disclosure.tables.items.flatMap((table) => [
+      ...overruledColumns(table),
+      ...unevenForeignKeys(table, disclosure),
+      ...generatedFromMasked(table),
+      ...derivedFromHidden(table, disclosure),
+    ]),
+  ];
+}
+
+const columnOf = (table: DisclosedTable, name: string): DisclosedColumn | undefined =>
+  table.columns.find((column) => column.name === name);
+
+const treatment = (column: DisclosedColumn): string => (column.mask ? maskLabel(column.mask) : "public");
+
+function overruledColumns(table: DisclosedTable): string[] {
+  return table.columns.flatMap(({ name, decidedBy }) => {
+    if (decidedBy === "sensitive name") {
+      return `${table.name}.${name} is NULL because its name looks sensitive. To show it, add it to allow_sensitive.`;
+    }
+    if (decidedBy !== "generated from a masked column") return [];
+    return `${table.name}.${name} is masked because it is generated from a masked column.`;
+  });
+}
+
+function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): string[] {
+  const warnings = new Set<string>();
+  for (const key of table.foreignKeys) {
+    const parent = disclosure.tables.find(key.referencedTable);
+    const [from, to] = [columnOf(table, key.column), parent && columnOf(parent, key.referencedColumn)];
+    if (!parent || !from || !to) continue;
+    if (treatment(from) !== treatment(to)) {
+      // Hiding a reference is a way to unlink two tables; a readable reference lists the parent's keys.
+      const givesAway = to.mask && !(from.mask && ignoresValue(from.mask));
+      warnings.add(
+        `${table.name}.${from.name} (${treatment(from)}) references ${parent.name}.${to.name} (${treatment(to)}): ` +
+          `the join will not work${givesAway ? ", and one end can give away what the other masks" : ""}. ` +
+          "Give both ends the same mask.",
+      );
+    }
+    if (parent.rows !== undefined && table.rows === undefined) {
+      warnings.add(
+        `${table.name} has no row filter but references ${parent.name}, which has one: rows that belong to hidden ` +
+          `${parent.name} rows stay readable. Add a \`rows\` filter to ${table.name}.`,
+      );
+    }
+  }
+  return [...warnings];
+}
+
+function generatedFromMasked(table: DisclosedTable): string[] {
+  return table.columns.flatMap((column) => {
+    const masked = column.generatedFrom?.filter((name) => columnOf(table, name)?.mask) ?? [];
+    if (column.mask || masked.length === 0) return [];
+    return `${table.name}.${column.name} is public but generated from masked ${masked.join(", ")}. Mask it too.`;
+  });
+}
+
+function derivedFromHidden(table: DisclosedTable, disclosure: Disclosure): string[] {
+  const { name, reads = [] } = table;
+  if (table.columns.every(({ mask }) => mask && ignoresValue(mask))) return [];
+  if (reads === "unknown" || table.kind === "virtual" || table.kind === "backing") {
+    return [`${name} takes its rows from a source that cannot be traced. Make sure it repeats nothing you mask.`];
+  }
+  const exposed = reads.flatMap((read) => {
+    if (disclosure.restricted.find(read.relation)) return `the denied table ${read.relation}`;
+    const source = disclosure.tables.find(read.relation);
+    if (!source) return [];
+    const masked = read.columns.filter((column) => columnOf(source, column)?.mask);
+    const unfiltered = source.rows !== undefined && table.rows === undefined;
+    return [
+      ...masked.map((column) => `masked ${source.name}.${column}`),
+      ...(unfiltered ? [`every row of ${source.name}, past its filter`] : []),
+    ];
+  });
+  if (exposed.length === 0) return [];
+  return [
+    `${name} reads ${exposed.join(", ")}. Rules do not carry over to it: mask or filter it too, or leave it out.`,
+  ];
+}

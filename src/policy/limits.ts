@@ -1,0 +1,12 @@
+import type { Limits } from "./document.ts";
+
+export const DEFAULT_LIMITS: Limits = {
+  max_rows: 200,
+  timeout_ms: 10_000,
+  max_response_bytes: 32_000,
+  max_cell_bytes: 4000,
+  max_memory_mb: 1024,
+  workers: 2,
+  seal_timeout_ms: 120_000,
+  max_staleness_ms: 0,
+};

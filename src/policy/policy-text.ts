@@ -1,0 +1,87 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import * as z from "zod";
+import { ConfigError, messageOf } from "../errors.ts";
+import { type PolicyDocument, policyDocument } from "./document.ts";
+import { didYouMean } from "./nearest-name.ts";
+
+export type PolicyPath = readonly PropertyKey[];
+
+/** Makes an error that names the file, line and key of a place in the policy. */
+export type ErrorAt = (path: PolicyPath, cause: string) => ConfigError;
+
+/** Parses and validates YAML, and so JSON too. */
+export function parsePolicyText(text: string, file: string): { document: PolicyDocument; errorAt: ErrorAt } {
+  const lineCounter = new LineCounter();
+  // Duplicate keys are found in `keepNamesAsWritten`: the library's own check is quadratic in the number of tables.
+  const options = { lineCounter, prettyErrors: false, stringKeys: true, uniqueKeys: false };
+  const yaml = parseDocument(text, options);
+  const errorAtOffset = (offset: number, cause: string): ConfigError =>
+    new ConfigError(`${file}:${lineCounter.linePos(offset).line}: ${cause}`);
+  const errorAt: ErrorAt = (path, cause) =>
+    errorAtOffset(offsetOf(yaml, path), path.length > 0 ? `${path.join(".")}: ${cause}` : cause);
+
+  const [syntaxError] = [...yaml.errors, ...yaml.warnings];
+  if (syntaxError) throw errorAtOffset(syntaxError.pos[0], `not valid YAML or JSON: ${syntaxError.message}`);
+
+  let value: unknown;
+  try {
+    keepNamesAsWritten(yaml, errorAtOffset);
+    value = yaml.toJS() ?? {};
+  } catch (error) {
+    throw error instanceof ConfigError ? error : errorAt([], messageOf(error));
+  }
+  const parsed = policyDocument.safeParse(value);
+  if (parsed.success) return { document: parsed.data, errorAt };
+
+  // A misspelt key also shows up as a missing one; the misspelling is the cause.
+  const { issues } = parsed.error;
+  const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+  const [key] = unknown?.keys ?? [];
+  if (unknown && key !== undefined) {
+    throw errorAt([...unknown.path, key], `unknown key.${didYouMean(key, keysAt(unknown.path))}`);
+  }
+  throw errorAt(issues[0]?.path ?? [], issues[0]?.message.replace(/^Invalid input: /, "") ?? "not a policy");
+}
+
+/** Every list in a policy holds names, so `[2024, null]` means the columns of those names. No key may be lost. */
+function keepNamesAsWritten(yaml: Document, errorAt: (offset: number, cause: string) => ConfigError): void {
+  visit(yaml, {
+    Seq(_, list) {
+      for (const item of list.items) if (isScalar(item) && item.source) item.value = item.source;
+    },
+    Map(_, map) {
+      const seen = new Set<unknown>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) continue;
+        const offset = key.range?.[0] ?? 0;
+        if (key.value === "__proto__") throw errorAt(offset, '"__proto__" cannot be a key. Write it as __PROTO__.');
+        if (seen.has(key.value)) throw errorAt(offset, `duplicate key "${key.value}". Keep one of the two.`);
+        seen.add(key.value);
+      }
+    },
+  });
+}
+
+function offsetOf(yaml: Document, path: PolicyPath): number {
+  let node: unknown = yaml.contents;
+  let offset = 0;
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(yaml);
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    const marker = isSeq(node) ? node.items[Number(step)] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    node = pair ? pair.value : marker;
+  }
+  return offset;
+}
+
+function keysAt(path: PolicyPath): string[] {
+  let schema: unknown = policyDocument;
+  for (const step of path) {
+    schema = schema instanceof z.ZodRecord ? schema.valueType : (schema as z.ZodObject).shape?.[String(step)];
+    while (schema instanceof z.ZodOptional || schema instanceof z.ZodPrefault) schema = schema.unwrap();
+    if (schema === undefined) return [];
+  }
+  return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
+}
