@@ -1,0 +1,104 @@
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { messageOf, Refusal } from "../../../errors.ts";
+import { quoteName } from "../dialect.ts";
+import type { Phase, QueryJob } from "../messages.ts";
+import { isStatementFault, unguessableName } from "./driver.ts";
+import type { Openable } from "./plan-check.ts";
+import { inlinedSelect, liveSelect } from "./projection.ts";
+import type { Demand, Route } from "./routes.ts";
+import { SealedCopy } from "./sealed-copy.ts";
+import type { Source } from "./source.ts";
+import { type Btree, readStorage, type Storage } from "./storage.ts";
+
+/** Keeps, on one connection, a temporary view under each disclosed table's name. `temp` is searched first. */
+export class MaskedViews {
+  readonly #source: Source;
+  readonly #announce: (phase: Phase) => void;
+  readonly #storage = new Map<string, Storage>();
+  readonly #copies = new Map<string, SealedCopy>();
+  /** The SELECT behind each view that exists now. */
+  readonly #shown = new Map<string, string>();
+  /** Fails if it is ever read. For a name that a query holds but does not read, such as a column's. */
+  readonly #placeholder = `SELECT * FROM temp.${unguessableName()}`;
+
+  constructor(source: Source, announce: (phase: Phase) => void) {
+    this.#source = source;
+    this.#announce = announce;
+  }
+
+  readonly storageOf = (table: DisclosedTable): Storage => {
+    const storage = this.#storage.get(table.name) ?? readStorage(this.#source, table);
+    this.#storage.set(table.name, storage);
+    return storage;
+  };
+
+  /**
+   * Puts each table on its route. Invariant: afterwards every table of the job's scope has a view, so no name that
+   * passed the rehearsal can fall through to the source.
+   */
+  arrange(routes: ReadonlyMap<Demand, Route>, job: QueryJob, fresh: Set<string>): Openable {
+    const outdated = [...routes]
+      .filter(([{ table }, route]) => route === "sealed" && !fresh.has(table.name))
+      .map(([{ table }]) => table)
+      .filter(({ name }) => !this.#copies.get(name)?.isFresh(job.limits.max_staleness_ms));
+    if (outdated.length > 0) this.#seal(outdated, job.scope.variables);
+
+    const sourceBtrees = new Map<number, Btree>();
+    const copyRootPages = new Set<number>();
+    for (const [{ table, joinKeys }, route] of routes) {
+      const storage = this.storageOf(table);
+      if (route === "inlined") this.#show(table, inlinedSelect(table, this.#source, storage));
+      else if (route === "sealed") {
+        const copy = this.#copies.get(table.name) as SealedCopy;
+        fresh.add(table.name);
+        this.#show(table, copy.select(joinKeys));
+        for (const rootPage of copy.rootPages) copyRootPages.add(rootPage);
+      } else {
+        this.#show(table, liveSelect(table, this.#source, storage, route === "live"));
+        for (const [rootPage, btree] of storage.btrees) sourceBtrees.set(rootPage, btree);
+      }
+    }
+    for (const table of job.scope.tables) if (!this.#shown.has(table.name)) this.#show(table, this.#placeholder);
+    return { sourceBtrees, copyRootPages, tableFunctions: this.#source.tableFunctions };
+  }
+
+  #show(table: DisclosedTable, select: string): void {
+    if (this.#shown.get(table.name) === select) return;
+    const columns = table.columns.map(({ name }) => quoteName(name));
+    this.#source.changeTemp(() => {
+      this.#hide(table.name);
+      this.#source.database.exec(`CREATE TEMP VIEW ${table.sqlName} (${columns}) AS ${select}`);
+    });
+    this.#shown.set(table.name, select);
+  }
+
+  #hide(name: string): void {
+    if (this.#shown.delete(name)) this.#source.database.exec(`DROP VIEW temp.${quoteName(name)}`);
+  }
+
+  #seal(tables: readonly DisclosedTable[], variables: Readonly<Record<string, string>>): void {
+    this.#announce("sealing");
+    this.#source.changeTemp(() => {
+      for (const name of [...this.#shown.keys()]) this.#hide(name);
+      for (const table of tables) {
+        this.#copies.get(table.name)?.drop();
+        this.#copies.delete(table.name);
+        this.#copies.set(table.name, this.#copyOf(table, variables));
+      }
+    });
+    this.#announce("running");
+  }
+
+  #copyOf(table: DisclosedTable, variables: Readonly<Record<string, string>>): SealedCopy {
+    try {
+      return new SealedCopy(this.#source, table, this.storageOf(table), variables);
+    } catch (error) {
+      if (!isStatementFault(error)) throw error;
+      // The owner's SQL ran over raw values, and SQLite's message may quote one.
+      throw new Refusal("QUERY_FAILED", `Table "${table.name}" could not be prepared.`, {
+        hint: "Use other tables. The owner will find the cause in the server's log.",
+        forOwner: `The filter, a computed column or the view definition of ${table.name} failed: ${messageOf(error)}`,
+      });
+    }
+  }
+}

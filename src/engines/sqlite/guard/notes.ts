@@ -1,0 +1,33 @@
+import type { Limits } from "../../../policy/document.ts";
+import { foldCase, type Token, unquote } from "../tokens.ts";
+import type { Instruction } from "./program.ts";
+import type { Demand, Route } from "./routes.ts";
+import type { Source } from "./source.ts";
+
+const MOST_QUOTED = 5;
+
+/** SQLite reads "Bob" as text when no column has that name. A misspelt column then gives a wrong answer silently. */
+export function quotedTextNotes(tokens: readonly Token[], program: readonly Instruction[]): string[] {
+  const quotedWith = (quote: string): string[] => tokens.filter(({ text }) => text.startsWith(quote)).map(unquote);
+  const doubleQuoted = new Set(quotedWith('"'));
+  if (doubleQuoted.size === 0) return [];
+  const strings = new Set(quotedWith("'"));
+  const constants = new Set(program.map(([, opcode, , , , p4]) => (opcode === "String8" ? p4 : undefined)));
+  const readAsText = [...doubleQuoted].filter((text) => constants.has(text) && !strings.has(text));
+  if (readAsText.length === 0) return [];
+  const listed = readAsText.slice(0, MOST_QUOTED).map((text) => `"${text.slice(0, 60)}"`);
+  return [`${listed.join(", ")} named no column and was read as text. Write text in single quotes.`];
+}
+
+/** These depend on the routes alone, never on whether the data changed: that would tell of writes to hidden rows. */
+export function copyNotes(routes: ReadonlyMap<Demand, Route>, source: Source, limits: Limits): string[] {
+  const copied = [...routes].filter(([, route]) => route === "sealed").map(([{ table }]) => table);
+  const notes = copied
+    .filter(({ kind, name }) => kind === "view" && /order\s+by/i.test(source.catalog.get(foldCase(name))?.sql ?? ""))
+    .map(({ name }) => `Rows of ${name} come in no particular order. Add ORDER BY if the order matters.`);
+  if (copied.length > 0 && limits.max_staleness_ms > 0) {
+    const names = copied.map(({ name }) => name).join(", ");
+    notes.push(`${names}: read from a copy that may be up to ${limits.max_staleness_ms} ms old.`);
+  }
+  return notes;
+}

@@ -1,0 +1,50 @@
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { messageOf } from "../../../errors.ts";
+import { didYouMean } from "../../../policy/nearest-name.ts";
+import { quoteName } from "../dialect.ts";
+import type { OwnerSqlFault } from "../messages.ts";
+import { isWord, replaceTokens, tokenize, unquote, withDepth } from "../tokens.ts";
+import { isStatementFault } from "./driver.ts";
+import type { Source } from "./source.ts";
+
+/** A row filter or computed column, ready to embed. A misspelt "name" must fail, not become a string that passes. */
+export function ownerExpression(sql: string): string {
+  return `(${replaceTokens(sql, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
+}
+
+export function hasSubquery(sql: string): boolean {
+  const tokens = tokenize(sql);
+  return tokens.some((token, at) => isWord(token, "select") || (isWord(token, "in") && tokens[at + 1]?.text !== "("));
+}
+
+/** Compiles each filter and computed column against the source. `source` must have no views of ours in it. */
+export function findOwnerSqlFault(source: Source, tables: readonly DisclosedTable[]): OwnerSqlFault | null {
+  for (const table of tables) {
+    const written = [
+      { key: ["rows"], sql: table.rows },
+      ...table.columns.map(({ name, computed }) => ({ key: ["computed", name], sql: computed })),
+    ];
+    for (const { key, sql } of written) {
+      const cause = sql === undefined ? undefined : faultIn(source, table, sql, key[0] === "rows");
+      if (cause) return { path: ["tables", table.writtenAs, ...key], cause };
+    }
+  }
+  return null;
+}
+
+function faultIn(source: Source, table: DisclosedTable, sql: string, isFilter: boolean): string | undefined {
+  const tokens = withDepth(tokenize(sql));
+  if (tokens.some(({ depth, text }) => depth < 0 || text === ";")) return "must be one SQL expression.";
+  const parameter = tokens.find(({ kind, text }) => kind === "parameter" && !(isFilter && text.startsWith(":")));
+  if (parameter) return `${parameter.text} cannot be used. Variables are written :name, and only in \`rows\`.`;
+  try {
+    // In WHERE, so that an aggregate or window function, which would mix rows, is an error.
+    source.database.prepare(`SELECT 1 FROM ${source.schemaName}.${table.sqlName} WHERE ${ownerExpression(sql)}`);
+    return undefined;
+  } catch (error) {
+    if (!isStatementFault(error)) throw error;
+    const [, missing] = /^no such column: (.*)/.exec(messageOf(error)) ?? [];
+    const columns = table.columns.filter(({ computed }) => computed === undefined).map(({ name }) => name);
+    return `${messageOf(error)}.${missing ? didYouMean(missing, columns) : ""}`;
+  }
+}

@@ -1,0 +1,30 @@
+import { TABLE_FUNCTIONS } from "./allowed-functions.ts";
+import type { BoundValue, Database } from "./driver.ts";
+
+/** One row of EXPLAIN. What each operand means depends on the opcode: see https://sqlite.org/opcode.html. */
+export type Instruction = readonly [address: number, opcode: string, p1: number, p2: number, p3: number, p4: unknown];
+
+/** The numbers by which a program names its databases. */
+export const [MAIN, TEMP, ATTACHED] = [0, 1, 2];
+
+/** The bytecode that SQLite would run for `sql`. Bound values can change it. */
+export function programOf(database: Database, sql: string, values: readonly BoundValue[] = []): Instruction[] {
+  const statement = database.prepare(`EXPLAIN ${sql}`);
+  statement.setReturnArrays(true);
+  return statement.all(...values);
+}
+
+/** Its operands are the cursor, the root page and the database. */
+export function opensBtree(opcode: string): boolean {
+  return opcode === "OpenRead" || opcode === "ReopenIdx";
+}
+
+export function writes([, opcode, , p2]: Instruction): boolean {
+  return opcode === "OpenWrite" || opcode === "Vacuum" || (opcode === "Transaction" && p2 !== 0);
+}
+
+/** A program names a virtual table only by its address, which stays the same while the connection lives. */
+export function tableFunctionAddresses(database: Database): Set<unknown> {
+  const sql = `SELECT 1 FROM ${TABLE_FUNCTIONS.map((name) => `main.${name}('1')`).join(", ")}`;
+  return new Set(programOf(database, sql).flatMap(([, opcode, , , , p4]) => (opcode === "VOpen" ? [p4] : [])));
+}

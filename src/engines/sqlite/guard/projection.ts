@@ -1,0 +1,33 @@
+import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { quoteName } from "../dialect.ts";
+import { foldCase, isWord, tokenize, withDepth } from "../tokens.ts";
+import { maskSql } from "./mask-sql.ts";
+import { ownerExpression } from "./owner-sql.ts";
+import type { Source } from "./source.ts";
+import type { Storage } from "./storage.ts";
+
+/** What the caller sees for a column, as SQL over the raw row. The one place where a mask is applied. */
+export function columnSql(column: DisclosedColumn, source: Source, storage: Storage): string {
+  if (column.computed !== undefined) return ownerExpression(column.computed);
+  const raw = quoteName(column.name);
+  if (column.mask) return maskSql(column.mask, raw, source.pseudonymFunction);
+  return storage.uncollatable.has(column.name) ? `${raw} COLLATE BINARY` : raw;
+}
+
+/** The masked table, read in place. It has no WHERE: a caller's predicate could run before it, on a hidden row. */
+export function liveSelect(table: DisclosedTable, source: Source, storage: Storage, useIndexes: boolean): string {
+  const columns = table.columns.map((column) => columnSql(column, source, storage));
+  return `SELECT ${columns} FROM ${source.schemaName}.${table.sqlName}${useIndexes ? "" : " NOT INDEXED"}`;
+}
+
+/** The masked view, with its own SELECT inside, where the tables it names are our masked ones. */
+export function inlinedSelect(view: DisclosedTable, source: Source, storage: Storage): string {
+  const definition = source.catalog.get(foldCase(view.name))?.sql ?? "";
+  const tokens = withDepth(tokenize(definition));
+  const body = tokens[tokens.findIndex((token) => token.depth === 0 && isWord(token, "as")) + 1];
+  const last = tokens.at(-1);
+  const select = definition.slice(body?.start, (last?.start ?? 0) + (last?.text.length ?? 0));
+  const stored = view.columns.filter(({ computed }) => computed === undefined).map(({ name }) => quoteName(name));
+  const columns = view.columns.map((column) => columnSql(column, source, storage));
+  return `WITH ${source.schemaName} (${stored}) AS (${select}) SELECT ${columns} FROM ${source.schemaName} AS ${view.sqlName}`;
+}

@@ -1,0 +1,127 @@
+import { constants } from "@photostructure/sqlite";
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { messageOf, type Refusal } from "../../../errors.ts";
+import { catalogRefused, functionRefused, notASelect } from "../../refusals.ts";
+import { quoteName } from "../dialect.ts";
+import { NotCompiled } from "../messages.ts";
+import { ALLOWED_FUNCTIONS, TABLE_FUNCTIONS } from "./allowed-functions.ts";
+import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
+import { type Instruction, MAIN, opensBtree, programOf, tableFunctionAddresses, writes } from "./program.ts";
+import type { Authorizer } from "./source.ts";
+import type { Storage } from "./storage.ts";
+
+const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
+
+export interface Rehearsed {
+  readonly columns: string[];
+  readonly program: readonly Instruction[];
+  /** The disclosed tables that the statement reads, with the columns it refers to. */
+  readonly reads: ReadonlyMap<string, ReadonlySet<string>>;
+  /** What each of the program's cursors is open on, if that is a stand-in or one of its indexes. */
+  readonly cursors: ReadonlyMap<number, StandInBtree>;
+}
+
+export interface StandInBtree {
+  readonly table: DisclosedTable;
+  readonly isIndex: boolean;
+}
+
+/**
+ * The first gate: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
+ * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view.
+ */
+export class Rehearsal {
+  readonly #database: Database = openEmptyDatabase();
+  readonly #tableFunctions = tableFunctionAddresses(this.#database);
+  readonly #standIns = new Map<string, DisclosedTable>();
+  readonly #btrees = new Map<number, StandInBtree>();
+  readonly #viewNames = new Set<string>();
+  #reads = new Map<string, Set<string>>();
+  #refusal: Refusal | undefined;
+
+  constructor(tables: readonly DisclosedTable[], storageOf: (table: DisclosedTable) => Storage) {
+    for (const table of tables) this.#addStandIn(table, storageOf(table));
+    type Entry = { type: string; tbl_name: string; rootpage: number };
+    for (const entry of rowsOf<Entry>(this.#database, "SELECT type, tbl_name, rootpage FROM main.sqlite_schema")) {
+      const table = this.#standIns.get(entry.tbl_name);
+      if (table) this.#btrees.set(entry.rootpage, { table, isIndex: entry.type === "index" });
+    }
+    this.#database.setAuthorizer(this.#authorize);
+  }
+
+  rehearse(sql: string): Rehearsed {
+    this.#reads = new Map();
+    this.#refusal = undefined;
+    let columns: string[];
+    let program: Instruction[];
+    try {
+      columns = this.#database
+        .prepare(sql)
+        .columns()
+        .map(({ name }) => name);
+      program = programOf(this.#database, sql);
+    } catch (error) {
+      throw this.#refusal ?? new NotCompiled(messageOf(error));
+    }
+    if (columns.length === 0 || program.some(writes)) throw notASelect();
+
+    // The authorizer hears nothing of a table that is only joined with NATURAL or USING. The program shows it.
+    const cursors = new Map<number, StandInBtree>();
+    for (const [, opcode, cursor, rootPage, database, virtualTable] of program) {
+      if (opcode === "VOpen" && !this.#tableFunctions.has(virtualTable)) throw catalogRefused();
+      if (!opensBtree(opcode)) continue;
+      const btree = database === MAIN ? this.#btrees.get(rootPage) : undefined;
+      if (!btree) throw catalogRefused();
+      cursors.set(cursor, btree);
+      this.#columnsReadOf(btree.table.name);
+    }
+    return { columns, program, reads: this.#reads, cursors };
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  /** With the source's indexes as far as they are public, so that the plan shows whether the query needs one. */
+  #addStandIn(table: DisclosedTable, storage: Storage): void {
+    const standIn = unguessableName();
+    const names = table.columns.map(({ name }) => quoteName(name));
+    const definitions = table.columns.map(({ name, mask, affinity }, at) => {
+      if (name === storage.publicRowidAlias) return `${names[at]} INTEGER PRIMARY KEY`;
+      return `${names[at]} ${mask && mask.kind !== "bucket" ? "TEXT" : affinity}`;
+    });
+    const indexes = storage.publicIndexes.map(
+      (key, at) => `CREATE INDEX main.${standIn}_${at} ON ${standIn} (${key.map(({ name }) => quoteName(name))});`,
+    );
+    this.#database.exec(`
+      CREATE TABLE main.${standIn} (${definitions}); ${indexes.join("")}
+      CREATE TEMP VIEW ${quoteName(table.name)} (${names}) AS SELECT * FROM main.${standIn}`);
+    this.#standIns.set(standIn, table);
+    this.#viewNames.add(table.name);
+  }
+
+  #columnsReadOf(table: string): Set<string> {
+    const columns = this.#reads.get(table) ?? new Set();
+    this.#reads.set(table, columns);
+    return columns;
+  }
+
+  readonly #authorize: Authorizer = (action, table, name, schema) => {
+    const refusal = this.#judge(action, table ?? "", name ?? "", schema);
+    this.#refusal ??= refusal;
+    return refusal ? SQLITE_DENY : SQLITE_OK;
+  };
+
+  #judge(action: number, table: string, name: string, schema: string | null): Refusal | undefined {
+    if (action === SQLITE_SELECT || action === SQLITE_RECURSIVE) return undefined;
+    if (action === SQLITE_FUNCTION) return ALLOWED_FUNCTIONS.has(name) ? undefined : functionRefused(name);
+    // The first use of a virtual table such as dbstat announces itself as a change to the catalog.
+    if (action !== SQLITE_READ) return table === "sqlite_master" ? catalogRefused() : notASelect();
+    const standIn = this.#standIns.get(table);
+    if (standIn) this.#columnsReadOf(standIn.name);
+    else if (schema === "temp" && this.#viewNames.has(table)) this.#columnsReadOf(table).add(name);
+    // A read of no column may be of a CTE. If it is of a catalog, the program shows that.
+    else if (name !== "" && !TABLE_FUNCTIONS.includes(table)) return catalogRefused();
+    return undefined;
+  }
+}

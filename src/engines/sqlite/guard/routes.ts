@@ -1,0 +1,109 @@
+import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import type { ColumnUse } from "./masked-use.ts";
+import { hasSubquery } from "./owner-sql.ts";
+import type { Rehearsed } from "./rehearsal.ts";
+import type { Source } from "./source.ts";
+import type { Storage } from "./storage.ts";
+
+// Invariant: a route depends on definitions, the policy and the query, never on a row or on statistics. Twins take
+// the same route, and so give their rows in the same order.
+
+/** `live`: in place. `unindexed`: in place, without indexes. `inlined`: a view over its tables' routes. */
+export type Route = "live" | "unindexed" | "inlined" | "sealed";
+
+/** What a query asks of one table. */
+export interface Demand {
+  readonly table: DisclosedTable;
+  readonly columns: ReadonlySet<string>;
+  /** Without an index it would be much slower. */
+  readonly needsIndex: boolean;
+  /** A derived column needs an index, which only a copy can have. */
+  readonly needsCopy: boolean;
+  readonly joinKeys: ReadonlySet<string>;
+  readonly isInlined: boolean;
+}
+
+const SEEKS = new Set(["SeekGE", "SeekGT", "SeekLE", "SeekLT", "IfNoHope"]);
+
+/** For each table that the query reads, directly or through an inlined view. */
+export function demandsOf(
+  rehearsed: Rehearsed,
+  uses: readonly ColumnUse[],
+  joinsByName: boolean,
+  tables: readonly DisclosedTable[],
+  source: Source,
+): Demand[] {
+  const indexed = new Set<string | undefined>();
+  let isBuildingIndex = false;
+  for (const [, opcode, cursor] of rehearsed.program) {
+    if (opcode === "OpenAutoindex" || opcode === "IdxInsert") isBuildingIndex = opcode === "OpenAutoindex";
+    if (SEEKS.has(opcode) || (isBuildingIndex && opcode === "Rewind")) {
+      indexed.add(rehearsed.cursors.get(cursor)?.table.name);
+    }
+  }
+  const inlined = tables.filter((table) => rehearsed.reads.has(table.name) && canInline(table, tables, source));
+  const behindViews = new Set(inlined.flatMap((view) => readsOf(view).map(({ relation }) => relation)));
+
+  return tables.flatMap((table) => {
+    const isBehindView = behindViews.has(table.name);
+    const named = rehearsed.reads.get(table.name);
+    if (!named && !isBehindView) return [];
+    const own = uses.filter((use) => use.table.name === table.name);
+    const joinKeys = own.filter(({ kinds }) => kinds.has("join key")).map(({ column }) => column.name);
+    const looksUpPseudonym = own.some(({ column, kinds }) => column.mask?.kind === "pseudonym" && kinds.has("matched"));
+    return {
+      table,
+      // The rehearsal does not hear of columns that NATURAL or USING compare, nor of those a view's SELECT reads.
+      columns: named && !joinsByName && !isBehindView ? named : new Set(table.columns.map(({ name }) => name)),
+      needsIndex: isBehindView || indexed.has(table.name),
+      needsCopy: joinKeys.length > 0 || looksUpPseudonym,
+      joinKeys: new Set(joinKeys),
+      isInlined: table.kind === "view" && (isBehindView || inlined.includes(table)) && canInline(table, tables, source),
+    };
+  });
+}
+
+export function firstRoute(demand: Demand, storage: Storage): Route {
+  const { table } = demand;
+  if (demand.isInlined) return demand.needsCopy && !table.columns.every(isPublic) ? "sealed" : "inlined";
+  if (storage.btrees.size === 0 || storage.isOrderHidden || demand.needsCopy || mustBeCopied(table)) return "sealed";
+  return isUnsafeToPlan(demand, storage) ? saferRoute("live", demand, storage) : "live";
+}
+
+/** The next route to try when hidden values could decide the order. */
+export function saferRoute(route: Route, demand: Demand, storage: Storage): Route {
+  return route === "live" && storage.obeysNotIndexed && !demand.needsIndex ? "unindexed" : "sealed";
+}
+
+/** A subquery of the owner's would find our masked views, not the source's tables, unless it runs while sealing. */
+function mustBeCopied({ sealed, rows, columns }: DisclosedTable): boolean {
+  return sealed || rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
+}
+
+function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): boolean {
+  if (unsafeToPlan === "always") return true;
+  if (unsafeToPlan.size === 0) return false;
+  return table.columns.some(({ name, mask, computed, generatedFrom = [] }) => {
+    if (mask || !columns.has(name)) return false;
+    const sources = computed ? [...possibleNames(tokenize(computed))] : [name, ...generatedFrom].map(foldCase);
+    return sources.some((column) => unsafeToPlan.has(column));
+  });
+}
+
+const readsOf = ({ reads }: DisclosedTable) => (reads === "unknown" ? [] : (reads ?? []));
+
+/** True when the view's own SELECT gives the same rows over the masked tables as over the source's. */
+function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], source: Source): boolean {
+  if (view.kind !== "view" || view.reads === "unknown" || mustBeCopied(view)) return false;
+  const tokens = tokenize(source.catalog.get(foldCase(view.name))?.sql ?? "");
+  const names = possibleNames(tokens);
+  const needsRealTable = ["main", "rowid", "oid", "_rowid_"].some((name) => names.has(name));
+  if (needsRealTable || tokens.some((token) => isWord(token, "indexed"))) return false;
+  return readsOf(view).every(({ relation, columns }) => {
+    const table = tables.find(({ name }) => name === relation);
+    if (!table || table.kind === "virtual" || table.rows !== undefined) return false;
+    const shown = table.columns.filter(isPublic).map(({ name }) => name);
+    return !table.columns.some(({ computed }) => computed) && columns.every((name) => shown.includes(name));
+  });
+}

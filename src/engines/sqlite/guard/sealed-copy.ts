@@ -1,0 +1,132 @@
+import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { ignoresValue } from "../../../policy/mask.ts";
+import { sqliteDialect } from "../dialect.ts";
+import { foldCase } from "../tokens.ts";
+import { type BoundValue, rowsOf, unguessableName } from "./driver.ts";
+import { ownerExpression } from "./owner-sql.ts";
+import { columnSql } from "./projection.ts";
+import type { Source } from "./source.ts";
+import { collationOf, type Storage } from "./storage.ts";
+
+const CLOCK_COPY_LIFETIME_MS = 1000;
+const READS_CLOCK = /'now'|current_(date|time)|(date|time|julianday|unixepoch)\s*\(\s*\)|strftime\s*\(\s*'[^']*'\s*\)/i;
+
+/**
+ * A table's visible rows with their masks applied, in an order that disclosed values alone decide. It is safe by
+ * construction: on twin databases the copies are the same.
+ */
+export class SealedCopy {
+  readonly rootPages: readonly number[];
+  readonly #name = unguessableName();
+  readonly #source: Source;
+  readonly #table: DisclosedTable;
+  readonly #storage: Storage;
+  /** The columns whose values vary, with what the copy needs to compare them as the source would. */
+  readonly #fields = new Map<DisclosedColumn, { name: string; type: string; collation: string }>();
+  readonly #builtAt = performance.now();
+  readonly #dataVersion: number;
+  readonly #readsClock: boolean;
+
+  /** Call inside `changeTemp`, with none of our views in place: the owner's SQL must see the source's tables. */
+  constructor(source: Source, table: DisclosedTable, storage: Storage, variables: Readonly<Record<string, string>>) {
+    this.#source = source;
+    this.#table = table;
+    this.#storage = storage;
+    this.#dataVersion = source.dataVersion;
+    const views = [table.name, ...(Array.isArray(table.reads) ? table.reads.map((read) => read.relation) : [])]
+      .map((name) => source.catalog.get(foldCase(name)))
+      .map((entry) => (entry?.type === "view" ? entry.sql : ""));
+    this.#readsClock = READS_CLOCK.test([table.rows, ...table.columns.map((c) => c.computed), ...views].join(" "));
+
+    const varying = table.columns.filter(({ mask }) => !(mask && ignoresValue(mask)));
+    const projected = varying.map((column, at) => `${columnSql(column, source, storage)} AS ${this.#name}_${at}`);
+    const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
+    const select = `SELECT ${projected.join() || "NULL"} FROM ${source.schemaName}.${table.sqlName} ${unindexed}`;
+    this.#describeFields(varying, select);
+    this.#fill(select, variables);
+    this.#index();
+    const pages = "SELECT rootpage FROM temp.sqlite_schema WHERE tbl_name = ?";
+    this.rootPages = rowsOf<{ rootpage: number }>(source.database, pages, this.#name).map(({ rootpage }) => rootpage);
+  }
+
+  isFresh(maxStalenessMs: number): boolean {
+    const age = performance.now() - this.#builtAt;
+    const isCurrent = this.#dataVersion === this.#source.dataVersion;
+    return age < maxStalenessMs || (isCurrent && !(this.#readsClock && age > CLOCK_COPY_LIFETIME_MS));
+  }
+
+  /** `+` gives an expression back its lack of affinity, but stops SQLite from indexing it for a join. */
+  select(joinKeys: ReadonlySet<string>): string {
+    const columns = this.#table.columns.map((column) => {
+      const field = this.#fields.get(column);
+      if (!field) return columnSql(column, this.#source, this.#storage);
+      return field.type === "" && this.#isExpression(column) && !joinKeys.has(column.name)
+        ? `+${field.name}`
+        : field.name;
+    });
+    return `SELECT ${columns} FROM temp.${this.#name}`;
+  }
+
+  drop(): void {
+    this.#source.database.exec(`DROP TABLE temp.${this.#name}`);
+  }
+
+  #isExpression(column: DisclosedColumn): boolean {
+    return column.computed !== undefined || this.#table.kind === "view";
+  }
+
+  /** CREATE TABLE AS gives each column the affinity of its expression, STRICT's ANY included, but no collation. */
+  #describeFields(varying: readonly DisclosedColumn[], select: string): void {
+    const { database } = this.#source;
+    database.exec(`CREATE TEMP TABLE ${this.#name} AS ${select} LIMIT 0`);
+    const types = rowsOf<{ name: string; type: string }>(database, `PRAGMA temp.table_info(${this.#name})`);
+    this.drop();
+    for (const [at, column] of varying.entries()) {
+      const name = `${this.#name}_${at}`;
+      const collation = column.mask ? undefined : collationOf(this.#source, `(${select})`, name);
+      this.#fields.set(column, { name, type: types[at]?.type ?? "", collation: collation ?? "BINARY" });
+    }
+  }
+
+  #fill(select: string, variables: Readonly<Record<string, string>>): void {
+    const { publicRowidAlias } = this.#storage;
+    const fields = [...this.#fields];
+    const definitions = fields.map(([column, { name, type, collation }]) =>
+      column.name === publicRowidAlias ? `${name} INTEGER PRIMARY KEY` : `${name} ${type} COLLATE ${collation}`,
+    );
+    // Ties such as 'a' and 'A' under NOCASE, 1 and 1.0, or 0.0 and -0.0 would keep the source's hidden order.
+    const keyRank = ({ primaryKeyPosition }: DisclosedColumn): number => primaryKeyPosition || Number.MAX_SAFE_INTEGER;
+    const keyFirst = fields.toSorted(([left], [right]) => keyRank(left) - keyRank(right)).map(([, field]) => field);
+    const order = [
+      ...keyFirst.map(({ name }) => `${name} COLLATE BINARY`),
+      ...keyFirst.flatMap(({ name, type }) =>
+        type === "TEXT" ? [] : `iif(typeof(${name}) = 'real', atan2(${name}, -1))`,
+      ),
+    ];
+    const orderBy = publicRowidAlias === undefined && order.length > 0 ? `ORDER BY ${order}` : "";
+    const filter = sqliteDialect.numberParameters(ownerExpression(this.#table.rows ?? "1"));
+    const values = filter.names.map((name) => toBoundValue(variables[name] as string));
+
+    const { database } = this.#source;
+    database.exec(`CREATE TEMP TABLE ${this.#name} (${definitions.join() || "nothing_varies"})`);
+    // The OFFSET keeps the subquery whole, so that each mask is computed once and not again for the sort.
+    const rows = `SELECT * FROM (${select} WHERE ${filter.sql} LIMIT -1 OFFSET 0) ${orderBy}`;
+    database.prepare(`INSERT INTO temp.${this.#name} ${rows}`).run(...values);
+  }
+
+  #index(): void {
+    const fields = new Map([...this.#fields].map(([column, field]) => [column.name, field.name]));
+    const pseudonyms = this.#table.columns.filter(({ mask }) => mask?.kind === "pseudonym");
+    const keys = [...this.#storage.publicIndexes, ...pseudonyms.map(({ name }) => [{ name, collation: "BINARY" }])];
+    for (const [at, key] of keys.entries()) {
+      const columns = key.map(({ name, collation }) => `${fields.get(name)} COLLATE ${collation}`);
+      this.#source.database.exec(`CREATE INDEX temp.${this.#name}_index${at} ON ${this.#name} (${columns})`);
+    }
+  }
+}
+
+/** Variables arrive as text, and SQLite ranks all text above all numbers: `level + 1 < :max` would pass every row. */
+function toBoundValue(variable: string): BoundValue {
+  if (/^(0|-?[1-9]\d{0,17})$/.test(variable)) return BigInt(variable);
+  return /^-?\d+\.\d+$/.test(variable) && String(Number(variable)) === variable ? Number(variable) : variable;
+}

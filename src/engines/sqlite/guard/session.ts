@@ -1,0 +1,161 @@
+import { LRUCache } from "lru-cache";
+import { messageOf, Refusal } from "../../../errors.ts";
+import type { Limits } from "../../../policy/document.ts";
+import type { Cell, CollectedRows, Parameter, QueryResult } from "../../engine.ts";
+import { pseudonymiser } from "../../pseudonym.ts";
+import { refuseBlindUse, wrongParameterCount } from "../../refusals.ts";
+import { RowCollector } from "../../row-collector.ts";
+import type { Phase, QueryJob } from "../messages.ts";
+import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import { type BoundValue, isStatementFault } from "./driver.ts";
+import { findColumnUses } from "./masked-use.ts";
+import { MaskedViews } from "./masked-views.ts";
+import { copyNotes, quotedTextNotes } from "./notes.ts";
+import { checkPlan } from "./plan-check.ts";
+import { programOf } from "./program.ts";
+import { Rehearsal } from "./rehearsal.ts";
+import { type Demand, demandsOf, firstRoute, type Route, saferRoute } from "./routes.ts";
+import type { Source } from "./source.ts";
+import { checkShape } from "./statement-shape.ts";
+
+/** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept by SQL text. */
+interface Accepted extends Omit<QueryResult, keyof CollectedRows> {
+  readonly parameterCount: number;
+  readonly demands: readonly Demand[];
+}
+
+/** One scope's connection, and the way of a query: rehearse, route, check the plan, run. */
+export class Session {
+  readonly source: Source;
+  readonly #views: MaskedViews;
+  readonly #rehearsals = new LRUCache<string, Rehearsal>({ max: 16, dispose: (rehearsal) => rehearsal.close() });
+  readonly #accepted = new LRUCache<string, Accepted>({ max: 32 });
+  #hasKey = false;
+
+  constructor(source: Source, announce: (phase: Phase) => void) {
+    this.source = source;
+    this.#views = new MaskedViews(source, announce);
+  }
+
+  /** Call inside a read transaction. */
+  query(job: QueryJob): QueryResult {
+    const accepted = this.#accepted.get(job.sql) ?? this.#rehearse(job);
+    const { parameterCount, demands, ...result } = accepted;
+    if (parameterCount !== job.parameters.length) throw wrongParameterCount(parameterCount, job.parameters.length);
+    if (job.refuseBlindUse) refuseBlindUse(result.maskedUses, job.scope.tables);
+    if (job.dryRun) return { ...result, rows: [] };
+
+    this.#providePseudonyms(job.scope.pseudonymKey);
+    const values = job.parameters.map(toBoundValue);
+    const routes = this.#findSafeRoutes(job, demands, values);
+    const notes = [...result.notes, ...copyNotes(routes, this.source, job.limits)];
+    try {
+      return { ...result, notes, ...this.source.guarded(() => this.#readRows(job.sql, values, job.limits)) };
+    } catch (error) {
+      throw isStatementFault(error) ? runTimeFailure(error, demands) : error;
+    }
+  }
+
+  close(): void {
+    this.#rehearsals.clear();
+    this.source.database.close();
+  }
+
+  #rehearse({ sql, scope }: QueryJob): Accepted {
+    const tokens = tokenize(sql);
+    const parameterCount = checkShape(tokens);
+    const names = possibleNames(tokens);
+    const named = scope.tables.filter(({ name }) => names.has(foldCase(name)));
+    const key = JSON.stringify(named.map(({ name }) => name).sort());
+    const rehearsal = this.#rehearsals.get(key) ?? new Rehearsal(named, this.#views.storageOf);
+    this.#rehearsals.set(key, rehearsal);
+
+    const rehearsed = rehearsal.rehearse(sql);
+    const uses = findColumnUses(rehearsed);
+    const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
+    const accepted = {
+      parameterCount,
+      demands: demandsOf(rehearsed, uses, joinsByName, scope.tables, this.source),
+      columns: rehearsed.columns,
+      tables: [...rehearsed.reads.keys()],
+      maskedUses: uses.flatMap(({ table, column }) => (column.mask ? { table: table.name, column: column.name } : [])),
+      notes: quotedTextNotes(tokens, rehearsed.program),
+    };
+    this.#accepted.set(sql, accepted);
+    return accepted;
+  }
+
+  /** Runs for every call, with its values bound: a value can make the planner choose a partial index. */
+  #findSafeRoutes(job: QueryJob, demands: readonly Demand[], values: readonly BoundValue[]): Map<Demand, Route> {
+    const { storageOf } = this.#views;
+    const routes = new Map(demands.map((demand) => [demand, firstRoute(demand, storageOf(demand.table))]));
+    const freshCopies = new Set<string>();
+    // Each turn moves a table towards its copy, and a copy is never exposed, so this ends.
+    for (;;) {
+      const openable = this.#views.arrange(routes, job, freshCopies);
+      const exposed = checkPlan(this.#plan(job.sql, values), openable);
+      if (exposed.size === 0) return routes;
+      for (const [demand, route] of routes) {
+        if (exposed.has(demand.table.name)) routes.set(demand, saferRoute(route, demand, storageOf(demand.table)));
+      }
+    }
+  }
+
+  #plan(sql: string, values: readonly BoundValue[]): ReturnType<typeof programOf> {
+    try {
+      return this.source.guarded(() => programOf(this.source.database, sql, values));
+    } catch (error) {
+      if (!isStatementFault(error)) throw error;
+      throw new Refusal("QUERY_FAILED", "SQLite cannot plan the query over the masked tables.", {
+        hint: "Write it more simply, with fewer tables or less nesting, and without INDEXED BY or MATCH.",
+        forOwner: `A query passed the rehearsal but could not be planned: ${messageOf(error)}`,
+      });
+    }
+  }
+
+  #readRows(sql: string, values: readonly BoundValue[], limits: Limits): CollectedRows {
+    const statement = this.source.database.prepare(sql);
+    statement.setReturnArrays(true);
+    statement.setReadBigInts(true);
+    const collector = new RowCollector(limits);
+    for (const row of statement.iterate(...values) as Iterable<unknown[]>) {
+      if (!collector.add(row.map((value) => toCell(value, limits.max_cell_bytes)))) break;
+    }
+    return collector.collected;
+  }
+
+  /** Under a name that no caller can guess and the rehearsal does not have. */
+  #providePseudonyms(key: string): void {
+    if (this.#hasKey) return;
+    const pseudonymOf = pseudonymiser(key);
+    this.source.database.function(
+      this.source.pseudonymFunction,
+      { deterministic: true },
+      (value: string | Uint8Array | null) => (value === null ? null : pseudonymOf(value)),
+    );
+    this.#hasKey = true;
+  }
+}
+
+function toBoundValue(parameter: Parameter): BoundValue {
+  return typeof parameter === "boolean" || Number.isSafeInteger(parameter) ? BigInt(parameter as number) : parameter;
+}
+
+function toCell(value: unknown, maxBytes: number): Cell {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  if (value instanceof Uint8Array) return `x'${Buffer.from(value.subarray(0, maxBytes)).toString("hex")}'`;
+  return value as string | null;
+}
+
+/** SQLite's message may quote a value: a disclosed one, unless the owner's SQL was running over raw ones. */
+function runTimeFailure(error: unknown, demands: readonly Demand[]): Refusal {
+  const reason = "The query failed while running.";
+  const ranOwnerSql = demands.some(({ table, columns }) =>
+    table.columns.some(({ name, computed, generatedFrom }) => columns.has(name) && (computed || generatedFrom)),
+  );
+  return new Refusal("QUERY_FAILED", ranOwnerSql ? reason : `The query failed while running: ${messageOf(error)}.`, {
+    hint: "Guard against the values that break it, such as malformed JSON or an integer overflow.",
+    reason,
+  });
+}

@@ -1,0 +1,132 @@
+import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { messageOf } from "../../../errors.ts";
+import { quoteName } from "../dialect.ts";
+import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import { rowsOf } from "./driver.ts";
+import { programOf } from "./program.ts";
+import type { Source } from "./source.ts";
+
+export const BUILT_IN_COLLATIONS = ["BINARY", "NOCASE", "RTRIM"];
+
+export interface IndexKey {
+  readonly name: string;
+  readonly collation: string;
+}
+
+/** One b-tree of a source table: the table itself, or an index. */
+export interface Btree {
+  readonly table: string;
+  /** Hidden values decide which rows it holds, or their order. */
+  readonly isOrderHidden: boolean;
+  /** The positions in its records that hold a masked column's raw value. */
+  readonly hiddenFields: ReadonlySet<number>;
+}
+
+/** How a disclosed table lies on disk. It follows from the table's definition and the policy, never from its rows. */
+export interface Storage {
+  /** By root page. Empty for a view or virtual table. */
+  readonly btrees: ReadonlyMap<number, Btree>;
+  /** The table itself is stored in the order of a masked key. */
+  readonly isOrderHidden: boolean;
+  /** False for WITHOUT ROWID, where SQLite ignores the clause. */
+  readonly obeysNotIndexed: boolean;
+  readonly publicRowidAlias?: string;
+  /** Each index's leading public columns. */
+  readonly publicIndexes: readonly (readonly IndexKey[])[];
+  /**
+   * A query that reads one of these case-folded columns may be planned by statistics of hidden values, so it must
+   * not be planned with the table's indexes at all. `always` also covers an index with a collation that we lack.
+   */
+  readonly unsafeToPlan: ReadonlySet<string> | "always";
+  /** Columns with a collation that we lack. */
+  readonly uncollatable: ReadonlySet<string>;
+}
+
+type IndexRow = { name: string; origin: string; partial: number };
+type IndexField = { cid: number; name: string | null; coll: string; key: number };
+const ROWID = -1;
+const VIRTUAL_GENERATED = 2;
+
+export function readStorage(source: Source, table: DisclosedTable): Storage {
+  const pragma = <Row>(name: string, argument: string): Row[] =>
+    rowsOf<Row>(source.database, `PRAGMA ${source.schemaName}.${name}(${quoteName(argument)})`);
+  const entryOf = (name: string) => source.catalog.get(foldCase(name));
+  const masked = new Set(table.columns.filter(({ mask }) => mask).map(({ name }) => foldCase(name)));
+  const positionsOfMasked = (fields: readonly { name: string | null }[]): Set<number> =>
+    new Set(fields.flatMap(({ name }, at) => (name !== null && masked.has(foldCase(name)) ? at : [])));
+
+  const indexes = pragma<IndexRow>("index_list", table.name).map((index) => {
+    const fields = pragma<IndexField>("index_xinfo", index.name);
+    const keys = fields.filter(({ key }) => key);
+    // For an expression or a WHERE clause: every name after the opening parenthesis.
+    const definition = index.partial || keys.some(({ name }) => name === null) ? entryOf(index.name)?.sql : "";
+    const tokens = tokenize(definition ?? "");
+    const mentions = possibleNames(tokens.slice(tokens.findIndex(({ text }) => text === "(")));
+    for (const { name } of keys) if (name !== null) mentions.add(foldCase(name));
+    const isTheTable = index.origin === "pk" && !fields.some(({ cid }) => cid === ROWID);
+    const isOrderHidden = [...mentions].some((name) => masked.has(name));
+    // `WHERE hidden OR 1` can be chosen by a query that names no column of it.
+    const hasAlternatives = tokens.some((token) => isWord(token, "or"));
+    return { ...index, fields, keys, mentions, isTheTable, isOrderHidden, hasAlternatives };
+  });
+
+  const primaryKey = table.columns.filter((column) => column.primaryKeyPosition > 0);
+  const isOrderHiddenByKey = primaryKey.some(({ mask }) => mask);
+  const clustered = indexes.find(({ isTheTable }) => isTheTable);
+  const rowidAlias = indexes.some(({ origin }) => origin === "pk") ? undefined : primaryKey[0];
+  const isOrderHidden = isOrderHiddenByKey && (clustered ?? rowidAlias) !== undefined;
+
+  const btrees = new Map<number, Btree>();
+  const add = (name: string, hidden: boolean, fields: readonly { name: string | null }[]): void => {
+    const rootPage = entryOf(name)?.rootpage;
+    if (!rootPage) return;
+    btrees.set(rootPage, { table: table.name, isOrderHidden: hidden, hiddenFields: positionsOfMasked(fields) });
+  };
+  const stored = pragma<{ name: string; hidden: number }>("table_xinfo", table.name);
+  add(table.name, isOrderHidden, clustered?.fields ?? stored.filter(({ hidden }) => hidden !== VIRTUAL_GENERATED));
+  for (const index of indexes) if (!index.isTheTable) add(index.name, index.isOrderHidden, index.fields);
+
+  const measured = source.analysed.has(foldCase(table.name)) ? indexes.filter((index) => index.isOrderHidden) : [];
+  const lacksCollation = indexes.some(({ keys }) => keys.some(({ coll }) => !isBuiltIn(coll)));
+  const publicIndexes = indexes.map(({ keys }) => {
+    const end = keys.findIndex(({ name }) => name === null || masked.has(foldCase(name)));
+    return keys
+      .slice(0, end < 0 ? undefined : end)
+      .map(({ name, coll }) => ({ name: name as string, collation: isBuiltIn(coll) ? coll : "BINARY" }));
+  });
+  return {
+    btrees,
+    isOrderHidden,
+    obeysNotIndexed: !clustered,
+    publicRowidAlias: rowidAlias && isPublic(rowidAlias) && table.kind !== "virtual" ? rowidAlias.name : undefined,
+    publicIndexes: [...new Map(publicIndexes.map((key) => [JSON.stringify(key), key])).values()].filter(
+      (key) => key.length > 0,
+    ),
+    unsafeToPlan:
+      lacksCollation || measured.some((index) => index.hasAlternatives)
+        ? "always"
+        : new Set(measured.flatMap(({ mentions }) => [...mentions])),
+    uncollatable: uncollatableColumns(source, table),
+  };
+}
+
+const isBuiltIn = (collation: string): boolean => BUILT_IN_COLLATIONS.includes(collation.toUpperCase());
+
+function uncollatableColumns(source: Source, table: DisclosedTable): Set<string> {
+  if (!/collate/i.test(source.catalog.get(foldCase(table.name))?.sql ?? "")) return new Set();
+  const relation = `${source.schemaName}.${table.sqlName} NOT INDEXED`;
+  const stored = table.columns.filter(({ computed }) => computed === undefined).map(({ name }) => name);
+  return new Set(stored.filter((name) => collationOf(source, relation, quoteName(name)) === undefined));
+}
+
+/** No pragma tells a column's collation, but a program that compares it does. Undefined for one that we lack. */
+export function collationOf(source: Source, relation: string, column: string): string | undefined {
+  try {
+    const program = programOf(source.database, `SELECT max(${column}, '') FROM ${relation}`);
+    const named = program.findLast(([, opcode]) => opcode === "CollSeq")?.[5];
+    return BUILT_IN_COLLATIONS.find((collation) => String(named).startsWith(collation)) ?? "BINARY";
+  } catch (error) {
+    if (messageOf(error).startsWith("no such collation")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import type { DisclosedTable } from "../../disclosure/disclosure.ts";
+import type { SourceSchema } from "../../disclosure/source-schema.ts";
+import type { ErrorCode, RefusalDetails } from "../../errors.ts";
+import type { PolicyPath } from "../../policy/policy-text.ts";
+import type { QueryRequest, QueryResult, Scope } from "../engine.ts";
+
+// What the server and its query processes say to each other.
+
+/** A scope with only the tables that one job needs, so that a message stays small however large the schema. */
+export interface ScopeExcerpt extends Omit<Scope, "disclosure"> {
+  readonly sourceVersion: string;
+  readonly tables: readonly DisclosedTable[];
+}
+
+export interface QueryJob extends Omit<QueryRequest, "scope" | "signal"> {
+  readonly kind: "query";
+  readonly scope: ScopeExcerpt;
+}
+
+export type Job =
+  | QueryJob
+  | { readonly kind: "schema"; readonly knownVersion: string | undefined }
+  | { readonly kind: "vet"; readonly scope: ScopeExcerpt };
+
+export interface OwnerSqlFault {
+  readonly path: PolicyPath;
+  readonly cause: string;
+}
+
+export interface Outcomes {
+  readonly query: QueryResult;
+  /** Null when `knownVersion` is still current. */
+  readonly schema: SourceSchema | null;
+  readonly vet: OwnerSqlFault | null;
+}
+
+export type Phase = "sealing" | "running";
+
+export type Reply =
+  | { readonly kind: "phase"; readonly phase: Phase }
+  | { readonly kind: "done"; readonly outcome: Outcomes[keyof Outcomes] }
+  | { readonly kind: "refused"; readonly code: ErrorCode; readonly message: string; readonly details: RefusalDetails }
+  | { readonly kind: "not compiled"; readonly message: string }
+  | { readonly kind: "schema changed" };
+
+/** SQLite's complaint about a statement in the rehearsal. It holds nothing hidden. */
+export class NotCompiled extends Error {}
+
+/** What the watchdog writes to standard output before it ends a process for its memory. */
+export const OUT_OF_MEMORY = "out of memory";

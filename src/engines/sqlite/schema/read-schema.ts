@@ -1,0 +1,106 @@
+import type {
+  Affinity,
+  ForeignKey,
+  SourceColumn,
+  SourceRelation,
+  SourceSchema,
+} from "../../../disclosure/source-schema.ts";
+import { messageOf } from "../../../errors.ts";
+import { quoteName, sqliteDialect } from "../dialect.ts";
+import { isStatementFault, rowsOf } from "../guard/driver.ts";
+import type { CatalogEntry, Source } from "../guard/source.ts";
+import { foldCase, isWord, tokenize, withDepth } from "../tokens.ts";
+import { generatedSources } from "./generated-columns.ts";
+import { ViewLineage } from "./view-lineage.ts";
+
+type ColumnRow = { name: string; type: string; notnull: number; pk: number; hidden: number };
+type ForeignKeyRow = { id: number; seq: number; table: string; from: string; to: string | null };
+const VIRTUAL_TABLE_HIDDEN = 1;
+
+export function readSchema(source: Source): SourceSchema {
+  const entries = [...source.catalog.values()].filter(
+    ({ type, name }) => type !== "index" && !sqliteDialect.isCatalog(name),
+  );
+  const described = entries.map((entry) => describe(source, entry));
+  const byName = new Map(described.map((relation) => [foldCase(relation.name), relation]));
+  const backing = backingTables(source, described);
+  const lineage = new ViewLineage(source, byName);
+  const relations = described.map((relation): SourceRelation => {
+    if (relation.broken) return relation;
+    if (relation.kind === "view") return { ...relation, ...lineage.of(relation) };
+    const kind = backing.has(relation.name) ? "backing" : relation.kind;
+    return { ...relation, kind, foreignKeys: foreignKeysOf(source, relation, byName) };
+  });
+  return { version: source.version, relations };
+}
+
+function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): SourceRelation {
+  const kind = type === "view" ? "view" : rootpage === 0 ? "virtual" : "table";
+  const relation = { name, sqlName: quoteName(name), kind, foreignKeys: [] } as const;
+  try {
+    const rows = rowsOf<ColumnRow>(source.database, `PRAGMA ${source.schemaName}.table_xinfo(${relation.sqlName})`);
+    return { ...relation, columns: toColumns(rows, sql ?? "") };
+  } catch (error) {
+    if (!isStatementFault(error)) throw error;
+    return { ...relation, columns: [], broken: messageOf(error) };
+  }
+}
+
+function toColumns(allRows: readonly ColumnRow[], definition: string): SourceColumn[] {
+  const rows = allRows.filter(({ hidden }) => hidden !== VIRTUAL_TABLE_HIDDEN);
+  const generated = rows.filter(({ hidden }) => hidden > 0).map(({ name }) => name);
+  const names = rows.map(({ name }) => name);
+  const sources = generated.length > 0 ? generatedSources(definition, names, generated) : undefined;
+  const hasOneKeyColumn = rows.filter(({ pk }) => pk > 0).length === 1;
+  return rows.map(({ name, type, notnull, pk }) => ({
+    name,
+    type,
+    affinity: /^any$/i.test(type) && isStrict(definition) ? "BLOB" : affinityOf(type),
+    nullable: notnull === 0 && !(pk > 0 && hasOneKeyColumn && /^integer$/i.test(type)),
+    primaryKeyPosition: pk,
+    generatedFrom: sources?.get(name),
+  }));
+}
+
+function isStrict(definition: string): boolean {
+  const outermost = withDepth(tokenize(definition)).filter(({ depth }) => depth === 0);
+  return outermost.slice(outermost.findIndex(({ text }) => text === ")")).some((token) => isWord(token, "strict"));
+}
+
+/** https://sqlite.org/datatype3.html#determination_of_column_affinity */
+function affinityOf(type: string): Affinity {
+  if (/int/i.test(type)) return "INTEGER";
+  if (/char|clob|text/i.test(type)) return "TEXT";
+  if (type === "" || /blob/i.test(type)) return "BLOB";
+  return /real|floa|doub/i.test(type) ? "REAL" : "NUMERIC";
+}
+
+/** A virtual table's module knows its backing tables. Where we lack the module, any `name_…` table may be one. */
+function backingTables(source: Source, relations: readonly SourceRelation[]): Set<string> {
+  const virtual = relations.filter(({ kind }) => kind === "virtual");
+  if (virtual.length === 0) return new Set();
+  const listed = rowsOf<{ name: string; type: string }>(source.database, `PRAGMA ${source.schemaName}.table_list`);
+  const prefixes = virtual.filter(({ broken }) => broken).map(({ name }) => foldCase(`${name}_`));
+  const isBacking = ({ name, type }: { name: string; type: string }): boolean =>
+    type === "shadow" || (type === "table" && prefixes.some((prefix) => foldCase(name).startsWith(prefix)));
+  return new Set(listed.filter(isBacking).map(({ name }) => name));
+}
+
+/** SQLite keeps the names as the key spelled them, and keeps keys to tables that do not exist. */
+function foreignKeysOf(
+  source: Source,
+  table: SourceRelation,
+  relations: ReadonlyMap<string, SourceRelation>,
+): ForeignKey[] {
+  const rows = rowsOf<ForeignKeyRow>(source.database, `PRAGMA ${source.schemaName}.foreign_key_list(${table.sqlName})`);
+  return rows
+    .sort((left, right) => right.id - left.id || left.seq - right.seq)
+    .flatMap(({ seq, table: parentName, from, to }) => {
+      const parent = relations.get(foldCase(parentName));
+      const referenced = parent?.columns.find(({ name, primaryKeyPosition }) =>
+        to === null ? primaryKeyPosition === seq + 1 : foldCase(name) === foldCase(to),
+      );
+      if (!parent || !referenced) return [];
+      return { column: from, referencedTable: parent.name, referencedColumn: referenced.name };
+    });
+}

@@ -1,0 +1,100 @@
+import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import type { SourceSchema } from "../../disclosure/source-schema.ts";
+import type { Limits } from "../../policy/document.ts";
+import { DEFAULT_LIMITS } from "../../policy/limits.ts";
+import type { ErrorAt } from "../../policy/policy-text.ts";
+import type { Engine, QueryRequest, QueryResult, Scope } from "../engine.ts";
+import { cancelled, unavailable } from "../refusals.ts";
+import { explainCompileError } from "./compile-errors.ts";
+import { sqliteDialect } from "./dialect.ts";
+import { type Job, NotCompiled, type Outcomes, type ScopeExcerpt } from "./messages.ts";
+import { QueryProcess } from "./query-process.ts";
+import { possibleNames, tokenize } from "./tokens.ts";
+
+/** For work on the schema, which a caller's short deadline must not cut off. */
+const SCHEMA_LIMITS: Limits = { ...DEFAULT_LIMITS, timeout_ms: 60_000 };
+
+/** The server's side of the SQLite engine. The file is opened only in child processes. */
+export class SqliteEngine implements Engine {
+  readonly dialect = sqliteDialect;
+  readonly #file: string;
+  #processes: QueryProcess[];
+  #isClosed = false;
+
+  constructor(file: string) {
+    this.#file = file;
+    this.#processes = [new QueryProcess(file)];
+  }
+
+  async readSchema(known?: SourceSchema): Promise<SourceSchema> {
+    const schema = await this.#run({ kind: "schema", knownVersion: known?.version }, SCHEMA_LIMITS);
+    return schema ?? (known as SourceSchema);
+  }
+
+  async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
+    const tables = disclosure.tables.items.filter(
+      (table) => table.rows !== undefined || table.columns.some((column) => column.computed !== undefined),
+    );
+    if (tables.length === 0) return;
+    const scope = excerpt({ id: "", disclosure, variables: {}, pseudonymKey: "" }, tables);
+    const fault = await this.#run({ kind: "vet", scope }, SCHEMA_LIMITS);
+    if (fault) throw errorAt(fault.path, fault.cause);
+  }
+
+  async query({ scope, signal, ...request }: QueryRequest): Promise<QueryResult> {
+    const { disclosure } = scope;
+    const named = [...possibleNames(tokenize(request.sql))].flatMap((name) => disclosure.tables.find(name) ?? []);
+    const behindViews = named
+      .flatMap(({ reads }) => (reads === "unknown" ? [] : (reads ?? [])))
+      .flatMap((read) => disclosure.tables.find(read.relation) ?? []);
+    const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behindViews])]) } as const;
+    try {
+      return await this.#run(job, request.limits, signal);
+    } catch (error) {
+      throw error instanceof NotCompiled ? explainCompileError(error.message, named, disclosure) : error;
+    }
+  }
+
+  async advise(): Promise<string[]> {
+    return [];
+  }
+
+  async buildTwin(): Promise<string> {
+    throw new Error("A twin cannot be built.");
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all(this.#processes.map((child) => child.close()));
+  }
+
+  async #run<Kind extends Job["kind"]>(
+    job: Job & { kind: Kind },
+    limits: Limits,
+    signal?: AbortSignal,
+  ): Promise<Outcomes[Kind]> {
+    if (this.#isClosed) throw unavailable("The server is closing.");
+    if (signal?.aborted) throw cancelled();
+    const child = this.#idleProcess();
+    try {
+      return await child.run<Kind>(job, limits, signal);
+    } finally {
+      // Replaced now, so that the next call does not wait for a launch.
+      if (!child.isAlive && !this.#isClosed) this.#idleProcess();
+    }
+  }
+
+  /** Always the oldest, so that calls made one after another find its masked copies. */
+  #idleProcess(): QueryProcess {
+    this.#processes = this.#processes.filter((child) => child.isAlive);
+    const idle = this.#processes.find((child) => !child.isBusy);
+    if (idle) return idle;
+    const launched = new QueryProcess(this.#file);
+    this.#processes.push(launched);
+    return launched;
+  }
+}
+
+function excerpt({ disclosure, ...scope }: Scope, tables: readonly DisclosedTable[]): ScopeExcerpt {
+  return { ...scope, sourceVersion: disclosure.sourceVersion, tables };
+}
