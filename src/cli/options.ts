@@ -1,0 +1,40 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Toolset } from "../policy/tool-names.ts";
+import { PRODUCT } from "../product.ts";
+
+/** The options that every command takes. */
+export interface SharedOptions {
+  readonly db?: string;
+  readonly policy?: string;
+  readonly maxRows?: string;
+  readonly fingerprint?: string;
+  readonly toolset?: Toolset;
+  readonly audit?: string;
+  readonly role?: string;
+  readonly var?: Readonly<Record<string, string>>;
+}
+
+export function withSharedOptions(command: Command): Command {
+  return command
+    .option("--db <path-or-url>", "SQLite file or postgres:// URL (MCP_DB_PATH; else the policy's database)")
+    .option("--policy <file>", "the policy, in YAML or JSON (MCP_POLICY_PATH)")
+    .option("--max-rows <n>", "overrides limits.max_rows (MCP_MAX_ROWS)")
+    .option("--fingerprint <hex>", "overrides the policy's pin (MCP_EXPECTED_FINGERPRINT)")
+    .addOption(new Option("--toolset <name>", "the tools to offer").choices(["standard", "basic", "all"]))
+    .option("--audit <file|off>", "the audit log (MCP_AUDIT_PATH; default: audit.log beside the policy)")
+    .option("--role <name>", "the policy's role to act as")
+    .option("--var <name=value>", "a value for a row filter's variable; repeatable", addVariable);
+}
+
+/** Each example is what follows the program's name. */
+export function withExample(command: Command, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  ${PRODUCT.name} ${example}`);
+  return command.addHelpText("after", `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.join("\n")}`);
+}
+
+function addVariable(written: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(written) ?? [];
+  if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} was given twice.`);
+  return { ...earlier, [name]: value };
+}

@@ -1,0 +1,40 @@
+import { Command } from "commander";
+import { PRODUCT } from "../product.ts";
+import { addAsk } from "./commands/ask.ts";
+import { addAudit } from "./commands/audit.ts";
+import { addCheck } from "./commands/check.ts";
+import { addConnect } from "./commands/connect.ts";
+import { addDemo } from "./commands/demo.ts";
+import { addInit } from "./commands/init.ts";
+import { addProve } from "./commands/prove.ts";
+import { addQuery } from "./commands/query.ts";
+import { addReport } from "./commands/report.ts";
+import { addReveal } from "./commands/reveal.ts";
+import { addServe } from "./commands/serve.ts";
+import { addToken } from "./commands/token.ts";
+import { withExample } from "./options.ts";
+
+/** Each command file only declares its command, and imports the work when it runs, so that start-up stays quick. */
+const COMMANDS = [
+  addServe,
+  addDemo,
+  addInit,
+  addCheck,
+  addQuery,
+  addConnect,
+  addAsk,
+  addProve,
+  addReveal,
+  addAudit,
+  addReport,
+  addToken,
+];
+
+export function createProgram(): Command {
+  const program = new Command(PRODUCT.name)
+    .description("Lets an AI assistant query a private SQL database. Your policy file decides what it may see.")
+    .version(PRODUCT.version)
+    .exitOverride();
+  for (const add of COMMANDS) add(program);
+  return withExample(program, "demo", "init --db shop.db", "--policy policy.yaml");
+}

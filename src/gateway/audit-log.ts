@@ -1,0 +1,69 @@
+import { appendFileSync, closeSync, fchmodSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { ConfigError, type ErrorCode, messageOf } from "../errors.ts";
+
+const OWNER_ONLY = 0o600;
+
+/** One line of the log. It holds no result value and no parameter value. */
+export interface AuditEntry {
+  readonly timestamp: string;
+  readonly tool: string;
+  readonly decision: "allowed" | "denied" | "error";
+  readonly sql?: string;
+  readonly reason?: string;
+  readonly code?: ErrorCode;
+  readonly row_count?: number;
+  readonly tables?: readonly string[];
+  readonly duration_ms?: number;
+  readonly policy?: string;
+  readonly role?: string;
+  readonly subject?: string;
+}
+
+/** Each line is one append to a freshly opened file, so servers can share it and it can be rotated under them. */
+export class AuditLog {
+  readonly #file: string;
+  /** Set after a failed write, and at first: a full disk or a crash may have left half a line. */
+  #mayBeTorn = true;
+
+  /** `protectedFiles` are those that a slip on the command line must not turn into a log. */
+  constructor(file: string, protectedFiles: readonly string[]) {
+    this.#file = file;
+    try {
+      this.#withFile((descriptor) => {
+        const log = fstatSync(descriptor, { bigint: true });
+        const isLog = (other: string): boolean => {
+          const stats = statSync(other, { bigint: true, throwIfNoEntry: false });
+          return stats?.ino === log.ino && stats.dev === log.dev;
+        };
+        if (protectedFiles.some(isLog)) throw new Error("it is the database or the policy");
+        if (log.isFile() && (log.mode & 0o077n) !== 0n) fchmodSync(descriptor, OWNER_ONLY);
+      });
+    } catch (error) {
+      throw new ConfigError(`${file}: cannot write the audit log: ${messageOf(error)}. Choose another with --audit.`);
+    }
+  }
+
+  /** Throws if the line was not written. */
+  write(entry: Omit<AuditEntry, "timestamp">): void {
+    const line = `${JSON.stringify({ timestamp: new Date().toISOString(), ...entry })}\n`;
+    const mayBeTorn = this.#mayBeTorn;
+    this.#mayBeTorn = true;
+    this.#withFile((descriptor) => appendFileSync(descriptor, mayBeTorn && isTorn(descriptor) ? `\n${line}` : line));
+    this.#mayBeTorn = false;
+  }
+
+  #withFile(work: (descriptor: number) => void): void {
+    const descriptor = openSync(this.#file, "a+", OWNER_ONLY);
+    try {
+      work(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}
+
+function isTorn(descriptor: number): boolean {
+  const { size } = fstatSync(descriptor);
+  const last = Buffer.alloc(1);
+  return size > 0 && readSync(descriptor, last, 0, 1, size - 1) === 1 && last.toString() !== "\n";
+}

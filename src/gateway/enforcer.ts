@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import { disclose } from "../disclosure/disclose.ts";
+import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { SourceSchema } from "../disclosure/source-schema.ts";
+import { type Engine, SchemaChanged, type Scope } from "../engines/engine.ts";
+import { unavailable } from "../engines/refusals.ts";
+import { ConfigError, Refusal } from "../errors.ts";
+import type { Limits } from "../policy/document.ts";
+import { didYouMean } from "../policy/nearest-name.ts";
+import type { Policy, Role } from "../policy/policy.ts";
+import type { Caller } from "./operation.ts";
+import { vetNamedQueries } from "./operations/named-query.ts";
+import { pseudonymKeyOf, type Settings } from "./settings.ts";
+
+const MOST_ATTEMPTS = 5;
+
+/** A role's rules, applied to one version of the schema. */
+export interface RoleView {
+  readonly role: Role;
+  readonly disclosure: Disclosure;
+  readonly limits: Limits;
+  /** The fingerprint that the owner expects. */
+  readonly pin: string | undefined;
+  /** The variables that its row filters use. */
+  readonly variables: readonly string[];
+  readonly usesPseudonyms: boolean;
+  readonly id: string;
+}
+
+/** One version of the policy, held against the database's current schema. */
+export class Enforcer {
+  readonly policy: Policy;
+  readonly engine: Engine;
+  readonly #settings: Settings;
+  readonly #views = new Map<Role, RoleView>();
+  /** Every table and column name that some role has seen, by the dialect's key. */
+  readonly #names = new Set<string>();
+  #schema: SourceSchema | undefined;
+  #key: string | undefined;
+  #isVetted = false;
+
+  constructor(policy: Policy, engine: Engine, settings: Settings) {
+    this.policy = policy;
+    this.engine = engine;
+    this.#settings = settings;
+  }
+
+  /** The key behind pseudonyms. Throws a `ConfigError` that says how to make one. */
+  get pseudonymKey(): string {
+    this.#key ??= pseudonymKeyOf(this.policy, this.#settings);
+    return this.#key;
+  }
+
+  roleOf({ role: wanted }: Caller): Role {
+    const role = this.policy.roles.find(({ name }) => name === wanted);
+    if (role) return role;
+    const names = this.policy.roles.flatMap(({ name }) => name ?? []);
+    const fault =
+      wanted === undefined
+        ? "the policy holds only roles, so choose one with --role."
+        : `there is no role "${wanted}".${didYouMean(wanted, names)}`;
+    throw new Refusal("QUERY_REJECTED", "The policy gives your role no access.", {
+      hint: "Ask the owner for access.",
+      forOwner: `${this.policy.file}: ${fault} Roles: ${names.join(", ") || "none"}.`,
+    });
+  }
+
+  /** Without `fresh`, the view may be outdated; the engine then throws `SchemaChanged` and runs nothing. */
+  async viewOf(role: Role, fresh: boolean): Promise<RoleView> {
+    const known = this.#views.get(role);
+    if (known && this.#isVetted && !fresh && !hasDrifted(known)) return known;
+    const schema = await this.engine.readSchema(this.#schema);
+    this.#schema = schema;
+    // A policy is in force only once all of it has held, whichever role asks first.
+    for (const each of this.#isVetted ? [role] : this.policy.roles) {
+      if (this.#views.get(each)?.disclosure.sourceVersion === schema.version) continue;
+      this.#views.set(each, await this.#apply(each, schema));
+    }
+    this.#isVetted = true;
+    return this.#views.get(role) as RoleView;
+  }
+
+  /** Runs `work` again, on a new view, if a migration got in between. */
+  async withView<Result>(role: Role, fresh: boolean, work: (view: RoleView) => Promise<Result>): Promise<Result> {
+    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+      try {
+        return await work(await this.viewOf(role, fresh || attempt > 0));
+      } catch (error) {
+        if (!(error instanceof SchemaChanged)) throw error;
+      }
+    }
+    throw unavailable("The database's schema keeps changing.");
+  }
+
+  scopeOf(view: RoleView, caller: Caller): Scope {
+    const given = new Map(Object.entries(caller.variables ?? {}));
+    const values = view.variables.map((name) => {
+      const value = given.get(name);
+      if (value) return [name, value] as const;
+      throw new Refusal("QUERY_REJECTED", "Your role's row filter needs a value that you were not given.", {
+        hint: "Ask the owner for access.",
+        forOwner: `${this.policy.file}: a row filter uses :${name}, which has no value. Pass --var ${name}=VALUE.`,
+      });
+    });
+    return {
+      id: view.id + JSON.stringify(values),
+      disclosure: view.disclosure,
+      variables: Object.fromEntries(values),
+      pseudonymKey: view.usesPseudonyms ? this.pseudonymKey : "",
+    };
+  }
+
+  blankLiterals(sql: string): string {
+    const { dialect } = this.engine;
+    return dialect.blankLiterals(sql, (written) => dialect.spellings(written).some((key) => this.#names.has(key)));
+  }
+
+  async #apply(role: Role, schema: SourceSchema): Promise<RoleView> {
+    const { engine } = this;
+    const disclosure = disclose(role, schema, engine.dialect);
+    await engine.vet(disclosure, role.errorAt);
+    if (!this.#isVetted) await vetNamedQueries(role, disclosure, engine);
+    const tables = disclosure.tables.items;
+    if (this.policy.document.audit_sql === "blanked") {
+      const named = [...tables, ...tables.flatMap(({ columns }) => columns), ...disclosure.restricted.items];
+      for (const { name } of named) this.#names.add(engine.dialect.key(name));
+    }
+    const variables = tables.flatMap(({ rows }) => (rows ? engine.dialect.numberParameters(rows).names : []));
+    return {
+      role,
+      disclosure,
+      limits: { ...role.limits, max_rows: this.#settings.maxRows ?? role.limits.max_rows },
+      pin: this.#settings.fingerprint ?? role.fingerprint,
+      variables: [...new Set(variables)],
+      usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => mask?.kind === "pseudonym")),
+      id: randomUUID(),
+    };
+  }
+}
+
+export function hasDrifted({ pin, disclosure }: RoleView): boolean {
+  return pin !== undefined && pin !== disclosure.fingerprint;
+}
+
+/** For the owner's terminal, where the cause is no secret. */
+export function asConfigError(error: unknown): unknown {
+  return error instanceof Refusal ? new ConfigError(error.details.forOwner ?? error.message) : error;
+}

@@ -1,0 +1,202 @@
+import { LRUCache } from "lru-cache";
+import { warningsFor } from "../disclosure/warnings.ts";
+import type { Engine } from "../engines/engine.ts";
+import { isDatabaseUrl, openEngine } from "../engines/open-engine.ts";
+import { ConfigError, messageOf, Refusal } from "../errors.ts";
+import type { Policy, Role } from "../policy/policy.ts";
+import { type AuditEntry, AuditLog } from "./audit-log.ts";
+import { asConfigError, Enforcer, hasDrifted, type RoleView } from "./enforcer.ts";
+import type { AuditFacts, Caller, Operation, Reply } from "./operation.ts";
+import { auditEntry, failure, toRefusal } from "./outcome.ts";
+import { PolicyFile } from "./policy-file.ts";
+import { Scheduler } from "./scheduler.ts";
+import { databaseOf, type GatewayOptions, type Settings, toSettings } from "./settings.ts";
+
+const REPEAT_MESSAGE_AFTER_MS = 10_000;
+
+export interface Call extends Caller {
+  /** Its name in the audit log. */
+  readonly tool: string;
+  readonly signal?: AbortSignal;
+}
+
+/** The only door to an engine: it holds the policy in force, and queues, checks and audits every call. */
+export class Gateway {
+  readonly settings: Settings;
+  readonly #policyFile: PolicyFile;
+  readonly #auditLog: AuditLog | undefined;
+  readonly #scheduler = new Scheduler();
+  readonly #log: (message: string) => void;
+  readonly #recentMessages = new LRUCache<string, true>({ max: 100, ttl: REPEAT_MESSAGE_AFTER_MS });
+  #connection: { readonly database: string; readonly engine: Promise<Engine> } | undefined;
+  #enforcer: Enforcer | undefined;
+
+  /** Holds every role against the database. Throws a `ConfigError` for anything that the owner must mend first. */
+  static async open(options: GatewayOptions): Promise<Gateway> {
+    const gateway = new Gateway(options);
+    try {
+      await gateway.views();
+      return gateway;
+    } catch (error) {
+      await gateway.close();
+      throw error;
+    }
+  }
+
+  private constructor(options: GatewayOptions) {
+    this.settings = toSettings(options);
+    const { policyFile, auditFile } = this.settings;
+    this.#log = options.log ?? (() => {});
+    this.#policyFile = new PolicyFile(policyFile);
+    const database = databaseOf(this.#policyFile.policy, this.settings);
+    const ownFiles = isDatabaseUrl(database) ? [policyFile] : [policyFile, database];
+    this.#auditLog = auditFile === undefined ? undefined : new AuditLog(auditFile, ownFiles);
+  }
+
+  /** Never throws. No data is returned unless its audit line was written. */
+  async call<Data>(call: Call, operation: Operation<Data>): Promise<Reply<Data>> {
+    const startedAt = performance.now();
+    const facts: AuditFacts = { sql: operation.sql };
+    let outcome: { data: Data } | Refusal;
+    try {
+      outcome = { data: await this.#perform(call, operation, facts) };
+    } catch (error) {
+      outcome = toRefusal(error);
+      if (outcome.details.forOwner) this.tellOwner(outcome.details.forOwner);
+    }
+    const refusal = outcome instanceof Refusal ? outcome : undefined;
+    if (!this.audit(auditEntry(call, facts, refusal, performance.now() - startedAt, this.#enforcer))) {
+      const hint = "Try again later. The owner will find the cause in the server's log.";
+      return failure(new Refusal("INTERNAL_ERROR", "The audit log cannot be written, so no data is given.", { hint }));
+    }
+    return outcome instanceof Refusal ? failure(outcome) : { ok: true, data: outcome.data, error: null };
+  }
+
+  /** False if the line could not be written. */
+  audit(entry: Omit<AuditEntry, "timestamp">): boolean {
+    try {
+      this.#auditLog?.write(entry);
+      return true;
+    } catch (error) {
+      this.tellOwner(`${this.settings.auditFile}: cannot write the audit log: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  /** A fault that lasts is reported once in a while, not for every call. */
+  tellOwner(message: string): void {
+    if (this.#recentMessages.has(message)) return;
+    this.#recentMessages.set(message, true);
+    this.#log(message);
+  }
+
+  /** The policy as its file stands now. Throws a `ConfigError` while that is broken. */
+  async policy(): Promise<Policy> {
+    await this.#policyFile.refresh();
+    return this.#policyFile.policy;
+  }
+
+  /** For the owner: the policy in force, with its engine. */
+  async enforcer(): Promise<Enforcer> {
+    const policy = await this.policy();
+    if (this.#enforcer?.policy === policy) return this.#enforcer;
+    const engine = await this.#engineFor(databaseOf(policy, this.settings));
+    if (this.#enforcer?.policy !== policy) {
+      if (this.#enforcer) this.#log(`${policy.file} changed and was read again.`);
+      this.#enforcer = new Enforcer(policy, engine, this.settings);
+    }
+    return this.#enforcer;
+  }
+
+  /** For the owner: what each role sees, or only the caller's. Throws a `ConfigError`. */
+  async views(caller?: Caller): Promise<RoleView[]> {
+    try {
+      const enforcer = await this.enforcer();
+      const views: RoleView[] = [];
+      for (const role of caller ? [enforcer.roleOf(caller)] : enforcer.policy.roles) {
+        views.push(await enforcer.withView(role, false, async (view) => view));
+      }
+      return views;
+    } catch (error) {
+      throw asConfigError(error);
+    }
+  }
+
+  /** For start-up: throws a `ConfigError` unless the caller has a role, its variables and a key. Logs the warnings. */
+  async admit(caller: Caller): Promise<RoleView> {
+    const [view] = (await this.views(caller)) as [RoleView];
+    try {
+      (await this.enforcer()).scopeOf(view, caller);
+    } catch (error) {
+      throw asConfigError(error);
+    }
+    for (const warning of warningsFor(view.role, view.disclosure)) this.#log(`warning: ${warning}`);
+    if (hasDrifted(view)) this.tellOwner(driftMessage(view));
+    return view;
+  }
+
+  /** The caller's role, if the policy is sound and has it. */
+  async roleOf(caller: Caller): Promise<Role | undefined> {
+    try {
+      return (await this.policy()).roles.find(({ name }) => name === caller.role);
+    } catch (error) {
+      if (error instanceof ConfigError) return undefined;
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await closeEngine(this.#connection?.engine);
+  }
+
+  async #perform<Data>(call: Call, operation: Operation<Data>, facts: AuditFacts): Promise<Data> {
+    const { subject, signal } = call;
+    const { workers } = (await this.enforcer()).roleOf(call).limits;
+    return this.#scheduler.run({ subject, signal, workers }, async () => {
+      // Looked up again: the policy may have been tightened while this call waited.
+      const enforcer = await this.enforcer();
+      const { engine } = enforcer;
+      return enforcer.withView(enforcer.roleOf(call), !operation.startsWithQuery, async (view) => {
+        if (hasDrifted(view) && !operation.ignoresPin) throw schemaMismatch(view);
+        const scope = enforcer.scopeOf(view, call);
+        const { role, disclosure, limits } = view;
+        const refuseBlindUse = role.onMaskedUse === "refuse";
+        return operation.perform({
+          role,
+          disclosure,
+          dialect: engine.dialect,
+          limits,
+          facts,
+          query: (sql, parameters = [], tighter = {}) =>
+            engine.query({ scope, sql, parameters, limits: { ...limits, ...tighter }, refuseBlindUse, signal }),
+        });
+      });
+    });
+  }
+
+  #engineFor(database: string): Promise<Engine> {
+    if (this.#connection?.database !== database) {
+      void closeEngine(this.#connection?.engine);
+      this.#connection = { database, engine: openEngine(database) };
+    }
+    return this.#connection.engine;
+  }
+}
+
+async function closeEngine(opening: Promise<Engine> | undefined): Promise<void> {
+  await (await opening?.catch(() => undefined))?.close();
+}
+
+function driftMessage({ pin, disclosure }: RoleView): string {
+  return (
+    `The disclosed structure has the fingerprint ${disclosure.fingerprint}, not the pinned ${pin}, so calls are ` +
+    "refused. Review it with `check`, then accept it with `check --pin`."
+  );
+}
+
+function schemaMismatch(view: RoleView): Refusal {
+  return new Refusal("SCHEMA_MISMATCH", "The schema differs from the one that the owner approved.", {
+    hint: "Ask the owner to review the change and pin the new fingerprint.",
+    forOwner: driftMessage(view),
+  });
+}

@@ -1,0 +1,49 @@
+import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { Dialect, Parameter, QueryResult } from "../engines/engine.ts";
+import type { ErrorCode } from "../errors.ts";
+import type { Limits } from "../policy/document.ts";
+import type { Role } from "../policy/policy.ts";
+
+/** Who asks. It comes from the command line or a credential, never from a tool's arguments. */
+export interface Caller {
+  readonly role?: string;
+  readonly variables?: Readonly<Record<string, string>>;
+  readonly subject?: string;
+}
+
+export interface ReplyError {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly hint?: string;
+}
+
+export type Reply<Data> =
+  | { readonly ok: true; readonly data: Data; readonly error: null }
+  | { readonly ok: false; readonly data: null; readonly error: ReplyError };
+
+/** Something a caller can ask for. Only the gateway performs one, and so checks, queues and audits it. */
+export interface Operation<Data> {
+  /** The caller's SQL, for the audit log. */
+  readonly sql?: string;
+  /** It starts with a query, which itself notices a changed schema. */
+  readonly startsWithQuery?: boolean;
+  readonly ignoresPin?: boolean;
+  perform(access: Access): Promise<Data> | Data;
+}
+
+/** All that an operation may use. Nothing hidden is reachable from here but the owner's own wording of the policy. */
+export interface Access {
+  readonly role: Role;
+  readonly disclosure: Disclosure;
+  readonly dialect: Dialect;
+  readonly limits: Limits;
+  /** What the operation adds to its audit line. */
+  readonly facts: AuditFacts;
+  query(sql: string, parameters?: readonly Parameter[], limits?: Partial<Limits>): Promise<QueryResult>;
+}
+
+export interface AuditFacts {
+  sql?: string;
+  tables?: readonly string[];
+  row_count?: number;
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import type { Disclosure } from "../../disclosure/disclosure.ts";
+import type { Engine, Parameter } from "../../engines/engine.ts";
+import { Refusal } from "../../errors.ts";
+import type { Role } from "../../policy/policy.ts";
+import type { Operation } from "../operation.ts";
+import { answer, type QueryData } from "./query.ts";
+
+/** The owner's SQL goes the same way as a caller's: over the masked tables, through the same guard. */
+export function namedQuery(name: string, values: Readonly<Record<string, Parameter>>): Operation<QueryData> {
+  return {
+    startsWithQuery: true,
+    perform(access) {
+      const written = Object.hasOwn(access.role.queries, name) ? access.role.queries[name] : undefined;
+      if (!written)
+        throw new Refusal("QUERY_REJECTED", "This tool no longer exists.", { hint: "List the tools again." });
+      access.facts.sql = written.sql;
+      const { sql, names } = access.dialect.numberParameters(written.sql);
+      const parameters = names.map((parameter) => values[parameter] ?? null);
+      return answer(access, { query: sql, parameters, row_limit: access.limits.max_rows });
+    },
+  };
+}
+
+/** Throws a `ConfigError` for a named query that could never run. */
+export async function vetNamedQueries(role: Role, disclosure: Disclosure, engine: Engine): Promise<void> {
+  const scope = { id: randomUUID(), disclosure, variables: {}, pseudonymKey: "" };
+  for (const [name, written] of Object.entries(role.queries)) {
+    const { sql, names } = engine.dialect.numberParameters(written.sql);
+    const declared = Object.keys(written.parameters ?? {});
+    const undeclared = names.find((parameter) => !declared.includes(parameter));
+    if (undeclared) throw role.errorAt(["queries", name, "sql"], `:${undeclared} is not listed under parameters.`);
+    const unused = declared.find((parameter) => !names.includes(parameter));
+    if (unused) throw role.errorAt(["queries", name, "parameters", unused], `the SQL has no :${unused}.`);
+    try {
+      const parameters = names.map(() => null);
+      const refuseBlindUse = role.onMaskedUse === "refuse";
+      await engine.query({ scope, sql, parameters, limits: role.limits, refuseBlindUse, dryRun: true });
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw error;
+      throw role.errorAt(["queries", name, "sql"], `${error.message} ${error.details.hint ?? ""}`);
+    }
+  }
+}

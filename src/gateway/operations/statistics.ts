@@ -1,0 +1,118 @@
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import type { Cell } from "../../engines/engine.ts";
+import { timedOut, unknownTable } from "../../engines/refusals.ts";
+import type { Access, Operation } from "../operation.ts";
+import { budgetOf, jsonBytes, mostThatFit } from "./budget.ts";
+import { filterNotes } from "./notes.ts";
+
+const COLUMNS_PER_SCAN = 200;
+const TOP_VALUES = 5;
+const LONGEST_VALUE_BYTES = 200;
+/** Rows times columns. Sizes, not the clock, decide what is left out, so that twins give the same reply. */
+const MOST_CELLS_TO_GROUP = 3_000_000;
+const MOST_CELLS_TO_COMPARE = 40_000_000;
+
+export interface ColumnStatistics {
+  readonly column: string;
+  readonly masked: boolean;
+  null_count: number | null;
+  distinct_count?: number;
+  min?: Cell;
+  max?: Cell;
+  top_values?: { value: Cell; count: number }[];
+}
+
+export interface TableStatistics {
+  readonly table: string;
+  readonly row_count: number;
+  readonly columns: readonly ColumnStatistics[];
+  readonly notes?: readonly string[];
+}
+
+type Select = (sql: string) => Promise<Cell[][]>;
+
+/** Made of ordinary guarded queries, so masks and row filters hold here as they do there. */
+export function statistics(written: string): Operation<TableStatistics> {
+  return {
+    async perform(access) {
+      const table = access.disclosure.tables.find(written);
+      if (!table) throw unknownTable(written, access.disclosure);
+      access.facts.tables = [table.name];
+      return fit(await measure(access, table), budgetOf(access.limits));
+    },
+  };
+}
+
+async function measure(access: Access, table: DisclosedTable): Promise<TableStatistics> {
+  const { limits, dialect } = access;
+  const notes = new Set(filterNotes([table]));
+  let deadline: number | undefined;
+  const select: Select = async (sql) => {
+    const timeout_ms = deadline === undefined ? limits.timeout_ms : Math.ceil(deadline - performance.now());
+    if (timeout_ms <= 0) throw timedOut(limits.timeout_ms);
+    const max_cell_bytes = Math.min(limits.max_cell_bytes, LONGEST_VALUE_BYTES);
+    const result = await access.query(sql, [], { timeout_ms, max_cell_bytes, max_rows: TOP_VALUES });
+    // The clock starts after the first query, which may have had to build a copy.
+    deadline ??= performance.now() + limits.timeout_ms;
+    if (result.firstCutRow !== undefined) notes.add("Long values are incomplete: they were cut and end in ….");
+    for (const note of limits.max_staleness_ms > 0 ? result.notes : []) notes.add(note);
+    return result.rows;
+  };
+
+  const row_count = Number((await select(`SELECT count(*) FROM ${table.sqlName}`))[0]?.[0]);
+  const shown = table.columns.filter(({ mask }) => !mask);
+  const cells = row_count * shown.length;
+  const isOrdered = ({ type, unordered }: DisclosedColumn): boolean => !unordered && !/blob/i.test(type);
+  const columns = new Map<DisclosedColumn, ColumnStatistics>(
+    table.columns.map((column) => [column, { column: column.name, masked: !!column.mask, null_count: null }]),
+  );
+
+  for (let start = 0; start < shown.length; start += COLUMNS_PER_SCAN) {
+    const batch = shown.slice(start, start + COLUMNS_PER_SCAN);
+    const isCompared = (column: DisclosedColumn): boolean => cells <= MOST_CELLS_TO_COMPARE && isOrdered(column);
+    const aggregates = batch.map((column) => {
+      const name = dialect.quoteName(column.name);
+      return `count(*) - count(${name}), ${isCompared(column) ? `min(${name}), max(${name})` : "NULL, NULL"}`;
+    });
+    const [row = []] = await select(`SELECT ${aggregates.join(", ")} FROM ${table.sqlName}`);
+    for (const [at, column] of batch.entries()) {
+      const [nulls, min, max] = row.slice(at * 3);
+      Object.assign(columns.get(column) ?? {}, { null_count: Number(nulls) }, isCompared(column) && { min, max });
+    }
+  }
+  if (cells > MOST_CELLS_TO_GROUP) {
+    const left = `${cells > MOST_CELLS_TO_COMPARE ? "min, max, " : ""}distinct counts and top values`;
+    notes.add(`The table is large, so ${left} are left out. Query them for the columns you need.`);
+  } else {
+    for (const column of shown.filter(isOrdered)) {
+      Object.assign(columns.get(column) ?? {}, await frequencies(select, table, dialect.quoteName(column.name)));
+    }
+  }
+  return { table: table.name, row_count, columns: [...columns.values()], notes: [...notes] };
+}
+
+async function frequencies(select: Select, table: DisclosedTable, name: string): Promise<Partial<ColumnStatistics>> {
+  const rows = await select(
+    `SELECT ${name}, count(*), count(*) OVER () FROM ${table.sqlName} WHERE ${name} IS NOT NULL ` +
+      `GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${TOP_VALUES}`,
+  );
+  const top_values = rows.map(([value = null, count]) => ({ value, count: Number(count) }));
+  const hasRepeats = top_values.some(({ count }) => count > 1);
+  return { distinct_count: Number(rows[0]?.[2] ?? 0), ...(hasRepeats && { top_values }) };
+}
+
+function fit({ notes = [], ...whole }: TableStatistics, budget: number): TableStatistics {
+  const build = (columns: readonly ColumnStatistics[], ...more: string[]): TableStatistics => ({
+    ...whole,
+    columns,
+    ...(notes.length + more.length > 0 && { notes: [...notes, ...more] }),
+  });
+  if (jsonBytes(build(whole.columns)) <= budget) return build(whole.columns);
+  const counts = whole.columns.map(({ min, max, top_values, ...column }) => column);
+  const first = (count: number): TableStatistics =>
+    build(
+      counts.slice(0, count),
+      `The result is incomplete: it holds counts only, for ${count} of ${counts.length} columns. Query the rest.`,
+    );
+  return first(mostThatFit(counts.length, budget, first));
+}

@@ -1,0 +1,91 @@
+import { cancelled } from "../engines/refusals.ts";
+import { Refusal } from "../errors.ts";
+
+const MOST_WAITING = 1024;
+const MOST_WAITING_PER_SUBJECT = 256;
+const LONGEST_WAIT_MS = 30_000;
+
+export interface Turn {
+  /** Undefined for the one caller of a stdio server. */
+  readonly subject: string | undefined;
+  readonly workers: number;
+  readonly signal: AbortSignal | undefined;
+}
+
+interface Waiting extends Turn {
+  start(): void;
+}
+
+/** Decides which calls run. Subjects take turns, and none takes the last worker while it holds another. */
+export class Scheduler {
+  readonly #running = new Map<string | undefined, number>();
+  /** In the order in which the subjects are served next. */
+  readonly #queues = new Map<string | undefined, Set<Waiting>>();
+  #runningCount = 0;
+  #waitingCount = 0;
+
+  async run<Result>(turn: Turn, work: () => Promise<Result>): Promise<Result> {
+    if (turn.signal?.aborted) throw cancelled();
+    if (this.#hasRoomFor(turn)) this.#count(turn, 1);
+    else await this.#wait(turn);
+    try {
+      return await work();
+    } finally {
+      this.#count(turn, -1);
+      this.#startWaiting();
+    }
+  }
+
+  #hasRoomFor({ subject, workers }: Turn): boolean {
+    const share = subject === undefined ? workers : Math.max(1, workers - 1);
+    return this.#runningCount < workers && (this.#running.get(subject) ?? 0) < share;
+  }
+
+  #count({ subject }: Turn, change: 1 | -1): void {
+    this.#runningCount += change;
+    const running = (this.#running.get(subject) ?? 0) + change;
+    if (running === 0) this.#running.delete(subject);
+    else this.#running.set(subject, running);
+  }
+
+  #wait(turn: Turn): Promise<void> {
+    const { subject, signal } = turn;
+    const queue = this.#queues.get(subject) ?? new Set();
+    if (this.#waitingCount >= MOST_WAITING || queue.size >= MOST_WAITING_PER_SUBJECT) throw busy();
+    return new Promise((resolve, reject) => {
+      const leave = (refusal?: Refusal): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", onAbort);
+        queue.delete(waiting);
+        if (queue.size === 0) this.#queues.delete(subject);
+        this.#waitingCount--;
+        if (refusal) reject(refusal);
+        else resolve();
+      };
+      const waiting: Waiting = { ...turn, start: leave };
+      const onAbort = (): void => leave(cancelled());
+      const timer = setTimeout(() => leave(busy()), LONGEST_WAIT_MS);
+      signal?.addEventListener("abort", onAbort);
+      this.#queues.set(subject, queue.add(waiting));
+      this.#waitingCount++;
+    });
+  }
+
+  #startWaiting(): void {
+    for (const [subject, queue] of this.#queues) {
+      const [next] = queue;
+      if (!next || !this.#hasRoomFor(next)) continue;
+      // To the back of the line, where this loop meets it again.
+      this.#queues.delete(subject);
+      this.#queues.set(subject, queue);
+      this.#count(next, 1);
+      next.start();
+    }
+  }
+}
+
+function busy(): Refusal {
+  return new Refusal("RESOURCE_LIMIT", "The server is busy: too many calls are waiting.", {
+    hint: "Wait for your earlier calls to finish, then try again.",
+  });
+}

@@ -1,0 +1,100 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isDatabaseUrl } from "../engines/open-engine.ts";
+import { ConfigError, messageOf } from "../errors.ts";
+import { fingerprintText } from "../policy/document.ts";
+import type { Policy } from "../policy/policy.ts";
+
+const SHORTEST_KEY = 32;
+const HOW_TO_MAKE_A_KEY =
+  "Make one with: node -p \"crypto.randomBytes(32).toString('hex')\". " +
+  "Put it in MCP_PSEUDONYM_KEY, or in a file that the policy's pseudonym_key_file names.";
+
+/** Each option beats its environment variable, which beats the policy. Paths start at the working folder. */
+export interface GatewayOptions {
+  readonly policy?: string;
+  readonly db?: string;
+  readonly maxRows?: number | string;
+  readonly fingerprint?: string;
+  /** A file, or `off`. */
+  readonly audit?: string;
+  /** Defaults to the process's. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Takes messages for the owner, which may name files and hidden tables. */
+  readonly log?: (message: string) => void;
+}
+
+/** The options and the environment, merged and checked. */
+export interface Settings {
+  readonly policyFile: string;
+  readonly database: string | undefined;
+  readonly maxRows: number | undefined;
+  readonly fingerprint: string | undefined;
+  /** Undefined when the log is off. */
+  readonly auditFile: string | undefined;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export function toSettings({ env = process.env, ...options }: GatewayOptions): Settings {
+  const policy = options.policy ?? env.MCP_POLICY_PATH;
+  if (!policy) {
+    throw new ConfigError("No policy, no data. Pass --policy FILE, or draft one with: private-db-mcp init --db FILE");
+  }
+  const maxRows = options.maxRows ?? (env.MCP_MAX_ROWS || undefined);
+  if (maxRows !== undefined && !/^[1-9]\d{0,14}$/.test(String(maxRows))) {
+    throw new ConfigError("--max-rows (MCP_MAX_ROWS) must be a whole number above zero.");
+  }
+  const fingerprint = options.fingerprint ?? (env.MCP_EXPECTED_FINGERPRINT || undefined);
+  if (fingerprint !== undefined && !fingerprintText.safeParse(fingerprint).success) {
+    throw new ConfigError("--fingerprint (MCP_EXPECTED_FINGERPRINT) must be 64 hex digits. `check` prints it.");
+  }
+  const database = options.db || env.MCP_DB_PATH;
+  const audit = options.audit || env.MCP_AUDIT_PATH || resolve(dirname(policy), "audit.log");
+  return {
+    policyFile: resolve(policy),
+    database: database ? locate(database, ".") : undefined,
+    maxRows: maxRows === undefined ? undefined : Number(maxRows),
+    fingerprint: fingerprint?.toLowerCase(),
+    auditFile: audit === "off" ? undefined : resolve(audit),
+    env,
+  };
+}
+
+/** A URL, or an absolute path. */
+export function databaseOf(policy: Policy, settings: Settings): string {
+  if (settings.database) return settings.database;
+  const written = expanded(policy, "database", settings);
+  if (!written) throw new ConfigError("No database. Pass --db PATH_OR_URL, or set `database` in the policy.");
+  return locate(written, dirname(policy.file));
+}
+
+export function pseudonymKeyOf(policy: Policy, settings: Settings): string {
+  const key = settings.env.MCP_PSEUDONYM_KEY || readKeyFile(policy, settings);
+  if (key !== undefined && key.length >= SHORTEST_KEY) return key;
+  const fault = key === undefined ? "there is no pseudonym key" : `the key is shorter than ${SHORTEST_KEY} characters`;
+  throw new ConfigError(`${policy.file}: the policy uses pseudonyms, but ${fault}. ${HOW_TO_MAKE_A_KEY}`);
+}
+
+function readKeyFile(policy: Policy, settings: Settings): string | undefined {
+  const written = expanded(policy, "pseudonym_key_file", settings);
+  if (written === undefined) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true })
+      .decode(readFileSync(resolve(dirname(policy.file), written)))
+      .trim();
+  } catch (error) {
+    throw policy.errorAt(["pseudonym_key_file"], `cannot read the key: ${messageOf(error)}. ${HOW_TO_MAKE_A_KEY}`);
+  }
+}
+
+function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env }: Settings): string | undefined {
+  return policy.document[key]?.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+    const value = env[name];
+    if (!value) throw policy.errorAt([key], `the environment variable ${name} is not set.`);
+    return value;
+  });
+}
+
+function locate(database: string, folder: string): string {
+  return isDatabaseUrl(database) ? database : resolve(folder, database);
+}

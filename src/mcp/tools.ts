@@ -1,0 +1,121 @@
+import * as z from "zod";
+import type { Parameter } from "../engines/engine.ts";
+import type { Operation, Reply } from "../gateway/operation.ts";
+import { describeTable, listTables } from "../gateway/operations/listings.ts";
+import { namedQuery } from "../gateway/operations/named-query.ts";
+import { DEFAULT_ROW_LIMIT, type QueryData, query } from "../gateway/operations/query.ts";
+import { inspectSchema, verifySchema } from "../gateway/operations/schema.ts";
+import { statistics } from "../gateway/operations/statistics.ts";
+import type { NamedQuery } from "../policy/document.ts";
+import type { Role } from "../policy/policy.ts";
+import type { BuiltInTool, Toolset } from "../policy/tool-names.ts";
+import { type ObjectSchema, OUTPUT_SCHEMAS } from "./output-schemas.ts";
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject, Data = unknown> {
+  readonly description: string;
+  readonly input: Input;
+  readonly output: ObjectSchema;
+  operation(args: z.infer<Input>): Operation<Data>;
+  /** For the basic tools, which reply without the envelope. */
+  toPlain?(data: Data): object;
+}
+
+const tool = <Input extends z.ZodObject, Data>(definition: Tool<Input, Data>): Tool => definition as unknown as Tool;
+const asItIs = (data: object): object => data;
+const cursor = z.string().optional().describe("next_cursor of the previous reply");
+const sql = z.string().describe("One SELECT");
+
+export const BUILT_IN: Readonly<Record<BuiltInTool, Tool>> = {
+  inspect_schema: tool({
+    description:
+      "Call this first. Lists the tables you may query, with columns, masks, foreign keys, the SQL dialect and a " +
+      "Mermaid diagram. A large schema comes as an index of names: then pass `tables` or `search`.",
+    input: z.object({
+      tables: z.array(z.string()).optional().describe("Only these tables"),
+      search: z.string().optional().describe("Text to find in table and column names and descriptions"),
+      cursor,
+    }),
+    output: OUTPUT_SCHEMAS.inspect_schema,
+    operation: inspectSchema,
+  }),
+  execute_safe_query: tool({
+    description:
+      "Runs one read-only SELECT (joins, CTEs, aggregates, windows). Masked columns hold masked values, in filters " +
+      "and joins too. Rows are capped, so aggregate in SQL. Read `notes` before you conclude.",
+    input: z.object({
+      query: sql,
+      parameters: z
+        .array(z.union([z.string(), z.number(), z.boolean(), z.null()]))
+        .optional()
+        .describe("A value for each ?"),
+      row_limit: z
+        .number()
+        .optional()
+        .meta({ type: "integer", description: `Default ${DEFAULT_ROW_LIMIT}; the owner sets the maximum` }),
+    }),
+    output: OUTPUT_SCHEMAS.execute_safe_query,
+    operation: (args) => query(args),
+  }),
+  get_table_statistics: tool({
+    description: "A table's row count and, for each unmasked column, its nulls, distinct values, range and top values.",
+    input: z.object({ table: z.string() }),
+    output: OUTPUT_SCHEMAS.get_table_statistics,
+    operation: ({ table }) => statistics(table),
+  }),
+  verify_schema: tool({
+    description: "Tells whether the visible schema still has a fingerprint that inspect_schema gave.",
+    input: z.object({ expected_fingerprint: z.string() }),
+    output: OUTPUT_SCHEMAS.verify_schema,
+    operation: ({ expected_fingerprint }) => verifySchema(expected_fingerprint),
+  }),
+  list_tables: tool({
+    description: "Call this first. Lists the tables, and whether you may query each.",
+    input: z.object({ cursor }),
+    output: OUTPUT_SCHEMAS.list_tables,
+    operation: (args) => listTables(args.cursor),
+    toPlain: asItIs,
+  }),
+  describe_table: tool({
+    description: "Lists a table's columns, with their types and whether each is masked.",
+    input: z.object({ table_name: z.string(), cursor }),
+    output: OUTPUT_SCHEMAS.describe_table,
+    operation: (args) => describeTable(args.table_name, args.cursor),
+    toPlain: asItIs,
+  }),
+  run_query: tool({
+    description:
+      "Runs one read-only SELECT. Masked columns hold placeholders, not real values. Rows are capped, so aggregate " +
+      "in SQL. Read `notes` before you conclude.",
+    input: z.object({ sql }),
+    output: OUTPUT_SCHEMAS.run_query,
+    operation: (args) => query({ query: args.sql, row_limit: Number.MAX_SAFE_INTEGER }, true),
+    toPlain: ({ effective_limit, masked_columns, ...data }: QueryData) => data,
+  }),
+};
+
+const PARAMETER_TYPES = { integer: z.int, number: z.number, string: z.string, text: z.string, boolean: z.boolean };
+
+export function namedQueryTool(name: string, written: NamedQuery): Tool {
+  const parameters = Object.entries(written.parameters ?? {}).map(([parameter, declared]) => {
+    const { type, description } = typeof declared === "string" ? { type: declared, description: undefined } : declared;
+    return [parameter, PARAMETER_TYPES[type]().meta({ description })] as const;
+  });
+  return {
+    description: written.description ?? "A query written by the database's owner.",
+    input: z.object(Object.fromEntries(parameters)),
+    output: OUTPUT_SCHEMAS.execute_safe_query,
+    operation: (args) => namedQuery(name, args as Record<string, Parameter>),
+  };
+}
+
+export function toolsetFor(role: Role | undefined, chosen: Toolset | undefined): Toolset {
+  return chosen ?? (role?.grant.form === "open" ? "basic" : "standard");
+}
+
+/** What the tool sends for a reply. */
+export function present(definition: Tool, reply: Reply<unknown>): object {
+  if (!definition.toPlain) return reply;
+  if (reply.ok) return definition.toPlain(reply.data);
+  const { message, hint } = reply.error;
+  return { error: message, ...(hint && { hint }) };
+}
