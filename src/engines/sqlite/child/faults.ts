@@ -2,26 +2,23 @@ import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Refusal } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
-import { RESULT, resultCode } from "../guard/driver.ts";
+import { faultOf } from "../guard/driver.ts";
 
 /** Words a failure of the file or the machine. SQLite's own text may name hidden tables, so only the owner gets it. */
 export function describeFault(error: unknown, file: string): Refusal {
   const cause = `${file}: ${messageOf(error)}`;
-  switch (resultCode(error)) {
-    case RESULT.BUSY:
-    case RESULT.LOCKED:
+  switch (faultOf(error)) {
+    case "locked":
       return new Refusal("DATABASE_UNAVAILABLE", "The database is locked by a writer.", {
         hint: "Wait a moment and try again.",
         forOwner: `${cause}. In WAL mode, readers and writers do not block each other.`,
       });
-    case RESULT.NOMEM:
-    case RESULT.FULL:
+    case "no room":
       return new Refusal("RESOURCE_LIMIT", "The server ran out of memory or temporary space for this query.", {
         hint: "Sort, group and join fewer rows.",
         forOwner: `${cause}. Temporary files go to SQLITE_TMPDIR, else TMPDIR.`,
       });
-    case RESULT.READONLY:
-    case RESULT.CANTOPEN:
+    case "cannot open":
       return unavailable(`${cause}.${whyNotOpened(file)}`);
     default:
       return unavailable(cause);

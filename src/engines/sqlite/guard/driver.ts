@@ -4,20 +4,29 @@ import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite"
 export type Database = DatabaseSyncInstance;
 export type BoundValue = string | number | bigint | null;
 
-/** SQLite's primary result codes. */
-export const RESULT = { ERROR: 1, BUSY: 5, LOCKED: 6, NOMEM: 7, READONLY: 8, FULL: 13, CANTOPEN: 14 } as const;
-/** The codes that blame the statement, not the file: ERROR, TOOBIG, MISMATCH and AUTH. */
-const STATEMENT_FAULTS = [1, 18, 20, 23];
-
 const LOCK_WAIT_MS = 1000;
 
-export function resultCode(error: unknown): number | undefined {
-  const extended = (error as { errcode?: number }).errcode;
-  return extended === undefined ? undefined : extended & 0xff;
+export type Fault = "statement" | "locked" | "no room" | "cannot open" | "other";
+
+/** By SQLite's primary result code, and by its text: the driver leaves the code off errors met while reading rows. */
+const FAULTS: readonly (readonly [Fault, codes: readonly number[], text: RegExp])[] = [
+  ["locked", [5, 6], /^database (table |schema )?is locked/],
+  ["no room", [7, 13], /^(out of memory|database or disk is full)/],
+  ["cannot open", [8, 14], /^(attempt to write a readonly|unable to open)/],
+  ["other", [], /^(database disk image|disk I\/O|file is not a|malformed database|locking protocol|access permission)/],
+  ["statement", [1, 18, 20, 23], /./],
+];
+
+export function faultOf(error: unknown): Fault {
+  const { code, errcode, message } = error as { code?: string; errcode?: number; message: string };
+  if (code !== "ERR_SQLITE_ERROR") return "other";
+  const found = FAULTS.find(([, codes, text]) => (errcode ? codes.includes(errcode & 0xff) : text.test(message)));
+  return found?.[0] ?? "other";
 }
 
+/** The statement is to blame, not the file or the machine. */
 export function isStatementFault(error: unknown): boolean {
-  return STATEMENT_FAULTS.includes(resultCode(error) ?? 0);
+  return faultOf(error) === "statement";
 }
 
 /** An empty in-memory database. The rehearsal and the run share these settings, so they parse alike. */

@@ -6,7 +6,7 @@ import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
 import { foldCase } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, TABLE_FUNCTIONS } from "./allowed-functions.ts";
-import { type Database, openEmptyDatabase, RESULT, resultCode, rowsOf, unguessableName } from "./driver.ts";
+import { type Database, faultOf, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
 import { tableFunctionAddresses } from "./program.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
@@ -104,7 +104,7 @@ export class Source {
       // A file copied over this one keeps the inode and may repeat both counters.
       return this.#seen.dataVersion !== before.dataVersion && hashOf(this.#readCatalog()) === this.version;
     } catch (error) {
-      if (resultCode(error) === RESULT.BUSY) throw error;
+      if (faultOf(error) === "locked") throw error;
       return false;
     }
   }
