@@ -16,8 +16,22 @@ interface Waiting extends Turn {
   start(): void;
 }
 
-/** Decides which calls run. Subjects take turns, and none takes the last worker while it holds another. */
+/**
+ * Decides which calls run. Roles with the same number of workers share them. One with another number has its own:
+ * counted together, a role with many workers would keep a role with few from ever starting.
+ */
 export class Scheduler {
+  readonly #pools = new Map<number, Pool>();
+
+  run<Result>(turn: Turn, work: () => Promise<Result>): Promise<Result> {
+    const pool = this.#pools.get(turn.workers) ?? new Pool();
+    this.#pools.set(turn.workers, pool);
+    return pool.run(turn, work);
+  }
+}
+
+/** Subjects take turns, and none takes the last worker while it holds another. */
+class Pool {
   readonly #running = new Map<string | undefined, number>();
   /** In the order in which the subjects are served next. */
   readonly #queues = new Map<string | undefined, Set<Waiting>>();
@@ -32,6 +46,7 @@ export class Scheduler {
       return await work();
     } finally {
       this.#count(turn, -1);
+      this.#sendToBack(turn.subject);
       this.#startWaiting();
     }
   }
@@ -75,12 +90,18 @@ export class Scheduler {
     for (const [subject, queue] of this.#queues) {
       const [next] = queue;
       if (!next || !this.#hasRoomFor(next)) continue;
-      // To the back of the line, where this loop meets it again.
-      this.#queues.delete(subject);
-      this.#queues.set(subject, queue);
       this.#count(next, 1);
       next.start();
+      // This loop meets it again there.
+      this.#sendToBack(subject);
     }
+  }
+
+  #sendToBack(subject: string | undefined): void {
+    const queue = this.#queues.get(subject);
+    if (!queue) return;
+    this.#queues.delete(subject);
+    this.#queues.set(subject, queue);
   }
 }
 
