@@ -16,8 +16,8 @@ export interface Engine {
   query(request: QueryRequest): Promise<QueryResult>;
   /** Advice for the owner on how the database is reached, such as rights that the policy does not need. */
   advise(disclosures: readonly Disclosure[]): Promise<string[]>;
-  /** Writes a database that differs only in what `scope` hides into `folder`, and returns its location. */
-  buildTwin(scope: Scope, folder: string, onProgress: (step: string) => void): Promise<string>;
+  /** Writes into `folder` a copy of the database, and one that differs from it only in what `scope` hides. */
+  buildTwins(scope: Scope, folder: string, onProgress: (step: string) => void): Promise<Twins>;
   close(): Promise<void>;
 }
 
@@ -80,6 +80,16 @@ export interface QueryResult extends CollectedRows {
   readonly maskedUses: ColumnName[];
   /** Anything particular to the engine that the caller must know to read the answer rightly. */
   readonly notes: string[];
+}
+
+export interface Twins {
+  readonly original: string;
+  readonly twin: string;
+  readonly changedValues: number;
+  readonly removedRows: number;
+  readonly hiddenTables: readonly string[];
+  /** Hidden things that are the same in both, each with the reason. */
+  readonly untouched: readonly string[];
 }
 
 /** The disclosure was made from a schema that is no longer current. The gateway makes a new one and tries again. */

@@ -48,9 +48,14 @@ export class Gateway {
     const { policyFile, auditFile } = this.settings;
     this.#log = options.log ?? (() => {});
     this.#policyFile = new PolicyFile(policyFile);
-    const database = databaseOf(this.#policyFile.policy, this.settings);
+    const { database } = this;
     const ownFiles = isDatabaseUrl(database) ? [policyFile] : [policyFile, database];
     this.#auditLog = auditFile === undefined ? undefined : new AuditLog(auditFile, ownFiles);
+  }
+
+  /** For the owner: a path, or a URL that may hold a password. */
+  get database(): string {
+    return databaseOf(this.#policyFile.policy, this.settings);
   }
 
   /** Never throws. No data is returned unless its audit line was written. */

@@ -1,5 +1,11 @@
 import type { Command } from "commander";
+import { withExample, withSharedOptions } from "../options.ts";
 
 export function addProve(program: Command): void {
-  program.command("prove").description("look for a leak by comparing the database with a scrambled twin");
+  const command = program
+    .command("prove")
+    .description("look for a leak by comparing the database with a scrambled twin (SQLite)")
+    .option("--json", "print the evidence as JSON")
+    .action(async (options) => (await import("../prove.ts")).runProve(options));
+  withExample(withSharedOptions(command), "prove --policy policy.yaml --role support --var region=north");
 }

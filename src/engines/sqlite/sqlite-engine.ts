@@ -3,7 +3,7 @@ import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import type { Limits } from "../../policy/document.ts";
 import { DEFAULT_LIMITS } from "../../policy/limits.ts";
 import type { ErrorAt } from "../../policy/policy-text.ts";
-import type { Engine, QueryRequest, QueryResult, Scope } from "../engine.ts";
+import type { Engine, QueryRequest, QueryResult, Scope, Twins } from "../engine.ts";
 import { cancelled, unavailable } from "../refusals.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
@@ -14,7 +14,7 @@ import { possibleNames, tokenize } from "./tokens.ts";
 /** For work on the schema, which a caller's short deadline must not cut off. */
 const SCHEMA_LIMITS: Limits = { ...DEFAULT_LIMITS, timeout_ms: 60_000 };
 
-/** The server's side of the SQLite engine. The file is opened only in child processes. */
+/** The server's side of the SQLite engine. Queries run only in child processes. */
 export class SqliteEngine implements Engine {
   readonly dialect = sqliteDialect;
   readonly #file: string;
@@ -59,8 +59,9 @@ export class SqliteEngine implements Engine {
     return [];
   }
 
-  async buildTwin(): Promise<string> {
-    throw new Error("A twin cannot be built.");
+  async buildTwins(scope: Scope, folder: string, onProgress: (step: string) => void): Promise<Twins> {
+    const { buildTwins } = await import("./twin/build-twins.ts");
+    return buildTwins(this.#file, await this.readSchema(), scope, folder, onProgress);
   }
 
   async close(): Promise<void> {

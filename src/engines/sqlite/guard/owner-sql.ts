@@ -4,12 +4,18 @@ import { didYouMean } from "../../../policy/nearest-name.ts";
 import { quoteName } from "../dialect.ts";
 import type { OwnerSqlFault } from "../messages.ts";
 import { isWord, replaceTokens, tokenize, unquote, withDepth } from "../tokens.ts";
-import { isStatementFault } from "./driver.ts";
+import { type BoundValue, isStatementFault } from "./driver.ts";
 import type { Source } from "./source.ts";
 
 /** A row filter or computed column, ready to embed. A misspelt "name" must fail, not become a string that passes. */
 export function ownerExpression(sql: string): string {
   return `(${replaceTokens(sql, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
+}
+
+/** Variables arrive as text, and SQLite ranks all text above all numbers: `level + 1 < :max` would pass every row. */
+export function variableValue(variable: string): BoundValue {
+  if (/^(0|-?[1-9]\d{0,17})$/.test(variable)) return BigInt(variable);
+  return /^-?\d+\.\d+$/.test(variable) && String(Number(variable)) === variable ? Number(variable) : variable;
 }
 
 export function hasSubquery(sql: string): boolean {

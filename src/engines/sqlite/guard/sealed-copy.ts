@@ -2,8 +2,8 @@ import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclo
 import { ignoresValue } from "../../../policy/mask.ts";
 import { sqliteDialect } from "../dialect.ts";
 import { foldCase } from "../tokens.ts";
-import { type BoundValue, rowsOf, unguessableName } from "./driver.ts";
-import { ownerExpression } from "./owner-sql.ts";
+import { rowsOf, unguessableName } from "./driver.ts";
+import { ownerExpression, variableValue } from "./owner-sql.ts";
 import { columnSql } from "./projection.ts";
 import type { Source } from "./source.ts";
 import { collationOf, type Storage } from "./storage.ts";
@@ -105,7 +105,7 @@ export class SealedCopy {
     ];
     const orderBy = publicRowidAlias === undefined && order.length > 0 ? `ORDER BY ${order}` : "";
     const filter = sqliteDialect.numberParameters(ownerExpression(this.#table.rows ?? "1"));
-    const values = filter.names.map((name) => toBoundValue(variables[name] as string));
+    const values = filter.names.map((name) => variableValue(variables[name] as string));
 
     const { database } = this.#source;
     database.exec(`CREATE TEMP TABLE ${this.#name} (${definitions.join() || "nothing_varies"})`);
@@ -123,10 +123,4 @@ export class SealedCopy {
       this.#source.database.exec(`CREATE INDEX temp.${this.#name}_index${at} ON ${this.#name} (${columns})`);
     }
   }
-}
-
-/** Variables arrive as text, and SQLite ranks all text above all numbers: `level + 1 < :max` would pass every row. */
-function toBoundValue(variable: string): BoundValue {
-  if (/^(0|-?[1-9]\d{0,17})$/.test(variable)) return BigInt(variable);
-  return /^-?\d+\.\d+$/.test(variable) && String(Number(variable)) === variable ? Number(variable) : variable;
 }

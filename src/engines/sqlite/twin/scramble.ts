@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import type { Mask } from "../../../policy/mask.ts";
+
+export type Stored = string | number | bigint | Uint8Array | null;
+
+const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
+
+/**
+ * Another value of the same type that `mask` should show alike. The same arguments give the same result. It is a
+ * guess: the caller keeps it only where the masked value really stays the same.
+ */
+export function scramble(value: Stored, mask: Mask, salt: string): Stored {
+  const noise = createHash("sha512").update(`${salt}:${value}`).digest();
+  const draw = (count: number, at = 0): number => noise.readUInt16LE((at * 2) % noise.length) % count;
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return value.map((byte, at) => byte ^ (1 + draw(255, at)));
+  if (typeof value !== "string") {
+    const width = mask.kind === "bucket" ? mask.width : 0;
+    const number = Number(value);
+    const other = width ? (Math.floor(number / width) + draw(1000) / 1000) * width : number + draw(2001) - 1000;
+    return typeof value === "bigint" ? BigInt.asIntN(64, BigInt(Math.floor(other))) : other;
+  }
+
+  const mixed = (text: string): string =>
+    text.replace(/[\p{L}\d]/gu, (character, at: number) => {
+      const alphabet = ALPHABETS.find((letters) => letters.includes(character)) ?? (ALPHABETS[0] as string);
+      return alphabet.charAt((alphabet.indexOf(character) + 1 + draw(alphabet.length - 1, at)) % alphabet.length);
+    });
+  const mixedBetween = (start: number, end: number): string => {
+    const characters = [...value];
+    const part = (from: number, to?: number): string => characters.slice(from, to).join("");
+    return characters.length <= start - Math.min(end, 0)
+      ? mixed(value)
+      : part(0, start) + mixed(part(start, end)) + part(end);
+  };
+  if (mask.kind === "keep_first") return mixedBetween(mask.length, value.length);
+  if (mask.kind === "keep_last") return mixedBetween(0, -mask.length);
+  if (mask.kind === "email_domain") return value.replace(/^[^@]*/, mixed);
+  if (/^\d{4}-\d\d-\d\d/.test(value)) return otherDate(value, mask.kind === "date" ? mask.period : undefined, draw);
+  // Still JSON, with the fields that a computed column may read.
+  return /^\s*\{\s*"/.test(value) ? value.replace("{", `{"${mixed("twin")}":0,`) : mixed(value);
+}
+
+function otherDate(value: string, kept: string | undefined, draw: (count: number, at: number) => number): string {
+  const twoDigits = (count: number, at: number): string => String(1 + draw(count, at)).padStart(2, "0");
+  const year = kept ? value.slice(0, 4) : String(Math.abs(Number(value.slice(0, 4)) - draw(3, 0))).padStart(4, "0");
+  const month = kept && kept !== "year" ? value.slice(5, 7) : twoDigits(12, 1);
+  const day = kept === "day" ? value.slice(8, 10) : twoDigits(28, 2);
+  return `${year}-${month}-${day}${value.slice(10).replace(/\d\d:\d\d/, `${twoDigits(23, 3)}:${twoDigits(59, 4)}`)}`;
+}

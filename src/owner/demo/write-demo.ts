@@ -1,0 +1,31 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { writeDatabase } from "../../engines/sqlite/write-database.ts";
+import { ConfigError, messageOf } from "../../errors.ts";
+import { SHOP_TABLES, shopRows } from "./shop.ts";
+
+export interface DemoFiles {
+  readonly db: string;
+  readonly policy: string;
+  readonly audit: string;
+}
+
+/** Writes the shop and its policy, by default into a new temporary folder, and never over a file. */
+export function writeDemo(chosenFolder: string | undefined): DemoFiles {
+  const folder =
+    chosenFolder === undefined ? mkdtempSync(join(tmpdir(), "private-db-mcp-demo-")) : resolve(chosenFolder);
+  const files = { db: join(folder, "shop.db"), policy: join(folder, "policy.yaml"), audit: join(folder, "audit.log") };
+  const taken = Object.values(files).find((file) => existsSync(file));
+  if (taken) throw new ConfigError(`${taken} already exists, and the demo never overwrites. Choose another folder.`);
+  try {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(files.policy, readFileSync(createRequire(import.meta.url).resolve("#demo-policy")), { flag: "wx" });
+    writeFileSync(files.db, "", { flag: "wx" });
+    writeDatabase(files.db, SHOP_TABLES, shopRows());
+  } catch (error) {
+    throw new ConfigError(`${folder}: cannot write the demo: ${messageOf(error)}`);
+  }
+  return files;
+}
