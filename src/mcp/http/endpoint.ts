@@ -1,0 +1,140 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { type HttpSettings, httpSettings } from "../../policy/http-settings.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { createServer, type ServerOptions } from "../server.ts";
+import { challengeFor, MCP_PATH, METADATA_PATH, resourceMetadata, resourceOf } from "./discovery.ts";
+import { exchange } from "./exchange.ts";
+import { checkHostAndOrigin } from "./host-and-origin.ts";
+import { JwtVerifier } from "./jwt-verifier.ts";
+import { noAccess, notSignedIn, Rejection } from "./rejection.ts";
+import { RejectionLog } from "./rejection-log.ts";
+import { readJsonBody } from "./request-body.ts";
+import { RequestLimits } from "./request-limits.ts";
+import type { SignedIn } from "./signed-in.ts";
+import { tokenFileOf } from "./token-file.ts";
+import { TokenVerifier } from "./token-verifier.ts";
+
+const DEFAULT_SETTINGS = httpSettings.parse({});
+const SERVER_ERROR = -32000;
+
+export interface EndpointOptions extends Omit<ServerOptions, "caller"> {
+  /** The name or address listened on, as a URL spells it. */
+  readonly host: string;
+  readonly policy: Policy;
+}
+
+/** The way of an HTTP request: Host and Origin, then the credential, then the limits, and only then its body. */
+export class Endpoint {
+  readonly #options: EndpointOptions;
+  readonly #tokens: TokenVerifier;
+  readonly #jwts = new JwtVerifier();
+  readonly #limits = new RequestLimits();
+  // Apart, so that a flood of one kind does not hide the other.
+  readonly #failedSignIns: RejectionLog;
+  readonly #overLimit: RejectionLog;
+  #policy: Policy;
+
+  constructor(options: EndpointOptions) {
+    const { gateway } = options;
+    this.#options = options;
+    this.#policy = options.policy;
+    this.#tokens = new TokenVerifier(tokenFileOf(gateway.settings.policyFile));
+    this.#failedSignIns = new RejectionLog(gateway, "sign_in");
+    this.#overLimit = new RejectionLog(gateway, "http_limit");
+  }
+
+  /** Never throws. */
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      await this.#route(request, response);
+    } catch (error) {
+      if (request.socket.destroyed) return;
+      this.#options.gateway.tellOwner(error instanceof Error ? String(error.stack) : String(error));
+      if (response.headersSent) response.destroy();
+      else sendError(response, 500, "The server failed. The owner will find the cause in the server's log.");
+    }
+  }
+
+  close(): void {
+    this.#failedSignIns.flush();
+    this.#overLimit.flush();
+  }
+
+  async #route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = ""] = (request.url ?? "").split("?");
+    // Before the Host check, since load balancers probe by address. It tells nothing.
+    if (path === "/healthz") return sendJson(response, 200, { status: "ok" });
+    // While the policy is broken, callers are still let in, and the gateway refuses each call in words.
+    const policy = await this.#options.gateway.policy().catch(() => this.#policy);
+    this.#policy = policy;
+    const settings = policy.document.http ?? DEFAULT_SETTINGS;
+    let log = this.#failedSignIns;
+    try {
+      checkHostAndOrigin(request, settings, this.#options.host);
+      allowBrowser(request, response);
+      if (request.method === "OPTIONS") return void response.writeHead(204).end();
+      if (settings.jwt && METADATA_PATH.test(path)) {
+        return sendJson(response, 200, resourceMetadata(resourceOf(request, settings), settings.jwt));
+      }
+      if (path !== MCP_PATH) return sendError(response, 404, `Nothing is here. The MCP endpoint is ${MCP_PATH}.`);
+      const caller = await this.#signIn(request, policy, settings);
+      log = this.#overLimit;
+      await this.#serve(request, response, caller, settings);
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      log.write(error, request.socket.remoteAddress);
+      if (error.status === 401) response.setHeader("WWW-Authenticate", challengeFor(request, settings));
+      // The rest of the body is dropped as it comes: a client that is still sending would not see the refusal.
+      request.resume();
+      sendError(response, error.status, error.message, error.details.headers);
+    }
+  }
+
+  async #signIn({ headers }: IncomingMessage, { roles }: Policy, { jwt }: HttpSettings): Promise<SignedIn> {
+    const [, token] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
+    if (token === undefined) throw notSignedIn("There is no bearer token.");
+    // Our own tokens hold no dot.
+    if (jwt && token.includes(".")) {
+      const roleNames = roles.flatMap(({ name }) => name ?? []);
+      return this.#jwts.verify(token, jwt, roleNames);
+    }
+    const caller = this.#tokens.verify(token);
+    if (roles.some(({ name }) => name === caller.role)) return caller;
+    throw noAccess("The token's role is no longer in the policy.", caller.subject);
+  }
+
+  async #serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    caller: SignedIn,
+    settings: HttpSettings,
+  ): Promise<void> {
+    const { subject } = caller;
+    await this.#limits.within(subject, 1, settings, async () => {
+      if (request.method !== "POST") return sendError(response, 405, "Only POST is served.", { Allow: "POST" });
+      const body = await readJsonBody(request, settings.max_body_bytes, subject);
+      const answer = (): Promise<void> => exchange(request, response, body, createServer({ ...this.#options, caller }));
+      // Each message of a batch counts.
+      const more = Array.isArray(body) ? body.length - 1 : 0;
+      await (more > 0 ? this.#limits.within(subject, more, settings, answer) : answer());
+    });
+  }
+}
+
+/** CORS, for an Origin that has passed its check. */
+function allowBrowser({ headers }: IncomingMessage, response: ServerResponse): void {
+  if (!headers.origin) return;
+  response
+    .setHeader("Vary", "Origin")
+    .setHeader("Access-Control-Allow-Origin", headers.origin)
+    .setHeader("Access-Control-Allow-Headers", headers["access-control-request-headers"] ?? "")
+    .setHeader("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After");
+}
+
+function sendError(response: ServerResponse, status: number, message: string, headers?: OutgoingHttpHeaders): void {
+  sendJson(response, status, { jsonrpc: "2.0", error: { code: SERVER_ERROR, message }, id: null }, headers);
+}
+
+function sendJson(response: ServerResponse, status: number, body: object, headers?: OutgoingHttpHeaders): void {
+  response.writeHead(status, { "Content-Type": "application/json", ...headers }).end(JSON.stringify(body));
+}

@@ -1,0 +1,61 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { finished } from "node:stream/promises";
+import { setTimeout } from "node:timers/promises";
+import { ConfigError, messageOf } from "../../errors.ts";
+import { MCP_PATH } from "./discovery.ts";
+import { Endpoint, type EndpointOptions } from "./endpoint.ts";
+
+const TIMEOUTS = {
+  headersTimeout: 10_000,
+  requestTimeout: 30_000,
+  connectionsCheckingInterval: 5000,
+  // Longer than the usual minute of a proxy, which would else send requests into connections that we are closing.
+  keepAliveTimeout: 65_000,
+};
+const LAST_BYTES_MS = 5000;
+
+export interface Listener {
+  readonly url: string;
+  /** Takes no more connections, and returns when the calls in flight have been answered. */
+  stop(): Promise<void>;
+}
+
+export async function listen(options: EndpointOptions, port: number): Promise<Listener> {
+  const { host } = options;
+  const endpoint = new Endpoint(options);
+  const inFlight = new Map<ServerResponse, Promise<void>>();
+  const server = createServer(TIMEOUTS, (request, response) => {
+    if (!server.listening) response.setHeader("Connection", "close");
+    inFlight.set(
+      response,
+      endpoint.handle(request, response).finally(() => inFlight.delete(response)),
+    );
+  });
+  // Each pipelined request watches its socket.
+  server.on("connection", (socket) => socket.setMaxListeners(0));
+  try {
+    await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
+  } catch (error) {
+    throw new ConfigError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --http.`);
+  }
+  server.on("error", (error) => options.gateway.tellOwner(`Cannot accept a connection: ${error.message}`));
+
+  const stop = async (): Promise<void> => {
+    server.close();
+    // Calls have deadlines of their own. A client that stalls in sending or reading has none, now that we are closed.
+    const patience = (): Promise<void> => setTimeout(LAST_BYTES_MS, undefined, { ref: false });
+    const finish = async ([response, handling]: [ServerResponse, Promise<void>]): Promise<void> => {
+      if (!response.headersSent) response.setHeader("Connection", "close");
+      await Promise.race([handling, patience()]);
+      if (!response.req.complete) response.req.destroy();
+      await handling;
+      await Promise.race([finished(response).catch(() => {}), patience()]);
+    };
+    while (inFlight.size > 0) await Promise.all([...inFlight].map(finish));
+    server.closeAllConnections();
+    endpoint.close();
+  };
+  return { url: `http://${host}:${(server.address() as AddressInfo).port}${MCP_PATH}`, stop };
+}
