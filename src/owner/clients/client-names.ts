@@ -1,0 +1,11 @@
+export const CLIENT_NAMES = [
+  "claude-code",
+  "claude-desktop",
+  "cursor",
+  "windsurf",
+  "vscode",
+  "codex",
+  "gemini",
+] as const;
+
+export type ClientName = (typeof CLIENT_NAMES)[number];

@@ -1,0 +1,52 @@
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { ConfigError, messageOf } from "../../errors.ts";
+import { merge } from "./merge.ts";
+import type { Registration } from "./registration.ts";
+
+const OWNER_ONLY = 0o600;
+
+export type Written = { readonly kind: "created" | "unchanged" } | { readonly kind: "merged"; readonly backup: string };
+
+export function writeConfig(file: string, registration: Registration): Written {
+  try {
+    if (existsSync(file)) return update(file, registration);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, merge("", file, registration), { mode: OWNER_ONLY });
+    return { kind: "created" };
+  } catch (error) {
+    throw error instanceof ConfigError ? error : new ConfigError(`${file}: cannot update it: ${messageOf(error)}`);
+  }
+}
+
+function update(file: string, registration: Registration): Written {
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  const merged = merge(text, file, registration);
+  if (merged === text) return { kind: "unchanged" };
+
+  const stamp = new Date().toISOString().replace(/[-:.]/g, "");
+  const backup = `${file}.${stamp}.bak`;
+  copyFileSync(file, backup, constants.COPYFILE_EXCL);
+  // A link into a dotfiles folder stays a link, and a running client never reads half a file.
+  const target = realpathSync(file);
+  const draft = `${target}.${stamp}.tmp`;
+  try {
+    // The copy carries the file's permissions.
+    copyFileSync(target, draft, constants.COPYFILE_EXCL);
+    writeFileSync(draft, merged);
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  return { kind: "merged", backup };
+}
