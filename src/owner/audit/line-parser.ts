@@ -1,0 +1,65 @@
+import * as z from "zod";
+import type { AuditEntry } from "../../gateway/audit-log.ts";
+
+/** Far above any line that a server writes, so that a file of another kind cannot fill memory. */
+const LONGEST_LINE = 1_000_000;
+/** Cannot occur inside a line, where the quotes of logged SQL are escaped. */
+const LINE_START = '{"timestamp":';
+
+const text = z.string().optional();
+const count = z.number().optional();
+/** Other keys pass, so that a later release's log stays readable. */
+const entryShape = z.object({
+  timestamp: z.iso.datetime({ offset: true }),
+  tool: z.string(),
+  decision: z.enum(["allowed", "denied", "error"]),
+  sql: text,
+  reason: text,
+  code: text,
+  role: text,
+  subject: text,
+  row_count: count,
+  duration_ms: count,
+  tables: z.array(z.string()).optional(),
+});
+
+/** Turns a log's bytes, in pieces of any size, into entries. */
+export class LineParser {
+  readonly #decoder = new TextDecoder();
+  readonly #onDamage: (line: number) => void;
+  #unfinished = "";
+  #lineNumber = 0;
+
+  constructor(onDamage: (line: number) => void) {
+    this.#onDamage = onDamage;
+  }
+
+  push(bytes: Uint8Array): AuditEntry[] {
+    const lines = (this.#unfinished + this.#decoder.decode(bytes, { stream: true })).split("\n");
+    this.#unfinished = (lines.pop() as string).slice(-LONGEST_LINE);
+    return lines.flatMap((line) => this.#parse(line) ?? []);
+  }
+
+  /** The last line, if it lacks only its line end. */
+  end(): AuditEntry[] {
+    return this.push(Buffer.from("\n"));
+  }
+
+  #parse(line: string): AuditEntry | undefined {
+    this.#lineNumber++;
+    const entry = toEntry(line);
+    if (entry || !line.trim()) return entry;
+    this.#onDamage(this.#lineNumber);
+    // When one server dies in mid-line, another that shares the file goes on from there.
+    return toEntry(line.slice(line.lastIndexOf(LINE_START)));
+  }
+}
+
+function toEntry(line: string): AuditEntry | undefined {
+  try {
+    const entry: unknown = JSON.parse(line);
+    return entryShape.safeParse(entry).success ? (entry as AuditEntry) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,72 @@
+import type { AuditEntry } from "../../gateway/audit-log.ts";
+
+/** A caller chooses the tool names that are logged, so the number of groups needs a bound. */
+const MOST_GROUPS = 5000;
+const OTHERS = "(others)";
+
+export type Counts = Record<AuditEntry["decision"], number>;
+export type Group = Counts & { readonly name: string };
+
+export const noCalls = (): Counts => ({ allowed: 0, denied: 0, error: 0 });
+export const totalOf = ({ allowed, denied, error }: Counts): number => allowed + denied + error;
+
+class Tally {
+  readonly #groups = new Map<string, Group>();
+
+  add(name: string | undefined, decision: AuditEntry["decision"]): void {
+    if (name === undefined) return;
+    const key = this.#groups.size < MOST_GROUPS || this.#groups.has(name) ? name : OTHERS;
+    if (!this.#groups.has(key)) this.#groups.set(key, { name: key, ...noCalls() });
+    (this.#groups.get(key) as Group)[decision]++;
+  }
+
+  /** The busiest first. */
+  get groups(): Group[] {
+    return [...this.#groups.values()].sort((left, right) => totalOf(right) - totalOf(left));
+  }
+}
+
+export const GROUPINGS = ["tool", "table", "role", "subject", "code"] as const;
+type Grouping = (typeof GROUPINGS)[number];
+
+export interface Summary extends Counts {
+  readonly calls: number;
+  readonly rows: number;
+  readonly first: string | null;
+  readonly last: string | null;
+  readonly by: Readonly<Record<Grouping, readonly Group[]>>;
+}
+
+export class Summariser {
+  readonly #counts = noCalls();
+  readonly #by = { tool: new Tally(), table: new Tally(), role: new Tally(), subject: new Tally(), code: new Tally() };
+  #rows = 0;
+  // Servers that share a file need not write in order of time.
+  #first = Number.POSITIVE_INFINITY;
+  #last = Number.NEGATIVE_INFINITY;
+
+  add({ decision, timestamp, row_count = 0, tool, tables = [], role, subject, code }: AuditEntry): void {
+    const time = Date.parse(timestamp);
+    this.#first = Math.min(this.#first, time);
+    this.#last = Math.max(this.#last, time);
+    this.#counts[decision]++;
+    this.#rows += row_count;
+    this.#by.tool.add(tool, decision);
+    this.#by.role.add(role, decision);
+    this.#by.subject.add(subject, decision);
+    this.#by.code.add(code, decision);
+    for (const table of tables) this.#by.table.add(table, decision);
+  }
+
+  get summary(): Summary {
+    const calls = totalOf(this.#counts);
+    const timestamp = (time: number): string | null => (calls > 0 ? new Date(time).toISOString() : null);
+    const by = Object.fromEntries(GROUPINGS.map((key) => [key, this.#by[key].groups])) as Record<Grouping, Group[]>;
+    return { calls, ...this.#counts, rows: this.#rows, first: timestamp(this.#first), last: timestamp(this.#last), by };
+  }
+}
+
+/** `2026-03-01 14:30:05`, in UTC. */
+export function shortTime(time: string | number): string {
+  return new Date(time).toISOString().slice(0, 19).replace("T", " ");
+}
