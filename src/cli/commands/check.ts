@@ -1,5 +1,12 @@
 import type { Command } from "commander";
+import { withExample, withSharedOptions } from "../options.ts";
 
 export function addCheck(program: Command): void {
-  program.command("check").description("validate the policy and show what each column discloses");
+  const command = program
+    .command("check")
+    .description("validate the policy and show what each column discloses; exit 1 on drift")
+    .option("--pin", "write the fingerprint into the policy")
+    .option("--json", "print the result as JSON")
+    .action(async (options) => (await import("../check.ts")).runCheck(options));
+  withExample(withSharedOptions(command), "check --policy policy.yaml", "check --policy policy.yaml --pin");
 }

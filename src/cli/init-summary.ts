@@ -1,0 +1,52 @@
+import type { Step } from "../owner/draft/step.ts";
+import { PRODUCT } from "../product.ts";
+import { printTable } from "./table.ts";
+import { print } from "./terminal.ts";
+
+export function printDraft(file: string, steps: readonly Step[]): void {
+  const counts = new Map<string, [shown: number, masked: number, hidden: number]>();
+  for (const { table, shows } of steps) {
+    if (shows === undefined) continue;
+    const count = counts.get(table) ?? [0, 0, 0];
+    count[shows === "public" ? 0 : shows === "hide" ? 2 : 1]++;
+    counts.set(table, count);
+  }
+  printTable(
+    ["table", "public", "masked", "hidden"],
+    [...counts].map(([table, count]) => [table, ...count]),
+  );
+  const leftOut = steps.filter(({ action }) => action === "left out");
+  if (leftOut.length > 0) {
+    print();
+    printTable(
+      ["left out", "because"],
+      leftOut.map(({ table, reason }) => [table, reason]),
+    );
+  }
+  print();
+  print(`Wrote ${file}. It is a draft: read its public columns, each with its reason. Then:`);
+  print(`  ${PRODUCT.name} check --policy ${asArgument(file)}`);
+  print(`  ${PRODUCT.name} connect claude-code --policy ${asArgument(file)}`);
+}
+
+export function printUpdate(file: string, steps: readonly Step[]): void {
+  if (steps.length === 0) {
+    print(`${file} is up to date.`);
+    return;
+  }
+  const rows = steps.map(({ role, table, column, action, shows, reason }) => [
+    (column === undefined ? table : `${table}.${column}`) + (role === undefined ? "" : ` (role ${role})`),
+    shows ? `${action}: ${shows}` : action,
+    reason,
+  ]);
+  printTable(["name", "change", "because"], rows);
+  print();
+  print(`Review ${file}. An update never moves a pin; to accept the new structure:`);
+  print(`  ${PRODUCT.name} check --policy ${asArgument(file)} --pin`);
+}
+
+/** For a command that the owner will paste. A name that each shell would quote its own way is left to them. */
+function asArgument(file: string): string {
+  if (/^[\p{L}\p{N}_./-]+$/u.test(file)) return file;
+  return /^[\p{L}\p{N}_./ :-]+$/u.test(file) ? `"${file}"` : "FILE";
+}

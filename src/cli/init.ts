@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ConfigError, messageOf } from "../errors.ts";
+import { RawReader } from "../gateway/raw-reader.ts";
+import { databaseOf, type Settings, toSettings } from "../gateway/settings.ts";
+import { databaseName } from "../owner/draft/database-name.ts";
+import { draftText } from "../owner/draft/draft-text.ts";
+import { judgeTables } from "../owner/draft/judge-tables.ts";
+import { settle } from "../owner/draft/settle.ts";
+import { type Step, stepsFor } from "../owner/draft/step.ts";
+import { updatePolicy } from "../owner/draft/update.ts";
+import type { TableVerdict } from "../owner/draft/verdict.ts";
+import { PolicyEditor } from "../owner/policy-edit/policy-editor.ts";
+import { replacePolicy } from "../owner/policy-edit/replace-policy.ts";
+import { parsePolicy, readPolicyText } from "../policy/policy.ts";
+import { printDraft, printUpdate } from "./init-summary.ts";
+import type { SharedOptions } from "./options.ts";
+import { Progress, printJson, tell } from "./terminal.ts";
+import { withGateway } from "./with-gateway.ts";
+
+const KEY_FILE = "pseudonym.key";
+const KEY_BYTES = 32;
+
+interface InitOptions extends SharedOptions {
+  readonly out?: string;
+  readonly update?: boolean;
+  readonly json?: boolean;
+}
+
+export async function runInit(options: InitOptions): Promise<void> {
+  const file = options.out || options.policy || process.env.MCP_POLICY_PATH || "policy.yaml";
+  const settings = toSettings({ ...options, policy: file });
+  const steps = await (options.update ? update(settings) : draft(settings));
+  if (options.json) printJson({ policy: settings.policyFile, steps });
+  else (options.update ? printUpdate : printDraft)(file, steps);
+  // The owner's own SQL may name what the migration took, and only they can mend that.
+  if (options.update) await withGateway({ ...options, policy: file, audit: "off" }, async () => {});
+}
+
+async function draft({ policyFile, database }: Settings): Promise<Step[]> {
+  if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
+  if (existsSync(policyFile)) {
+    throw new ConfigError(`${policyFile} exists, and init never overwrites. Use init --update, or another --out.`);
+  }
+  const folder = dirname(policyFile);
+  const { written, hadPassword } = databaseName(database, folder);
+  const { tables } = await judge(database);
+  settle(tables);
+  if (tables.every(({ leftOut }) => leftOut)) {
+    const reasons = tables.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
+    throw new ConfigError(`The database has no table that a draft would list.${reasons.join("")}`);
+  }
+  const head = [
+    { key: "version", value: 1 },
+    { key: "database", value: written },
+    { key: "pseudonym_key_file", value: KEY_FILE, comment: "a secret: keep it out of version control" },
+  ];
+  makeKey(folder);
+  create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
+  if (hadPassword) tell("The policy names the database without its password. Put that in PGPASSWORD or ~/.pgpass.");
+  return tables.flatMap((table) => stepsFor(table));
+}
+
+async function update(settings: Settings): Promise<Step[]> {
+  const file = settings.policyFile;
+  const before = readPolicyText(file);
+  const policy = parsePolicy(before, file);
+  if (policy.roles.some(({ grant }) => grant.form === "open")) {
+    throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
+  }
+  const { reader, tables } = await judge(databaseOf(policy, settings));
+  const { text, steps } = updatePolicy(before, policy, reader, tables);
+  const hasKey = policy.document.pseudonym_key_file !== undefined || settings.env.MCP_PSEUDONYM_KEY;
+  const editor = new PolicyEditor(text, policy.errorAt);
+  // A policy that had pseudonyms before has its key elsewhere, and a second key would change them all.
+  if (!hasKey && !before.includes("pseudonym") && steps.some(({ shows }) => shows === "pseudonym")) {
+    makeKey(dirname(file));
+    editor.add([], { key: "pseudonym_key_file", value: KEY_FILE });
+  }
+  replacePolicy(file, before, editor.toString());
+  return steps;
+}
+
+async function judge(database: string): Promise<{ reader: RawReader; tables: TableVerdict[] }> {
+  const reader = await RawReader.open(database);
+  const progress = new Progress();
+  try {
+    return { reader, tables: await judgeTables(reader, (step) => progress.update(step)) };
+  } finally {
+    progress.end();
+    await reader.close();
+  }
+}
+
+/** A key that is there already stays: another policy's pseudonyms may rest on it. */
+function makeKey(folder: string): void {
+  const file = join(folder, KEY_FILE);
+  if (!existsSync(file)) create(file, `${randomBytes(KEY_BYTES).toString("hex")}\n`, 0o600);
+}
+
+function create(file: string, text: string, mode?: number): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag: "wx", mode });
+  } catch (error) {
+    throw new ConfigError(`${file}: cannot write it: ${messageOf(error)}`);
+  }
+}

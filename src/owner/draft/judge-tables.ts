@@ -1,0 +1,46 @@
+import type { SourceRelation } from "../../disclosure/source-schema.ts";
+import { Refusal } from "../../errors.ts";
+import { asConfigError } from "../../gateway/enforcer.ts";
+import type { RawReader } from "../../gateway/raw-reader.ts";
+import { factsOf } from "./column-facts.ts";
+import { judgeColumn } from "./judge-column.ts";
+import { type Sample, sampleOf } from "./sample.ts";
+import { holdsCredentials, subjectOf } from "./table-subject.ts";
+import type { TableVerdict } from "./verdict.ts";
+
+/** Judges each relation alone; `settle` then makes the verdicts agree with each other. */
+export async function judgeTables(reader: RawReader, onProgress: (step: string) => void): Promise<TableVerdict[]> {
+  const { relations } = reader.schema;
+  const verdicts: TableVerdict[] = [];
+  for (const [at, relation] of relations.entries()) {
+    onProgress(`Reading table ${at + 1} of ${relations.length}: ${relation.name}`);
+    const leftOut = whyLeftOut(relation);
+    try {
+      // A view can take any time to give its first row, and is judged by what it reads.
+      const sample = leftOut || relation.kind === "view" ? new Map() : await sampleOf(reader, relation);
+      verdicts.push({ ...judgeTable(relation, sample), leftOut });
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw asConfigError(error);
+      // The engine's message may quote a value.
+      verdicts.push({ ...judgeTable(relation, new Map()), leftOut: "its rows could not be read" });
+    }
+  }
+  return verdicts;
+}
+
+function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {
+  const references = new Set(relation.foreignKeys.map(({ column }) => column));
+  const facts = relation.columns.map((column) =>
+    factsOf(column, sample.get(column.name) ?? [], references.has(column.name)),
+  );
+  const subject = subjectOf(relation.name, facts);
+  return { relation, columns: new Map(facts.map((column) => [column.name, judgeColumn(column, subject)])) };
+}
+
+function whyLeftOut({ name, kind, broken, reads, columns }: SourceRelation): string | undefined {
+  if (broken || columns.length === 0) return "it cannot be queried";
+  if (kind === "virtual") return "a virtual or foreign table, which may repeat what is masked elsewhere";
+  if (kind === "backing") return "it stores the rows of another table";
+  if (reads === "unknown") return "what it reads cannot be traced";
+  return holdsCredentials(name) ? "sessions or credentials" : undefined;
+}

@@ -1,0 +1,29 @@
+import type { SourceRelation } from "../../disclosure/source-schema.ts";
+import type { Cell } from "../../engines/engine.ts";
+import type { RawReader } from "../../gateway/raw-reader.ts";
+import { isOpaque } from "./column-facts.ts";
+
+const ROWS_FROM_EACH_END = 100;
+const LIMITS = { max_cell_bytes: 300, timeout_ms: 30_000 };
+
+export type Sample = ReadonlyMap<string, readonly Cell[]>;
+
+/** A table's first rows and, where a key finds them quickly, its last: a new column is empty in old rows. */
+export async function sampleOf(reader: RawReader, table: SourceRelation): Promise<Sample> {
+  const { quoteName } = reader.dialect;
+  // A generated column is judged by its sources, and computing it may fail.
+  const columns = table.columns.filter((column) => !isOpaque(column) && !column.generatedFrom);
+  if (columns.length === 0) return new Map();
+  const select = `SELECT ${columns.map(({ name }) => quoteName(name)).join(", ")} FROM ${table.sqlName}`;
+  const read = async (order: string): Promise<Cell[][]> =>
+    (await reader.query(`${select} ${order} LIMIT ${ROWS_FROM_EACH_END}`, [], LIMITS)).rows;
+
+  const rows = await read("");
+  const key = table.columns.find(({ primaryKeyPosition }) => primaryKeyPosition === 1);
+  if (key && rows.length === ROWS_FROM_EACH_END) {
+    // In a short table the ends overlap, and a row seen twice would look like a repeated value.
+    const seen = new Set(rows.map((row) => JSON.stringify(row)));
+    rows.push(...(await read(`ORDER BY ${quoteName(key.name)} DESC`)).filter((row) => !seen.has(JSON.stringify(row))));
+  }
+  return new Map(columns.map(({ name }, at) => [name, rows.map((row) => row[at] ?? null)]));
+}

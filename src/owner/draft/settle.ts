@@ -1,0 +1,115 @@
+import { hidden, shown, type TableVerdict, type Verdict } from "./verdict.ts";
+import { KINDS, type Kind } from "./vocabulary/kinds.ts";
+
+/** One end of a foreign key. */
+interface End {
+  readonly table: TableVerdict;
+  readonly column: string;
+  readonly linked: End[];
+  isReference: boolean;
+}
+
+/** A reference named for one of these tells what its parent holds, even where the parent's name does not. */
+const TELLING: readonly (Kind | undefined)[] = [
+  KINDS.email,
+  KINDS.phone,
+  KINDS.identifier,
+  KINDS.payment,
+  KINDS.secret,
+];
+
+/** Makes masks follow foreign keys, and keeps generated columns and views from undoing them. Edits `tables`. */
+export function settle(tables: readonly TableVerdict[]): void {
+  const byName = new Map(tables.map((table) => [table.relation.name, table]));
+  for (const table of tables) judgeGenerated(table);
+  for (const group of linkedColumns(byName)) maskAlike(group);
+  for (const table of tables) judgeGenerated(table);
+  // A view reads all that the views below it read, and those views too, so this order settles them first.
+  const derived = tables.filter((table) => readsOf(table).length > 0 && !table.leftOut);
+  for (const view of derived.sort((left, right) => readsOf(left).length - readsOf(right).length)) {
+    judgeView(view, byName);
+  }
+}
+
+const readsOf = ({ relation: { reads } }: TableVerdict) => (reads === "unknown" ? [] : (reads ?? []));
+
+const verdictAt = ({ table, column }: Pick<End, "table" | "column">): Verdict => table.columns.get(column) as Verdict;
+
+function revise({ table, column }: Pick<End, "table" | "column">, verdict: Verdict): void {
+  if (!verdictAt({ table, column }).isOwners) table.columns.set(column, verdict);
+}
+
+function judgeGenerated(table: TableVerdict): void {
+  for (const { name, generatedFrom } of table.relation.columns) {
+    const masked = generatedFrom?.find((source) => table.columns.get(source)?.mask);
+    if (masked === undefined || table.columns.get(name)?.mask) continue;
+    revise({ table, column: name }, hidden(`generated from ${masked}, which is masked`));
+  }
+}
+
+/** The sets of columns that foreign keys tie together, through any number of tables. */
+function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
+  const ends = new Map<string, End>();
+  const endAt = (table: TableVerdict, column: string): End => {
+    const id = JSON.stringify([table.relation.name, column]);
+    if (!ends.has(id)) ends.set(id, { table, column, linked: [], isReference: false });
+    return ends.get(id) as End;
+  };
+  for (const table of tables.values()) {
+    for (const { column, referencedTable, referencedColumn } of table.relation.foreignKeys) {
+      const parent = tables.get(referencedTable);
+      const verdict = verdictAt({ table, column });
+      if (verdict.kind?.form === "trait") {
+        // `gender_id` has so few values that even its pseudonyms would tell, so the link is cut.
+        revise({ table, column }, { ...verdict, mask: "hide" });
+      } else if (parent) {
+        const [from, to] = [endAt(table, column), endAt(parent, referencedColumn)];
+        from.isReference = true;
+        from.linked.push(to);
+        to.linked.push(from);
+      }
+    }
+  }
+  const waiting = new Set(ends.values());
+  const groups: End[][] = [];
+  for (const first of waiting) {
+    const group = new Set([first]);
+    for (const end of group) {
+      waiting.delete(end);
+      for (const other of end.linked) group.add(other);
+    }
+    groups.push([...group]);
+  }
+  return groups;
+}
+
+function maskAlike(group: readonly End[]): void {
+  const listed = group.filter((end) => verdictAt(end).isOwners && !end.table.leftOut);
+  const owners = listed.filter((end) => !end.isReference);
+  const deciding = owners.length > 0 ? owners : group;
+  const cause = deciding.find((end) => {
+    const { mask, kind } = verdictAt(end);
+    return mask !== undefined && (!end.isReference || TELLING.includes(kind));
+  });
+  if (!cause) {
+    for (const end of group) if (end.isReference) revise(end, shown("key"));
+    return;
+  }
+  const verdict = verdictAt(cause);
+  // Where the owner chose another mask than a pseudonym, a pseudonym would show more than they meant to.
+  const mask = verdict.isOwners && verdict.mask !== "pseudonym" ? "hide" : "pseudonym";
+  const reason = `joins with ${cause.table.relation.name}.${cause.column}, which is masked`;
+  for (const end of group) revise(end, end === cause ? { ...verdict, mask } : { mask, reason });
+}
+
+/** Lineage is known for a view as a whole, not by column, so one masked source leaves all of it out. */
+function judgeView(view: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
+  if (view.isOwners) return;
+  for (const { relation, columns } of readsOf(view)) {
+    const source = tables.get(relation);
+    const masked = columns.find((column) => source?.columns.get(column)?.mask);
+    if (!source || source.leftOut) view.leftOut ??= `it reads ${relation}, which is left out`;
+    else if (masked !== undefined) view.leftOut ??= `it reads ${relation}.${masked}, which is masked`;
+  }
+  for (const column of view.columns.keys()) revise({ table: view, column }, shown("made of public columns"));
+}
