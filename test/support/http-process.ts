@@ -4,10 +4,11 @@ import { fileURLToPath } from "node:url";
 
 // Free of vitest, since the conformance script and the benchmark use it too.
 
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+
 /** The built command, serving HTTP on a free loopback port. */
 export async function spawnHttpServer(args, { env, address = "0" } = {}) {
-  const cli = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
-  const child = spawn(process.execPath, [cli, "serve", "--http", address, ...args], {
+  const child = spawn(process.execPath, [CLI, "serve", "--http", address, ...args], {
     env,
     stdio: ["ignore", "ignore", "pipe"],
   });
