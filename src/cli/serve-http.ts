@@ -23,7 +23,7 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
     if (!isLoopback(host)) {
       tell("warning: Tokens and rows travel unencrypted. Put a TLS proxy in front, and name it in http.url.");
     }
-    const listener = await listen({ gateway, dialect: engine.dialect, toolset: options.toolset, host, policy }, port);
+    const listener = await listen({ gateway, dialect: engine.dialect, toolset: options.toolset, host }, port);
     const signal = nextSignal();
     tell(`Listening on ${listener.url}`);
     await signal;

@@ -97,9 +97,13 @@ export class Enforcer {
     const values = view.variables.map((name) => {
       const value = given.get(name);
       if (value) return [name, value] as const;
+      const advice =
+        caller.subject === undefined
+          ? `Pass --var ${name}=VALUE.`
+          : `The credential of ${caller.subject} must give it: see token create --var, or http.jwt.variables.`;
       throw new Refusal("QUERY_REJECTED", "Your role's row filter needs a value that you were not given.", {
         hint: "Ask the owner for access.",
-        forOwner: `${this.policy.file}: a row filter uses :${name}, which has no value. Pass --var ${name}=VALUE.`,
+        forOwner: `${this.policy.file}: a row filter uses :${name}, which has no value. ${advice}`,
       });
     });
     return {

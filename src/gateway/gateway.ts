@@ -3,7 +3,7 @@ import { warningsFor } from "../disclosure/warnings.ts";
 import type { Engine } from "../engines/engine.ts";
 import { isDatabaseUrl, openEngine } from "../engines/open-engine.ts";
 import { ConfigError, messageOf, Refusal } from "../errors.ts";
-import type { Policy, Role } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
 import { type AuditEntry, AuditLog } from "./audit-log.ts";
 import { asConfigError, Enforcer, hasDrifted, type RoleView } from "./enforcer.ts";
 import type { AuditFacts, Caller, Operation, Reply } from "./operation.ts";
@@ -140,14 +140,12 @@ export class Gateway {
     return view;
   }
 
-  /** The caller's role, if the policy is sound and has it. */
-  async roleOf(caller: Caller): Promise<Role | undefined> {
-    try {
-      return (await this.policy()).roles.find(({ name }) => name === caller.role);
-    } catch (error) {
-      if (error instanceof ConfigError) return undefined;
-      throw error;
-    }
+  /** The policy as it stands, or as it last stood while its file is broken. Never a ground for giving data. */
+  async lastSoundPolicy(): Promise<Policy> {
+    await this.#policyFile.refresh().catch((error) => {
+      if (!(error instanceof ConfigError)) throw error;
+    });
+    return this.#policyFile.lastSound;
   }
 
   async close(): Promise<void> {

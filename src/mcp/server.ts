@@ -29,11 +29,10 @@ export interface ServerOptions {
 /** The SDK's low-level server, because the tools follow the policy file and even a malformed call is audited. */
 export function createServer({ gateway, caller, dialect, toolset }: ServerOptions): Server {
   const server = new Server(PRODUCT, { capabilities: { tools: {} }, instructions: instructionsFor(dialect) });
-  let lastRole: Role | undefined;
   const currentTools = async (): Promise<ReadonlyMap<string, Tool>> => {
     // While the policy is broken the tools stay, and each call says why it is refused.
-    lastRole = (await gateway.roleOf(caller)) ?? lastRole;
-    return toolsOf(lastRole, toolsetFor(lastRole, toolset));
+    const role = (await gateway.lastSoundPolicy()).roles.find(({ name }) => name === caller.role);
+    return toolsOf(role, toolsetFor(role, toolset));
   };
 
   server.setRequestHandler("tools/list", async () => ({

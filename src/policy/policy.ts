@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { ConfigError, messageOf } from "../errors.ts";
 import type { Limits, NamedQuery, PolicyDocument, TableRule, WrittenRole } from "./document.ts";
+import { checkJwtRoles } from "./http-settings.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
 import { type ErrorAt, parsePolicyText } from "./policy-text.ts";
 import { toolNameFault } from "./tool-names.ts";
@@ -64,6 +65,7 @@ export function parsePolicy(savedText: string, file: string): Policy {
   const text = savedText.replace(/\r\n?/g, "\n");
   const { document, errorAt } = parsePolicyText(text, file);
   const grant = topLevelGrant(document, errorAt);
+  checkJwtRoles(document.http, Object.keys(document.roles ?? {}), errorAt);
   const maxRows = grant?.form === "open" ? (document.max_rows ?? OPEN_FORM_MAX_ROWS) : DEFAULT_LIMITS.max_rows;
   const limits = { ...DEFAULT_LIMITS, max_rows: maxRows, ...document.limits };
 

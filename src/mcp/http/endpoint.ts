@@ -20,7 +20,6 @@ const SERVER_ERROR = -32000;
 export interface EndpointOptions extends Omit<ServerOptions, "caller"> {
   /** The name or address listened on, as a URL spells it. */
   readonly host: string;
-  readonly policy: Policy;
 }
 
 /** The way of an HTTP request: Host and Origin, then the credential, then the limits, and only then its body. */
@@ -32,12 +31,10 @@ export class Endpoint {
   // Apart, so that a flood of one kind does not hide the other.
   readonly #failedSignIns: RejectionLog;
   readonly #overLimit: RejectionLog;
-  #policy: Policy;
 
   constructor(options: EndpointOptions) {
     const { gateway } = options;
     this.#options = options;
-    this.#policy = options.policy;
     this.#tokens = new TokenVerifier(tokenFileOf(gateway.settings.policyFile));
     this.#failedSignIns = new RejectionLog(gateway, "sign_in");
     this.#overLimit = new RejectionLog(gateway, "http_limit");
@@ -65,8 +62,7 @@ export class Endpoint {
     // Before the Host check, since load balancers probe by address. It tells nothing.
     if (path === "/healthz") return sendJson(response, 200, { status: "ok" });
     // While the policy is broken, callers are still let in, and the gateway refuses each call in words.
-    const policy = await this.#options.gateway.policy().catch(() => this.#policy);
-    this.#policy = policy;
+    const policy = await this.#options.gateway.lastSoundPolicy();
     const settings = policy.document.http ?? DEFAULT_SETTINGS;
     let log = this.#failedSignIns;
     try {

@@ -174,6 +174,12 @@ describe("start-up", () => {
     [[], { http: { jwt: { ...jwt, jwks_url: "http://id.example.com/keys" } } }, /jwks_url: expected an https/],
     [[], { http: { jwt: { ...jwt, algorithms: ["HS256"] } } }, /algorithms/],
     [[], { http: { jwt: { ...jwt, audience: undefined } } }, /audience/],
+    [
+      [],
+      { http: { jwt: { ...jwt, roles: { staff: "suport" } } } },
+      /:\d+: http.jwt.roles.staff: there is no role.*support/,
+    ],
+    [[], { http: { jwt }, roles: undefined }, /a JWT never gets the top level/],
   ])("refuses %j with %j", async (args, keys, message) => {
     const policy = writePolicy({ ...TEAM_POLICY, ...keys });
     const { status, stderr } = await run(["serve", "--http", "0", "--db", server.db, "--policy", policy, ...args]);
