@@ -1,6 +1,7 @@
 import type { SourceColumn } from "../../disclosure/source-schema.ts";
 import type { Cell } from "../../engines/engine.ts";
 import { nameWords } from "./name-words.ts";
+import { DATES } from "./vocabulary/harmless.ts";
 
 export type Shape = "flag" | "number" | "date" | "uuid" | "text" | "structure" | "binary" | "network" | "place";
 
@@ -29,7 +30,10 @@ const DECLARED: readonly (readonly [RegExp, Shape])[] = [
 const OBSERVED: readonly (readonly [RegExp, Shape])[] = [
   [/^(true|false|t|yes|no|y|n)$/i, "flag"],
   [/^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/, "number"],
-  [/^(\d{4}-\d\d-\d\d|\d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d{4})([ T]\d\d?:[\d:.]+ ?([AP]M|Z|UTC|[-+][\d:]+)?)?$/i, "date"],
+  [
+    /^(\d{4}-\d\d-\d\d|\d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d\d(\d\d)?)([ T]\d\d?:[\d:.]+ ?([AP]M|Z|UTC|[-+][\d:]+)?)?$/i,
+    "date",
+  ],
   [/^\d\d?:\d\d(:[\d.]+)?$/, "date"],
   [/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, "uuid"],
 ];
@@ -43,20 +47,28 @@ export function factsOf(column: SourceColumn, sample: readonly Cell[], isReferen
   const values = sample
     .map((cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell).trim()))
     .filter((text) => !/^(null|n\/a|)$/i.test(text));
+  const words = withKeyWordLast(nameWords(column.name));
   return {
     name: column.name,
-    words: nameWords(column.name),
-    shape: shapeOf(column, values),
+    words,
+    shape: shapeOf(column, words, values),
     values,
     isPrimaryKey: column.primaryKeyPosition > 0,
     isReference,
   };
 }
 
+/** `id_customer` and `fk_customer` mean `customer_id`. An `id_card` is something else. */
+function withKeyWordLast(words: readonly string[]): readonly string[] {
+  const [first, ...rest] = words;
+  const isPrefixed = (first === "id" || first === "fk") && rest[0] !== "card" && rest[0] !== "number";
+  return isPrefixed ? [...rest, "id"] : words;
+}
+
 /** The values beat the declared type: SQLite stores anything anywhere, and imports make every column text. */
-function shapeOf(column: SourceColumn, values: readonly string[]): Shape {
+function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Shape {
   const declared = shapeIn(DECLARED, [column.type]) ?? "text";
-  if (values.length === 0) return declared;
+  if (values.length === 0) return declared === "text" && DATES.has(words.at(-1)) ? "date" : declared;
   if (values.some((text) => /^x'[\da-f]*('|…)$/.test(text))) return "binary";
   if (values.some((text) => /^(\{\s*"|\[\s*["{[\d]|<[?a-z]|[aO]:\d+:|---\s)/.test(text))) return "structure";
   const observed = shapeIn(OBSERVED, values);

@@ -1,10 +1,11 @@
 import type { ColumnFacts } from "./column-facts.ts";
 import { judgeText } from "./judge-text.ts";
+import { harmlessReason, saysNothing } from "./name-words.ts";
 import { namedKind } from "./named-kind.ts";
 import type { Subject } from "./table-subject.ts";
-import { isProse, looksLikeBirthDates, suggestedKind, unmistakableKind } from "./value-patterns.ts";
+import { isProse, looksLikeAges, looksLikeBirthDates, suggestedKind, unmistakableKind } from "./value-patterns.ts";
 import { hidden, recognised, shown, type Verdict } from "./verdict.ts";
-import { HARMLESS, KEY_WORDS, MEANINGLESS, RECORDS } from "./vocabulary/harmless.ts";
+import { ABOUT, KEY_WORDS, QUESTIONS, RECORDS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
@@ -17,7 +18,7 @@ const CLERICAL = new Terms(`
 
 /** Judges a column alone. Foreign keys, generated columns and views are settled afterwards. */
 export function judgeColumn(column: ColumnFacts, subject: Subject): Verdict {
-  const { shape, words, values } = column;
+  const { shape, words } = column;
   if (shape === "structure") return hidden("JSON or other structured data, which may hold anything");
   if (shape === "binary") return hidden("binary data");
   if (shape === "network") return recognised(KINDS.network, "type");
@@ -25,22 +26,20 @@ export function judgeColumn(column: ColumnFacts, subject: Subject): Verdict {
 
   const named = namedKind(column, subject);
   if (named && !(named === KINDS.freeText && isLabel(column, subject))) return byName(named, column);
-  const seen = shape === "text" || shape === "number" ? unmistakableKind(values) : undefined;
-  // Four numbers with dots are a version as often as an address.
-  if (seen && !(seen === KINDS.network && words.includes("version"))) {
-    return values.some((value) => /\s\p{L}/u.test(value))
-      ? { ...recognised(seen, "values"), mask: "hide" }
-      : recognised(seen, "values");
-  }
+  const seen = byValues(column);
+  if (seen) return seen;
   if (named) return shown("short label of a thing");
-
-  const isKey = column.isPrimaryKey || column.isReference;
-  if (KEY_WORDS.has(words.at(-1)) && (isKey || shape !== "text")) return shown("key");
-  if (shape === "date") return judgeDate(column, subject);
-  if (shape === "uuid") return isKey || PEOPLE.occursIn(words) ? shown("key") : recognised(KINDS.secret, "values");
-  if (subject.isClinical && !isKey && shape !== "text" && !CLERICAL.occursIn(words)) {
-    return recognised(KINDS.health, "table");
+  // A reference holds its parent's values, and takes its parent's mask later.
+  if (column.isReference || (KEY_WORDS.has(words.at(-1)) && (column.isPrimaryKey || shape !== "text"))) {
+    return shown("key");
   }
+  if (shape === "date") return judgeDate(column, subject);
+  if (shape === "uuid") {
+    const isKey = PEOPLE.has(words.at(-1)) || words.at(-1) === "by" || (column.isPrimaryKey && words.at(-1) !== "key");
+    return isKey ? shown("key") : recognised(KINDS.secret, "values");
+  }
+  const inherited = kindOfTable(column, subject);
+  if (inherited) return { ...recognised(inherited, "table"), mask: "hide" };
   if (shape === "flag") return shown("yes or no");
   return shape === "number" ? judgeNumber(column, subject) : judgeText(column, subject);
 }
@@ -52,28 +51,45 @@ function byName(kind: Kind, { shape, values }: ColumnFacts): Verdict {
   return isReadable ? recognised(kind, "name") : { ...recognised(kind, "name"), mask: "hide" };
 }
 
+function byValues({ shape, words, values }: ColumnFacts): Verdict | undefined {
+  const kind = shape === "text" || shape === "number" ? unmistakableKind(values) : undefined;
+  // Four numbers with dots between them can be a version too.
+  if (!kind || (kind === KINDS.network && words.includes("version"))) return undefined;
+  const isAmongWords = values.some((value) => /\s\p{L}/u.test(value));
+  return isAmongWords ? { ...recognised(kind, "values"), mask: "hide" } : recognised(kind, "values");
+}
+
 /** Lookup tables keep their labels in `description`. */
 function isLabel({ words, values }: ColumnFacts, subject: Subject): boolean {
   const isShort = values.length > 0 && values.every((value) => value.length <= LONGEST_LABEL && !isProse(value));
   return subject.about === "things" && words.at(-1) === "description" && isShort && !suggestedKind(values);
 }
 
+/** What a plain-looking column gives away by standing in this table: `credit_cards.year`, `salaries.amount`. */
+function kindOfTable({ shape, words, isPrimaryKey }: ColumnFacts, { holds, isClinical }: Subject): Kind | undefined {
+  if (isPrimaryKey) return undefined;
+  if (isClinical && shape !== "text" && !CLERICAL.occursIn(words)) return KINDS.health;
+  if (shape === "flag" || QUESTIONS.has(words[0]) || words.includes("default")) return undefined;
+  if (holds === KINDS.pay)
+    return shape === "number" && harmlessReason(words.at(-1)) !== "date or time" ? holds : undefined;
+  return ABOUT.occursIn(words) || CLERICAL.occursIn(words) ? undefined : holds;
+}
+
 function judgeDate({ words, values }: ColumnFacts, subject: Subject): Verdict {
-  const saysNothing = words.every((word) => word.length < 4 || MEANINGLESS.has(word));
-  const mayBeBirth = saysNothing && subject.about !== "things" && looksLikeBirthDates(values);
+  const mayBeBirth = saysNothing(words) && subject.about !== "things" && looksLikeBirthDates(values);
   return mayBeBirth ? { ...recognised(KINDS.birth, "values"), mask: "hide" } : shown("date or time");
 }
 
-function judgeNumber({ words, values, isPrimaryKey, isReference }: ColumnFacts, subject: Subject): Verdict {
-  if (isReference) return shown("key");
-  const last = words.at(-1);
-  const harmless = HARMLESS.find(({ terms }) => terms.occursIn(words));
-  const isExplained = harmless !== undefined || THINGS.occursIn(words) || RECORDS.occursIn(words) || last === "key";
-  const suggested = isExplained ? undefined : suggestedKind(values);
-  // Only a name that says nothing leaves five digits to be a postcode, or nine to be someone's number.
-  const saysNothing = words.every((word) => word.length < 4 || MEANINGLESS.has(word));
-  const isSuspect =
-    suggested === KINDS.postcode ? saysNothing && !isPrimaryKey : saysNothing || subject.about === "people";
-  if (suggested && isSuspect) return recognised(suggested, "values");
-  return shown(isPrimaryKey ? "key" : (harmless?.label ?? "number"));
+function judgeNumber({ words, values, isPrimaryKey }: ColumnFacts, subject: Subject): Verdict {
+  const reason = words.map(harmlessReason).findLast(Boolean);
+  if (!reason && !THINGS.occursIn(words) && !RECORDS.occursIn(words) && words.at(-1) !== "key") {
+    const isOnPeople = subject.about === "people";
+    const isUnnamed = saysNothing(words);
+    const kind = suggestedKind(values);
+    // Five digits are so common that only a name that says nothing leaves them to be a postcode.
+    const isSuspect = kind === KINDS.postcode ? isUnnamed && !isPrimaryKey : isUnnamed || isOnPeople;
+    if (kind && isSuspect) return recognised(kind, "values");
+    if (isUnnamed && isOnPeople && !isPrimaryKey && looksLikeAges(values)) return recognised(KINDS.age, "values");
+  }
+  return shown(isPrimaryKey ? "key" : (reason ?? "number"));
 }

@@ -1,63 +1,72 @@
 import type { ColumnFacts } from "./column-facts.ts";
+import { harmlessReason } from "./name-words.ts";
 import type { Subject } from "./table-subject.ts";
 import { isPersonalName, isProse, isShapedLikeName, shareOf, suggestedKind } from "./value-patterns.ts";
 import { hidden, recognised, shown, type Verdict } from "./verdict.ts";
-import { HARMLESS, KEY_WORDS, MEANINGLESS, QUESTIONS, RECORDS } from "./vocabulary/harmless.ts";
+import { isCountryOrCurrency } from "./vocabulary/countries.ts";
+import { CATEGORIES, KEY_WORDS, MEANINGLESS, PLACES, QUESTIONS, RECORDS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 import { PEOPLE, THINGS, WRITINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
-const LINKS = new Terms("url uri link website homepage path file filename domain");
+const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
 const CODES = new Terms("code number reference ref identifier");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
-/** Even where a name says what the column is for, a few of these in it give people away. */
-const TRAITS: readonly (Kind | undefined)[] = [KINDS.gender, KINDS.origin, KINDS.privateLife, KINDS.health];
+/** In a clinical table, any other text may be a finding. */
 const CLERICAL = new Terms("status state city country province county district region currency language unit role");
+/** Even under a harmless name, these values give people away. */
+const TRAITS: readonly (Kind | undefined)[] = [KINDS.gender, KINDS.origin, KINDS.privateLife, KINDS.health];
 const FEWEST_TO_JUDGE = 3;
 
 /** Text that no sensitive word or unmistakable value gave away. It is public only for a reason. */
 export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   const { words, values } = column;
-  // It holds its parent's values, and takes its parent's mask later.
-  if (column.isReference) return shown("key");
   const last = words.at(-1);
   const suggested = suggestedKind(values);
-  if (last === "name" || (words[0] === "name" && !HARMLESS[0].terms.has(last))) return judgeName(column, subject);
-  if (PEOPLE.has(last) && !HARMLESS[0].terms.has(last)) return recognised(KINDS.name, "name");
+  if (last === "name" || (words[0] === "name" && !CATEGORIES.has(last))) return judgeName(column, subject);
+  if (PEOPLE.has(last) && !CATEGORIES.has(last)) return recognised(KINDS.name, "name");
   if (last === "by") return recognised(KINDS.login, "name");
-  if (words.includes("value")) return hidden("a value that may be anything");
+  if (words.includes("value") && last !== "type") return hidden("a value that may be anything");
   if (last === "key") return judgeKey(column, subject, suggested);
   if (suggested && TRAITS.includes(suggested) && subject.about !== "things") return recognised(suggested, "values");
-  if (last === "title" && !WRITINGS.has(subject.words.at(-1))) return shown("title");
-  if (shareOf(values, isProse) > 0.05) return recognised(KINDS.freeText, "values");
-  if (subject.isClinical && !CLERICAL.occursIn(words) && !KEY_WORDS.has(last)) return recognised(KINDS.health, "table");
-
-  const harmless = HARMLESS.find(({ terms }) => terms.has(CODES.has(last) ? words.at(-2) : last));
-  // Towns and brands are often named after people.
-  const isMostlyNames = harmless !== HARMLESS[1] && shareOf(values, isPersonalName) > 0.7;
-  if (harmless && !isMostlyNames && suggested !== KINDS.secret) return shown(harmless.label);
-  if (QUESTIONS.has(words[0]) && !suggested) return shown("yes or no");
   if (KEY_WORDS.has(last)) return judgeId(column, subject);
+  if (subject.isClinical && !CLERICAL.occursIn(words)) return recognised(KINDS.health, "table");
+  if (last === "title")
+    return WRITINGS.has(subject.words.at(-1)) ? recognised(KINDS.freeText, "table") : shown("title");
+  if (shareOf(values, isProse) > 0.05) return recognised(KINDS.freeText, "values");
+
+  const word = CODES.has(last) ? words.at(-2) : last;
+  const reason = harmlessReason(word) ?? (QUESTIONS.has(words[0]) ? "yes or no" : undefined);
+  if (reason && !belies(word, values, suggested)) return shown(reason);
   if (CODES.has(last) && isOfAThing(column, subject) && suggested !== KINDS.secret) return shown("code of a thing");
   if (suggested) return recognised(suggested, "values");
-  if (LINKS.has(last))
+  if (LINKS.has(last)) {
     return subject.about === "things" ? shown("link to a thing") : hidden("a link that may name someone");
-  if (THINGS.has(last) && !MEANINGLESS.has(last) && last !== "reason" && !CODES.has(last))
-    return shown("name of a thing");
-  return judgeBySample(column, subject);
+  }
+  const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && last !== "reason";
+  return isThing ? shown("name of a thing") : judgeBySample(column, subject);
 }
 
-function judgeName(column: ColumnFacts, subject: Subject): Verdict {
-  const { words, values } = column;
+/** True when the values are not what the harmless word promises. */
+function belies(word: string | undefined, values: readonly string[], suggested: Kind | undefined): boolean {
+  if (suggested === KINDS.secret) return true;
+  if (suggested === KINDS.phone) return CATEGORIES.has(word) || PLACES.has(word);
+  // Towns are often named after people.
+  return !PLACES.has(word) && shareOf(values, isPersonalName) > 0.7;
+}
+
+function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
   const owner = words.findLast((word) => PEOPLE.has(word) || THINGS.has(word) || LINKS.has(word));
   if (PEOPLE.has(owner) || (!owner && subject.about === "people")) return recognised(KINDS.name, "name");
   if (LINKS.has(owner) && subject.about !== "things") return hidden("a file name, which may name someone");
-  const isPlace = HARMLESS[1].terms.has(owner ?? subject.words.at(-1));
+  const isPlace = PLACES.has(owner ?? subject.words.at(-1));
   const isThing = owner !== undefined || subject.about === "things";
   if (!isPlace && shareOf(values, isPersonalName) >= (isThing ? 0.6 : 0.15)) return recognised(KINDS.name, "values");
   if (subject.isClinical && !owner) return recognised(KINDS.health, "table");
   if (isThing) return shown("name of a thing");
-  const isUnlikeNames = values.length >= FEWEST_TO_JUDGE && shareOf(values, isShapedLikeName) < 0.5;
+  // One word may be a given name, so values clear a column only if many could be no name at all.
+  const mayBeName = (value: string): boolean => isShapedLikeName(value) || /^\p{Lu}\p{L}+$/u.test(value);
+  const isUnlikeNames = values.length >= FEWEST_TO_JUDGE && shareOf(values, mayBeName) < 0.7;
   return isUnlikeNames && !subject.concernsPeople
     ? shown("name of a thing, by its values")
     : hidden("may be a personal name");
@@ -65,8 +74,7 @@ function judgeName(column: ColumnFacts, subject: Subject): Verdict {
 
 function judgeKey({ words }: ColumnFacts, subject: Subject, suggested: Kind | undefined): Verdict {
   const namesASetting = SETTING_NAMES.has(words.at(-2)) || (words.length === 1 && subject.holdsPairs);
-  if (namesASetting && !suggested) return shown("name of a setting");
-  return recognised(KINDS.secret, "name");
+  return namesASetting && !suggested ? shown("name of a setting") : recognised(KINDS.secret, "name");
 }
 
 /** Text that identifies something in another system. Of a person, it finds them there. */
@@ -76,16 +84,22 @@ function judgeId(column: ColumnFacts, subject: Subject): Verdict {
   return recognised(KINDS.identifier, "name");
 }
 
-function isOfAThing({ words }: ColumnFacts, subject: Subject): boolean {
+function isOfAThing({ words, isPrimaryKey }: ColumnFacts, subject: Subject): boolean {
   const owner = words.at(-2);
   if (THINGS.has(owner) || RECORDS.has(owner)) return true;
-  return !PEOPLE.has(owner) && (subject.about === "things" || (!owner && RECORDS.has(subject.words.at(-1))));
+  if (PEOPLE.has(owner) || subject.about === "people") return false;
+  return (
+    subject.about === "things" ||
+    (isPrimaryKey && !subject.concernsPeople) ||
+    (!owner && RECORDS.occursIn(subject.words))
+  );
 }
 
 /** The name says nothing that is known. */
 function judgeBySample({ values }: ColumnFacts, subject: Subject): Verdict {
   if (values.length < FEWEST_TO_JUDGE) return hidden("in doubt: unknown name, and too few values to judge");
   const distinct = [...new Set(values)];
+  if (shareOf(distinct, isCountryOrCurrency) >= 0.6) return shown("country or currency, by its values");
   if (shareOf(distinct, isShapedLikeName) >= 0.8) return hidden("may be a personal name");
   const repeats = distinct.length <= 30 && distinct.length * 3 <= values.length;
   if (repeats && !distinct.some(isProse)) return shown("few distinct values, like a category");

@@ -9,7 +9,7 @@ const { HARMLESS, ...helpers } = harmless;
 const KNOWN = new Set(
   [
     ...Object.values(KINDS).flatMap(({ terms, termsOnPeople }) => [terms, termsOnPeople]),
-    ...HARMLESS.map(({ terms }) => terms),
+    ...HARMLESS.map(([terms]) => terms),
     ...Object.values(helpers),
     ...Object.values(subjects),
   ].flatMap(({ words }) => words),
@@ -41,6 +41,16 @@ export function nameWords(name: string): string[] {
   return wordsOf(spelled)
     .filter((word) => !LINKING_WORDS.has(word))
     .flatMap((word) => known(word) ?? split(word));
+}
+
+/** True for `c7`, `field_2` and the like, which leave everything to the values. */
+export function saysNothing(words: readonly string[]): boolean {
+  return words.every((word) => harmless.MEANINGLESS.has(word) || (word.length < 4 && !KNOWN.has(word)));
+}
+
+/** Why a column whose name ends in this word is harmless. */
+export function harmlessReason(word: string | undefined): string | undefined {
+  return HARMLESS.find(([terms]) => terms.has(word))?.[1];
 }
 
 function known(word: string): string | undefined {

@@ -1,7 +1,17 @@
 import type { ColumnFacts } from "./column-facts.ts";
-import { nameWords } from "./name-words.ts";
-import { KINDS } from "./vocabulary/kinds.ts";
-import { CLINICAL, CREDENTIAL_TABLES, GATHERINGS, PEOPLE, THINGS } from "./vocabulary/subjects.ts";
+import { nameWords, saysNothing } from "./name-words.ts";
+import { suggestedKind, unmistakableKind } from "./value-patterns.ts";
+import { KINDS, type Kind } from "./vocabulary/kinds.ts";
+import {
+  CLINICAL,
+  CREDENTIAL_TABLES,
+  GATHERINGS,
+  ORGANISATIONS,
+  PAY_TABLES,
+  PAYMENT_TABLES,
+  PEOPLE,
+  THINGS,
+} from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
 /** What a table is about. A `name` or a `weight` means one thing for a customer and another for a product. */
@@ -11,6 +21,8 @@ export interface Subject {
   /** It belongs to people, though its rows may be something else: `employee_reviews`, or any table with a `user_id`. */
   readonly concernsPeople: boolean;
   readonly isClinical: boolean;
+  /** Set when each row is one piece of sensitive data, as in `credit_cards` or `salaries`. */
+  readonly holds: Kind | undefined;
   /** It has a `value` column, so a `key` beside it is a setting's name. */
   readonly holdsPairs: boolean;
 }
@@ -20,28 +32,41 @@ const PADDING = new Terms(`
   detail info information data master history archive backup copy record table tbl list dim dimension entity meta
   translation description old new tmp temp staging raw flat grid view`);
 const SIGNS_OF_A_PERSON = new Terms(`
-  firstname surname first+name last+name given+name birth birthdate birthday dob gender sex ssn passport salary
-  nationality ethnicity marital`);
-const WEAK_SIGNS = new Terms("email phone mobile password age");
+  firstname surname first+name last+name given+name birth birthdate birthday dob ssn passport ethnicity marital`);
+/** A shoe has a gender too, and a job a salary. */
+const WEAK_SIGNS = new Terms("gender sex age salary nationality");
+const CONTACT_DETAILS = new Terms("email phone mobile");
+const PERSONAL_VALUES: readonly (Kind | undefined)[] = [KINDS.email, KINDS.phone, KINDS.name, KINDS.gender];
 
 export function subjectOf(table: string, columns: readonly ColumnFacts[]): Subject {
   const words = tableWords(table);
   const head = words.findLast((word) => !PADDING.has(word)) ?? words.at(-1);
-  const has = (signs: Terms): boolean =>
-    columns.some((column) => column.shape !== "flag" && signs.occursIn(column.words.slice(-2)));
-  const isThing = THINGS.has(head) && !PEOPLE.has(head);
-  const isPerson = PEOPLE.has(head) || KINDS.address.terms.has(head) || has(SIGNS_OF_A_PERSON);
-  const about = isPerson || (!isThing && has(WEAK_SIGNS)) ? "people" : isThing ? "things" : "unknown";
+  const about = whatAbout(head, columns);
   const owners = columns.filter((column) => column.isReference || column.words.at(-1) === "id");
+  const belongsToPeople = PEOPLE.occursIn(words) || owners.some((column) => PEOPLE.occursIn(column.words));
+  const isClinical = CLINICAL.occursIn(words) && !THINGS.has(head);
+  const endsIn = (terms: Terms): boolean => head !== undefined && terms.lastIn(words) === words.lastIndexOf(head);
   return {
     words,
     about,
-    concernsPeople:
-      about === "people" ||
-      (about === "unknown" && (PEOPLE.occursIn(words) || owners.some((column) => PEOPLE.occursIn(column.words)))),
-    isClinical: (!isThing && CLINICAL.occursIn(words)) || owners.some((column) => column.words.includes("patient")),
+    concernsPeople: about === "people" || (about === "unknown" && belongsToPeople),
+    isClinical: isClinical || owners.some((column) => column.words.includes("patient")),
+    holds: endsIn(PAYMENT_TABLES) ? KINDS.payment : endsIn(PAY_TABLES) ? KINDS.pay : undefined,
     holdsPairs: columns.some((column) => column.words.includes("value")),
   };
+}
+
+function whatAbout(head: string | undefined, columns: readonly ColumnFacts[]): Subject["about"] {
+  const has = (signs: Terms): boolean =>
+    columns.some(({ shape, words }) => shape !== "flag" && signs.occursIn(words.slice(-2)));
+  if (PEOPLE.has(head) || KINDS.address.terms.has(head) || has(SIGNS_OF_A_PERSON)) return "people";
+  if (has(CONTACT_DETAILS) && !ORGANISATIONS.has(head)) return "people";
+  if (THINGS.has(head)) return "things";
+  const hasPersonalValues = columns.some(
+    ({ words, values }) =>
+      saysNothing(words) && PERSONAL_VALUES.includes(unmistakableKind(values) ?? suggestedKind(values)),
+  );
+  return has(WEAK_SIGNS) || hasPersonalValues ? "people" : "unknown";
 }
 
 export function holdsCredentials(table: string): boolean {

@@ -89,10 +89,16 @@ export const isShapedLikeName = matching(
 
 export const isProse = (value: string): boolean => value.length > 80 || value.split(/\s+/).length > 8;
 
-/** Records cluster in recent years; births lie further back. */
+/** Records cluster in a few recent years. Births lie further back, and spread wider. */
 export function looksLikeBirthDates(values: readonly string[]): boolean {
-  const lastYear = new Date().getFullYear() - ADULT_YEARS;
-  return shareOf(values, (value) => between(Number(/\b\d{4}\b/.exec(value)?.[0]), 1900, lastYear)) >= 0.5;
+  const years = values.map((value) => Number(/\b\d{4}\b/.exec(value)?.[0]));
+  const adults = years.filter((year) => between(year, 1900, new Date().getFullYear() - ADULT_YEARS));
+  const isSpread = adults.length < 3 || Math.max(...adults) - Math.min(...adults) >= 3;
+  return adults.length > 0 && adults.length * 3 >= values.length && isSpread;
+}
+
+export function looksLikeAges(values: readonly string[]): boolean {
+  return values.length > 0 && values.every((value) => /^\d+$/.test(value) && between(Number(value), ADULT_YEARS, 110));
 }
 
 const between = (number: number, least: number, most: number): boolean => number >= least && number <= most;

@@ -25,7 +25,10 @@ export const PERSONAL_NAMES = new Terms(`
   sebastian sergei sergio sharon shirley silvia simon sofia sophia sophie stefan stephanie stephen steve steven sunil
   susan sven svetlana takashi tatiana teresa theresa thomas tim timothy tina todd tom tomas tomasz tony tyler valentina
   vanessa vera victor vikram vincent vladimir walter wayne wei william wolfgang yuki yusuf zachary zainab zeynep zoe
-  adams allen alvarez andersen anderson bailey baker becker bennett bernard bianchi campbell carter castro chen choi
+  adams allen almeida alvarez alves araujo barbosa carvalho gomes lima martins ribeiro rocha
+  acosta aguilar delgado jimenez moreno munoz navarro ramos romero vargas vazquez durand fournier lambert leroy
+  mercier roux bauer koch richter schulz wolff colombo esposito ferrari ricci bakker visser wisniewski wojcik
+  andersen anderson bailey baker becker bennett bernard bianchi campbell carter castro chen choi
   clark cohen collins cooper costa cruz davies davis demir diaz doe dubois dupont edwards evans fernandez ferreira
   fischer flores garcia gomez gonzalez gupta gutierrez hansen harris hernandez hoffmann huang hughes ito ivanov jackson
   jansen jensen johansson johnson jones kaya kaur khan kim kobayashi kowalski kumar larsen lee lefebvre lewis li lin liu

@@ -1,47 +1,42 @@
 import { Terms } from "./terms.ts";
 
-const group = (label: string, terms: string): { label: string; terms: Terms } => ({ label, terms: new Terms(terms) });
+export const CATEGORIES = new Terms(`
+  status state type kind category subcategory class classification group tier level stage phase step priority severity
+  mode method channel source medium format role rank grade rating segment sector industry genre plan flag scope
+  visibility direction frequency interval period term season semester quarter cycle unit uom currency language locale
+  timezone color size style theme layout template variant version revision action operation event outcome result
+  disposition resolution provider platform protocol scheme algorithm encoding charset mime mimetype engine gateway
+  processor carrier brand model make department division team position occupation profession job major degree shift
+  environment namespace module component feature permission policy strategy access privacy sort order browser os
+  material condition availability enabled active visible approved tag label icon emoji`);
 
-/** What a name that ends in one of these holds, unless its values say otherwise. */
-export const HARMLESS = [
-  group(
-    "status or category",
-    `status state type kind category subcategory class classification group tier level stage phase step priority severity
-    mode method channel source medium format role rank grade rating segment sector industry genre plan flag scope
-    visibility direction frequency interval period term season semester quarter cycle unit uom currency language locale
-    timezone color size style theme layout template variant version revision action operation event outcome result
-    disposition resolution provider platform protocol scheme algorithm encoding charset mime mimetype engine gateway
-    processor carrier brand model make department division team position occupation profession job major degree shift
-    environment namespace module component feature permission policy strategy access privacy sort order browser os
-    material condition availability context+type day weekday month year enabled active tag label icon emoji operator+type`,
-  ),
-  group(
-    "place, no finer than a town",
-    "country nation continent region state province county district city town territory zone",
-  ),
-  group(
+export const PLACES = new Terms("country nation continent region province county district city town territory zone");
+
+export const DATES = new Terms("date time datetime timestamp at");
+
+/** What a name that ends in one of these words holds, unless its values say otherwise. */
+export const HARMLESS: readonly (readonly [Terms, reason: string])[] = [
+  [CATEGORIES, "status or category"],
+  [PLACES, "place, no finer than a town"],
+  [DATES, "date or time"],
+  [new Terms("on since until created updated modified deleted expiry gmt utc day weekday month year"), "date or time"],
+  [new Terms("sku isbn issn upc ean gtin asin barcode iso iata icao symbol ticker abbreviation slug checksum"), "code"],
+  [
+    new Terms(`
+      amount total subtotal sum price cost fee charge tax vat discount rate ratio percent percentage quantity count
+      balance budget revenue profit margin value score point credit debit limit capacity duration length width height
+      depth weight volume distance speed stock sale freight minimum maximum average attempt byte second minute hour
+      millisecond sequence offset threshold retry view click`),
     "amount or count",
-    `amount total subtotal sum price cost fee charge tax vat discount rate ratio percent percentage quantity count
-    balance budget revenue profit margin value score point credit debit limit capacity duration length width height depth
-    weight volume distance speed stock sale freight minimum maximum average attempt byte second minute hour millisecond
-    sequence offset threshold retry view click`,
-  ),
-  group(
-    "date or time",
-    "date time datetime timestamp at on since until created updated modified deleted expiry gmt utc",
-  ),
-  group(
-    "code of a thing",
-    "sku isbn issn upc ean gtin asin barcode iso iata icao symbol ticker abbreviation slug checksum",
-  ),
-] as const;
+  ],
+];
 
 /** After a sensitive word, these make the column a fact about that data and not the data: `phone_type`. */
 export const ABOUT = new Terms(`
   type kind status state count attempt format method mode provider brand network scheme algorithm version length size
   level enabled disabled required verified confirmed valid visible allowed sent opt optin consent frequency template
   category class source channel policy flag limit total strategy language locale country city region province county
-  currency fee amount price cost rate score duration timeout ttl lifetime interval day used usage priority order`);
+  currency fee amount price cost rate score duration timeout ttl lifetime interval day used usage priority order approved`);
 
 /** They start the name of a yes-or-no column. */
 export const QUESTIONS = new Terms("is has can should allow allowed enable use show hide send notify require need was");
@@ -53,7 +48,7 @@ export const KEY_WORDS = new Terms("id uuid guid ulid oid pk fk sk");
 export const GENERIC = new Terms("number value code line data full main primary digit detail original normalized");
 
 /** They say nothing at all. */
-export const MEANINGLESS = new Terms("column col field attribute attr var val custom misc other unnamed feature");
+export const MEANINGLESS = new Terms("column col field attribute attr var val custom misc other unnamed");
 
 /** Numbers of these are a business's own: `invoice_number`. */
 export const RECORDS = new Terms(`
@@ -66,4 +61,4 @@ export const FILLERS = new Terms(`
   next default start end begin from to by per of billing shipping mailing delivery permanent temporary emergency
   office daytime evening hire join joined registered registration creation due paid net gross list short long display
   sign signup signin reset api auth access refresh remote local external internal parent key name title url uri link
-  path file filename website homepage domain reason`);
+  path file filename website homepage permalink endpoint domain reason`);

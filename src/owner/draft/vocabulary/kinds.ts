@@ -30,7 +30,7 @@ export const KINDS = {
     backup+code recovery+code reset+code access+code auth+code auth+data activation+code confirmation+code invite+code
     verification+code verify+code invitation+code authorization+code unlock+code login+code door+code gate+code sms+code
     remember+code challenge+answer seed+phrase recovery+phrase client+certificate magic+link reset+link`,
-    "auth authorization session answer challenge seed hint certificate",
+    "auth authorization session answer challenge seed hint certificate endpoint",
   ),
   email: kind("e-mail address", "pseudonym", "text", "email mail mailbox to+address from+address reply+to cc bcc"),
   network: kind(
@@ -52,7 +52,7 @@ export const KINDS = {
     "card or bank account",
     "hide",
     "digits",
-    `iban bban bic swift pan cvv cvc ccv ccn card lastfour last+four last+digit cc+number cc+exp cc+expiry cardholder
+    `iban bban bic swift pan cvv cvc cvn ccv ccn card lastfour last+four last+digit cc+number cc+exp cc+expiry cardholder
     account+number bank+account bank+number bank+code bank+detail routing+number sort+code aba bsb clabe ifsc rib upi
     paypal wallet+address bitcoin+address exp+month exp+year expiry+month expiry+year expiration+month expiration+year`,
     "wallet routing bank",
@@ -64,12 +64,12 @@ export const KINDS = {
     `ssn nino nin tin itin ein nif nie dni cpf cnpj curp rfc rut cuit cuil bsn pesel nir insee ahv aadhaar aadhar nric nik
     snils inn+number tckn cnp oib egn jmbg personnummer hetu cpr tfn npi mrn nhs medicare medicaid passport cedula vin
     social+security social+insurance social+number national+id national+number national+insurance national+identifier
-    national+code tax+id tax+number tax+identifier tax+vat taxpayer fiscal+code vat+number vat+id id+number id+document
+    national+code tax+id tax+number tax+identifier tax+vat taxpayer fiscal+code vat+number vat+id id+number
     identity+number identity+document identification personal+number personal+id personal+code citizen+id citizen+number
     government+id voter+id driver+license driving+license license+number license+plate plate+number registration+plate
     insurance+number insurance+id policy+number medical+record record+number visa+number permit+number ni+number
     resident+id resident+number badge+number patient+number patient+identifier`,
-    `sin inn license plate identity identifier document document+number badge visa permit registration+number external+id
+    `sin inn social id+document license plate identity identifier document document+number badge visa permit registration+number external+id
     external+uid provider+id provider+uid stripe google apple openid sso saml ldap oauth employee+number student+number
     member+number membership+number loyalty+number staff+number roll+number`,
   ),
@@ -89,10 +89,10 @@ export const KINDS = {
     "text",
     `firstname surname forename patronymic first+name last+name middle+name given+name family+name maiden+name
     second+name real+name legal+name preferred+name sur+name nick+name middle+initial billing+name shipping+name
-    ship+name bill+name delivery+name from+name to+name emergency+contact emergency+name contact+person next+kin`,
+    ship+name bill+name delivery+name from+name to+name sign+name emergency+contact emergency+name contact+person next+kin`,
     "fullname full+name display+name initial maiden",
   ),
-  postcode: kind("postcode", "hide", "digits", "postcode zip postal post+code pin+code eircode"),
+  postcode: kind("postcode", "hide", "digits", "postcode zip postal post+code pin+code eircode", "cap"),
   coordinates: kind(
     "coordinates",
     "hide",

@@ -17,25 +17,31 @@ export const PEOPLE = new Terms(`
   human party identity household family chef waiter broker trainer trainee intern assistant secretary president chairman
   ceo leader head boss founder winner nominee affiliate debtor creditor demographic registrant payroll`);
 
+const ORGANISATION_WORDS = `
+  manufacturer publisher company organization business firm institution agency department division team unit branch
+  office store shop warehouse facility site plant factory hotel restaurant school college university hospital clinic
+  ward library museum park airport airline station bank club building venue carrier shipper brand merchant chain`;
+
+/** Things that have a phone number or an e-mail address of their own. */
+export const ORGANISATIONS = new Terms(ORGANISATION_WORDS);
+
 /** Words for things whose names are no one's own. */
-export const THINGS = new Terms(`
-  product item article sku variant category subcategory genre type kind class group tag label topic term taxonomy brand
-  model make manufacturer publisher company organization business firm institution agency department division team unit
-  branch office store shop warehouse facility site plant factory hotel restaurant school college university hospital
-  clinic ward library museum park airport airline aircraft station port route line zone region territory area district
-  country nation state province county city town continent currency language locale timezone film movie album track song
-  playlist book chapter episode season series show game level sport league club tournament course lesson module program
-  subject major degree exam quiz skill certification project milestone sprint board stage phase step workflow pipeline
-  process rule plan tier package bundle subscription service feature flag function role permission privilege scope
-  policy status priority severity method channel source medium campaign promotion discount coupon offer tax rate fee
-  carrier shipper part component material ingredient recipe dish menu food drink wine grape color size style theme
-  template layout page widget block plugin extension application app software platform system version release
-  environment cluster queue job task activity event holiday shift schedule period calendar position title grade rank
-  badge award achievement asset equipment machine tool sensor metric measure dimension report dashboard chart table
-  column field index schema database collection catalog inventory stock room building dorm amenity venue attraction
-  forum section list format media market segment sector industry fund instrument exchange bank ledger journal budget
-  species breed concept form action migration repository attribute option setting property characteristic lookup
-  reference ref enum code reason emoji icon font browser vehicle car ship flight resource entity object merchant chain`);
+export const THINGS = new Terms(`${ORGANISATION_WORDS}
+  product item article sku variant category subcategory genre type kind class group tag label topic term taxonomy
+  model make aircraft port route line zone region territory area district country nation state province county city
+  town continent currency language locale timezone film movie album track song playlist book chapter episode season
+  series show game level sport league tournament course lesson module program subject major degree exam quiz skill
+  certification project milestone sprint board stage phase step workflow pipeline process rule plan tier package
+  bundle subscription service feature flag function role permission privilege scope policy status priority severity
+  method channel source medium campaign promotion discount coupon offer tax rate fee part component material
+  ingredient recipe dish menu food drink wine grape color size style theme template layout page widget block plugin
+  extension application app software platform system version release environment cluster queue job task activity
+  event holiday shift schedule period calendar position title grade rank badge award achievement asset equipment
+  machine tool sensor metric measure dimension report dashboard chart table column field index schema database
+  collection catalog inventory stock room dorm amenity attraction forum section list format media market segment
+  sector industry fund instrument exchange ledger journal budget species breed concept form action migration
+  repository attribute option setting property characteristic lookup reference ref enum code reason emoji icon font
+  browser vehicle car ship flight resource entity object post taxon gateway preference bot hall`);
 
 /** A table named so records someone's health, so even its plain-looking columns do. */
 export const CLINICAL = new Terms(`
@@ -46,12 +52,16 @@ export const CLINICAL = new Terms(`
 export const WRITINGS = new Terms(`
   message comment note ticket review feedback complaint email mail chat conversation notification case incident draft`);
 
+export const PAYMENT_TABLES = new Terms("card bank+account bank+detail rib");
+
+export const PAY_TABLES = new Terms("salary wage payroll payslip paycheck pay+slip compensation");
+
 export const CREDENTIAL_TABLES = new Terms(`
   session token credential password secret otp totp mfa nonce passkey webauthn keystore keypair vault authenticator
   authtoken api+key access+key private+key ssh+key auth+key security+key secret+key signing+key encryption+key
   deploy+key gpg+key password+reset password+history reset+request recovery+code backup+code auth+code
   authorization+code verification+code login+code access+grant oauth+grant two+factor second+factor session+data
-  session+store magic+link`);
+  session+store session+activation magic+link`);
 
 /** A session of one of these is an appointment, not a login. */
 export const GATHERINGS = new Terms(`

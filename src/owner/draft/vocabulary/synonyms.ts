@@ -14,7 +14,7 @@ const LINES = `
   address addr adr addy adress adresse adres direccion domicilio endereco morada indirizzo anschrift adresa alamat osoite
   street calle rua rue logradouro strasse straat gata ulica ulice sokak jalan avenue
   house haus huis
-  postcode zipcode plz cep postleitzahl postnummer psc pocztowy pincode cap
+  postcode zipcode plz cep postleitzahl postnummer psc pocztowy pincode
   name nm nam nombre nome nom naam namn navn nazwa nazev nama bezeichnung libelle название наименование 名称
   firstname fname prenom vorname voornaam fornamn fornavn imie jmeno etunimi nombres
   surname lname mname lastname apellido sobrenome apelido cognome nachname familienname achternaam efternamn etternavn nazwisko prijmeni soyad soyadi sukunimi
@@ -23,7 +23,7 @@ const LINES = `
   birthdate bdate bday
   age edad idade eta leeftijd wiek umur возраст 年龄 年齢
   gender sexo sexe sesso genero geschlecht geslacht plec pohlavi cinsiyet kelamin gndr
-  salutation anrede civilite aanhef
+  salutation anrede civility civilite aanhef
   nationality nacionalidad nacionalidade nationalite nazionalita nationaliteit
   ethnicity etnia ethnie raza raca etnicidad
   religion religiao religione konfession agama
@@ -63,7 +63,8 @@ const LINES = `
   status stat statut estado stato situacao etat durum статус 状态
   type typ tipo soort tur тип 类型
   category cat categoria categorie kategorie kategoria kategori категория 分类
-  amount amt importe monto montant importo betrag bedrag kwota tutar valor сумма 金额 金額
+  amount amt importe monto montant importo betrag bedrag kwota tutar сумма 金额 金額
+  value valor valeur valore wert waarde
   price precio preco prix prezzo preis prijs pris cena fiyat harga цена 价格 価格
   quantity qty cantidad quantidade quantite quantita menge anzahl aantal ilosc jumlah количество 数量
   count cnt
