@@ -39,8 +39,10 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
     const parent = disclosure.tables.find(key.referencedTable);
     const [from, to] = [columnOf(table, key.column), parent && columnOf(parent, key.referencedColumn)];
     if (!parent || !from || !to) continue;
-    if (treatment(from) !== treatment(to)) {
-      // Hiding a reference is a way to unlink two tables; a readable reference lists the parent's keys.
+    // To hide a reference by name is to unlink two tables on purpose.
+    const isUnlinked = from.decidedBy === "masks" && from.mask?.kind === "hide";
+    if (treatment(from) !== treatment(to) && !isUnlinked) {
+      // A readable reference lists the parent's keys.
       const givesAway = to.mask && !(from.mask && ignoresValue(from.mask));
       warnings.add(
         `${table.name}.${from.name} (${treatment(from)}) references ${parent.name}.${to.name} (${treatment(to)}): ` +
