@@ -5,7 +5,7 @@ import { toSettings } from "../gateway/settings.ts";
 import { subjectName } from "../mcp/http/signed-in.ts";
 import { hasExpired, hashOf, readTokens, type StoredToken, tokenFileOf, updateTokens } from "../mcp/http/token-file.ts";
 import { didYouMean } from "../policy/nearest-name.ts";
-import { type Policy, type Role, readPolicy } from "../policy/policy.ts";
+import { noSuchRole, type Policy, type Role, readPolicy } from "../policy/policy.ts";
 import type { SharedOptions } from "./options.ts";
 import { printTable } from "./table.ts";
 import { EXIT, print, printJson, tell } from "./terminal.ts";
@@ -28,7 +28,9 @@ export async function createToken(options: SubjectOptions & { expires?: string }
   }
   const expires_at = expiryAfter(options.expires);
   const policy = readPolicy(toSettings(options).policyFile);
-  checkVariables(roleNamed(role, policy), variables ?? {}, policy);
+  const rules = policy.roles.find(({ name }) => name === role);
+  if (!rules) throw new ConfigError(noSuchRole(policy, role));
+  checkVariables(rules, variables ?? {}, policy);
   const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
   const stored = { sha256: hashOf(token), subject, role, variables, created_at: new Date().toISOString(), expires_at };
   await updateTokens(tokenFileOf(policy.file), (tokens) => [...tokens, stored]);
@@ -105,24 +107,14 @@ function expiryAfter(duration = "never"): string | undefined {
   return new Date(Date.now() + Number(count) * seconds * 1000).toISOString();
 }
 
-function roleNamed(wanted: string | undefined, { file, roles }: Policy): Role {
-  const role = roles.find(({ name }) => name === wanted);
-  if (role) return role;
-  const names = roles.flatMap(({ name }) => name ?? []);
-  const fault =
-    wanted === undefined
-      ? "the policy holds only roles, so choose one with --role."
-      : `there is no role "${wanted}".${didYouMean(wanted, names)}`;
-  throw new ConfigError(`${file}: ${fault} Roles: ${names.join(", ") || "none"}.`);
-}
-
 /** An early word, from the policy alone, so that making a token needs no database. The gateway checks every call. */
 function checkVariables({ grant }: Role, given: Readonly<Record<string, string>>, { file }: Policy): void {
   const filters = grant.form === "listed" ? Object.values(grant.tables).flatMap(({ rows }) => rows ?? []) : [];
   const used = filters.flatMap((sql) => [...sql.matchAll(VARIABLE)].flatMap(({ groups }) => groups?.name ?? []));
   const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");
-  if (missing)
+  if (missing) {
     throw new ConfigError(`${file}: a row filter uses :${missing}, which has no value. Pass --var ${missing}=VALUE.`);
+  }
   for (const name of Object.keys(given).filter((name) => !used.includes(name))) {
     tell(`warning: No row filter of this role uses :${name}, so it does not restrict the token.`);
   }

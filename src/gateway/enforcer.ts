@@ -6,8 +6,7 @@ import { type Engine, SchemaChanged, type Scope } from "../engines/engine.ts";
 import { unavailable } from "../engines/refusals.ts";
 import { ConfigError, Refusal } from "../errors.ts";
 import type { Limits } from "../policy/document.ts";
-import { didYouMean } from "../policy/nearest-name.ts";
-import type { Policy, Role } from "../policy/policy.ts";
+import { noSuchRole, type Policy, type Role } from "../policy/policy.ts";
 import type { Caller } from "./operation.ts";
 import { vetNamedQueries } from "./operations/named-query.ts";
 import { pseudonymKeyOf, type Settings } from "./settings.ts";
@@ -54,14 +53,9 @@ export class Enforcer {
   roleOf({ role: wanted }: Caller): Role {
     const role = this.policy.roles.find(({ name }) => name === wanted);
     if (role) return role;
-    const names = this.policy.roles.flatMap(({ name }) => name ?? []);
-    const fault =
-      wanted === undefined
-        ? "the policy holds only roles, so choose one with --role."
-        : `there is no role "${wanted}".${didYouMean(wanted, names)}`;
     throw new Refusal("QUERY_REJECTED", "The policy gives your role no access.", {
       hint: "Ask the owner for access.",
-      forOwner: `${this.policy.file}: ${fault} Roles: ${names.join(", ") || "none"}.`,
+      forOwner: noSuchRole(this.policy, wanted),
     });
   }
 

@@ -4,6 +4,7 @@ import { ConfigError, messageOf } from "../errors.ts";
 import type { Limits, NamedQuery, PolicyDocument, TableRule, WrittenRole } from "./document.ts";
 import { checkJwtRoles } from "./http-settings.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
+import { didYouMean } from "./nearest-name.ts";
 import { type ErrorAt, parsePolicyText } from "./policy-text.ts";
 import { toolNameFault } from "./tool-names.ts";
 
@@ -91,6 +92,16 @@ export function parsePolicy(savedText: string, file: string): Policy {
     }
   }
   return { file, hash: createHash("sha256").update(text).digest("hex"), document, roles, errorAt };
+}
+
+/** Tells the owner that a caller's role is not in the policy. */
+export function noSuchRole({ file, roles }: Policy, wanted: string | undefined): string {
+  const names = roles.flatMap(({ name }) => name ?? []);
+  const fault =
+    wanted === undefined
+      ? "the policy holds only roles, so choose one with --role."
+      : `there is no role "${wanted}".${didYouMean(wanted, names)}`;
+  return `${file}: ${fault} Roles: ${names.join(", ") || "none"}.`;
 }
 
 /** The open form shows everything, so a policy becomes one only by saying so, never by leaving something out. */
