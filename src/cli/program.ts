@@ -1,4 +1,6 @@
 import { Command } from "commander";
+import { ConfigError } from "../errors.ts";
+import { didYouMean } from "../policy/nearest-name.ts";
 import { PRODUCT } from "../product.ts";
 import { addAsk } from "./commands/ask.ts";
 import { addAudit } from "./commands/audit.ts";
@@ -36,5 +38,16 @@ export function createProgram(): Command {
     .version(PRODUCT.version)
     .exitOverride();
   for (const add of COMMANDS) add(program);
+  refuseUnknownCommands(program);
   return withExample(program, "demo", "init --db shop.db", "--policy policy.yaml");
+}
+
+/** A misspelt command reaches the default one as an argument. */
+function refuseUnknownCommands(program: Command): void {
+  const names = program.commands.map((command) => command.name());
+  const serve = program.commands[names.indexOf("serve")] as Command;
+  serve.allowExcessArguments().hook("preAction", ({ args: [word] }) => {
+    if (word !== undefined)
+      throw new ConfigError(`There is no command "${word}".${didYouMean(word, names)} See --help.`);
+  });
 }

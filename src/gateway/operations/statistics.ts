@@ -80,7 +80,7 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
       Object.assign(columns.get(column) ?? {}, { null_count: Number(nulls) }, isCompared(column) && { min, max });
     }
   }
-  if (cells > MOST_CELLS_TO_GROUP) {
+  if (cells > MOST_CELLS_TO_GROUP || shown.length > COLUMNS_PER_SCAN) {
     const left = `${cells > MOST_CELLS_TO_COMPARE ? "min, max, " : ""}distinct counts and top values`;
     notes.add(`The table is large, so ${left} are left out. Query them for the columns you need.`);
   } else {

@@ -1,8 +1,9 @@
 import type { Limits } from "../../../policy/document.ts";
-import { foldCase, type Token, unquote } from "../tokens.ts";
+import { type Token, unquote } from "../tokens.ts";
 import type { Instruction } from "./program.ts";
 import type { Demand, Route } from "./routes.ts";
 import type { Source } from "./source.ts";
+import { viewOrder } from "./view-order.ts";
 
 const MOST_QUOTED = 5;
 
@@ -23,7 +24,7 @@ export function quotedTextNotes(tokens: readonly Token[], program: readonly Inst
 export function copyNotes(routes: ReadonlyMap<Demand, Route>, source: Source, limits: Limits): string[] {
   const copied = [...routes].filter(([, route]) => route === "sealed").map(([{ table }]) => table);
   const notes = copied
-    .filter(({ kind, name }) => kind === "view" && /order\s+by/i.test(source.catalog.get(foldCase(name))?.sql ?? ""))
+    .filter((table) => !viewOrder(table, source).isWhole)
     .map(({ name }) => `Rows of ${name} come in no particular order. Add ORDER BY if the order matters.`);
   if (copied.length > 0 && limits.max_staleness_ms > 0) {
     const names = copied.map(({ name }) => name).join(", ");

@@ -7,6 +7,7 @@ import { ownerExpression, variableValue } from "./owner-sql.ts";
 import { columnSql } from "./projection.ts";
 import type { Source } from "./source.ts";
 import { collationOf, type Storage } from "./storage.ts";
+import { viewOrder } from "./view-order.ts";
 
 const CLOCK_COPY_LIFETIME_MS = 1000;
 const READS_CLOCK = /'now'|current_(date|time)|(date|time|julianday|unixepoch)\s*\(\s*\)|strftime\s*\(\s*'[^']*'\s*\)/i;
@@ -98,6 +99,7 @@ export class SealedCopy {
     const keyRank = ({ primaryKeyPosition }: DisclosedColumn): number => primaryKeyPosition || Number.MAX_SAFE_INTEGER;
     const keyFirst = fields.toSorted(([left], [right]) => keyRank(left) - keyRank(right)).map(([, field]) => field);
     const order = [
+      ...viewOrder(this.#table, this.#source).terms.map((term) => this.#fields.get(term.column)?.name + term.direction),
       ...keyFirst.map(({ name }) => `${name} COLLATE BINARY`),
       ...keyFirst.flatMap(({ name, type }) =>
         type === "TEXT" ? [] : `iif(typeof(${name}) = 'real', atan2(${name}, -1))`,

@@ -58,7 +58,7 @@ export class Session {
 
   close(): void {
     this.#rehearsals.clear();
-    this.source.database.close();
+    this.source.close();
   }
 
   #rehearse({ sql, scope }: QueryJob): Accepted {

@@ -11,6 +11,7 @@ import { tableFunctionAddresses } from "./program.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
 
+const SMALLEST_PAGE_BYTES = 512n;
 const CACHE_KIB = 32_000;
 /** Only Linux lets the memory cap tell mapped pages from private ones. SQLite maps 2 GiB at most. */
 const MAPPED_BYTES = process.platform === "linux" ? 2 ** 31 : 0;
@@ -54,7 +55,7 @@ export class Source {
         database.prepare(`ATTACH ? AS ${schemaName}`).run(`${pathToFileURL(file).href}?mode=ro`);
         return new Source(database, schemaName, file, stats);
       } catch (error) {
-        database.close();
+        closeAttached(database, schemaName);
         if (!messageOf(error).includes("same text encoding")) throw error;
       }
     }
@@ -78,6 +79,7 @@ export class Source {
       dataVersion: database.prepare(`PRAGMA ${schemaName}.data_version`),
     };
     this.#seen = { stats, ...this.#beginReading() };
+    this.#checkLength(stats.size);
     const entries = this.#readCatalog();
     this.catalog = new Map(entries.map((entry) => [foldCase(entry.name), entry]));
     this.version = hashOf(entries);
@@ -100,6 +102,7 @@ export class Source {
     try {
       this.#seen = { stats, ...this.#beginReading() };
       if (this.#seen.schemaVersion !== before.schemaVersion) return false;
+      this.#checkLength(stats.size);
       if (stats.ctimeNs === before.stats.ctimeNs && stats.size === before.stats.size) return true;
       // A file copied over this one keeps the inode and may repeat both counters.
       return this.#seen.dataVersion !== before.dataVersion && hashOf(this.#readCatalog()) === this.version;
@@ -112,6 +115,10 @@ export class Source {
   /** An open transaction would block the owner's writers. */
   end(): void {
     if (this.database.isTransaction) this.#statements.end.run();
+  }
+
+  close(): void {
+    closeAttached(this.database, this.schemaName);
   }
 
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */
@@ -160,10 +167,28 @@ export class Source {
     };
   }
 
+  /** SQLite notices missing pages, but reads the missing end of the last one as zeros, and rows vanish silently. */
+  #checkLength(size: bigint): void {
+    if (size % SMALLEST_PAGE_BYTES === 0n) return;
+    const pragma = (name: string): number => this.database.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
+    if (size < pragma("page_count") * pragma("page_size")) throw unavailable(`${this.#file}: the file is truncated.`);
+  }
+
   #readCatalog(): CatalogEntry[] {
     const columns = "type, name, tbl_name, rootpage, sql";
     return rowsOf(this.database, `SELECT ${columns} FROM ${this.schemaName}.sqlite_schema WHERE type <> 'trigger'`);
   }
+}
+
+/** The driver really closes only once its statements are collected, so the lock, the file and `temp` go first. */
+function closeAttached(database: Database, schemaName: string): void {
+  try {
+    if (database.isTransaction) database.exec("ROLLBACK");
+    database.exec(`DETACH ${schemaName}; PRAGMA temp_store = MEMORY`);
+  } catch {
+    // The file may never have been attached.
+  }
+  database.close();
 }
 
 function hashOf(entries: readonly CatalogEntry[]): string {
