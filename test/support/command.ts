@@ -12,9 +12,9 @@ export const CLEAN_ENV = Object.fromEntries(
 );
 
 /** Runs the built command to its end, with `input` on stdin. */
-export function run(args, { env, cwd, input } = {}) {
+export function run(args, { env, cwd, input, uid } = {}) {
   return new Promise((resolve) => {
-    const options = { env: { ...CLEAN_ENV, ...env }, cwd, maxBuffer: 2 ** 28 };
+    const options = { env: { ...CLEAN_ENV, ...env }, cwd, uid, maxBuffer: 2 ** 28 };
     const child = execFile(process.execPath, [CLI, ...args], options, (_, stdout, stderr) =>
       resolve({ status: child.exitCode, stdout, stderr }),
     );

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { run } from "../support/command.ts";
+import { tempFolder } from "../support/files.ts";
+
+test("the demo tours a shop that is the same each time, and both example policies fit it", async () => {
+  const [folder, temporary] = [join(tempFolder(), "new folder"), tempFolder()];
+  const env = { TMPDIR: temporary, TEMP: temporary };
+  const [{ status, stdout }] = await Promise.all([run(["demo", folder]), run(["demo"], { env })]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /Restricted: payment_methods.*spent the most.*\*\*\*@.*is restricted.*read-only SELECT.*denied/s,
+  );
+  expect(stdout).not.toMatch(/\w@example/i);
+  const db = join(folder, "shop.db");
+  expect(readFileSync(db).equals(readFileSync(join(temporary, readdirSync(temporary)[0], "shop.db")))).toBe(true);
+
+  const open = ["--db", db, "--policy", "examples/open-policy.yaml", "--audit", "off", "--json"];
+  expect(JSON.parse((await run(["query", "SELECT email FROM customers LIMIT 1", ...open])).stdout).rows).toEqual([
+    ["***"],
+  ]);
+});
+
+test.each(["shop.db", "policy.yaml"])("it never overwrites %s", async (name) => {
+  const folder = tempFolder();
+  writeFileSync(join(folder, name), "mine");
+  expect(await run(["demo", folder])).toMatchObject({ status: 2, stderr: expect.stringContaining("already exists") });
+  expect([readdirSync(folder), readFileSync(join(folder, name), "utf8")]).toEqual([[name], "mine"]);
+});

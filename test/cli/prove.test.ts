@@ -1,0 +1,109 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { CLEAN_ENV, CLI, run } from "../support/command.ts";
+import { tempFolder, writePolicy, writeSqlite } from "../support/files.ts";
+import { KEY } from "../support/gateway.ts";
+import { eventually } from "../support/processes.ts";
+import { ENDLESS } from "../support/shop.ts";
+
+const db = writeSqlite(`
+  CREATE TABLE people (
+    id INTEGER PRIMARY KEY, region TEXT, email TEXT UNIQUE CHECK (email LIKE '%@%'), born TEXT, pay REAL, phone TEXT,
+    profile TEXT, remark TEXT, changes INTEGER DEFAULT 0, folded AS (upper(email)));
+  CREATE TRIGGER counting AFTER UPDATE OF email ON people BEGIN UPDATE people SET changes = 1 WHERE id = new.id; END;
+  WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 60)
+  INSERT INTO people SELECT i, iif(i % 2, 'north', 'south'), 'p' || i || '@example.org', date('1980-01-01', (i * 99) || ' days'),
+    i * 37.5, '555-01' || i, json_object('plan', i % 3, 'who', 'p' || i), iif(i % 4, 'remark ' || i, NULL), 0 FROM n;
+  CREATE TABLE staff (login TEXT PRIMARY KEY, region TEXT, pin TEXT) WITHOUT ROWID;
+  INSERT INTO staff VALUES ('ann', 'north', '1234'), ('bo', 'south', '5678');
+  CREATE TABLE cards (number); INSERT INTO cards VALUES ('4111'), ('4222');
+  CREATE VIEW contacts AS SELECT id, email AS contact FROM people;
+  CREATE VIEW regions AS SELECT region, count(*) AS n FROM people GROUP BY 1;
+  CREATE VIEW last_card AS SELECT max(number) AS n FROM cards;
+  ANALYZE`);
+const ALL = { public_columns: "all" };
+const people = (rule) => ({ public_columns: ["id", "region", "changes"], ...rule });
+
+async function prove(policy, logged = []) {
+  const file = writePolicy(policy);
+  writeFileSync(
+    join(dirname(file), "audit.log"),
+    `${logged.map((sql) => `${JSON.stringify({ sql })}\n`).join("")}{"torn`,
+  );
+  const temporary = tempFolder();
+  const before = readFileSync(db);
+  const env = { MCP_PSEUDONYM_KEY: KEY, TMPDIR: temporary, TEMP: temporary };
+  const { status, stdout } = await run(["prove", "--db", db, "--policy", file, "--var", "user=ann", "--json"], { env });
+  expect(readdirSync(temporary)).toEqual([]);
+  expect(readFileSync(db).equals(before)).toBe(true);
+  return { status, ...JSON.parse(stdout) };
+}
+
+test.each([
+  [
+    "every mask, computed columns and a filter",
+    {
+      people: people({
+        masks: {
+          email: "email_domain",
+          born: { date: "year" },
+          pay: { bucket: 100 },
+          phone: { keep_last: 2 },
+          remark: "redact",
+        },
+        computed: { plan: "profile ->> '$.plan'", remark_length: "length(remark)", is_rich: "pay > 1050" },
+        rows: "region IN (SELECT region FROM staff WHERE login = :user)",
+      }),
+    },
+  ],
+  ["pseudonyms and a view over public columns", { people: people({ masks: { email: "pseudonym" } }), regions: ALL }],
+  ["a view that masks what it reads", { people: people(), contacts: { public_columns: ["id"] } }],
+  ["a view of a table that is not listed", { regions: ALL }],
+])("a sound policy passes: %s", async (_, tables) => {
+  const evidence = await prove({ tables }, ["SELECT random()", "SELECT id FROM people WHERE id > ?"]);
+  expect(evidence).toMatchObject({
+    status: 0,
+    differences: [],
+    logged_queries: 2,
+    meaning: expect.stringContaining("not evidence of anonymity"),
+  });
+  expect(evidence.changed_values).toBeGreaterThan(200);
+  expect(evidence.inconclusive).toBeGreaterThan(0);
+});
+
+test.each([
+  ["a public view over a masked column", { tables: { people: people(), contacts: ALL } }, "contacts"],
+  [
+    "a public view over a pseudonym",
+    { tables: { people: people({ masks: { email: "pseudonym" } }), contacts: ALL } },
+    "contacts",
+  ],
+  ["a view past a row filter", { tables: { people: people({ rows: "id < 9" }), regions: ALL } }, "regions"],
+  ["a view over a denied table", { tables: { last_card: ALL }, denied_tables: ["cards"] }, "last_card"],
+  ["a public generated column", { tables: { people: { public_columns: ["folded"] } } }, "people"],
+])("a leak fails with exit 1: %s", async (_, policy, table) => {
+  const logged = `SELECT * FROM ${table} -- from the log`;
+  const { status, differences } = await prove(policy, [logged]);
+  expect(status).toBe(1);
+  expect(differences).toEqual(expect.arrayContaining([`SELECT * FROM \`${table}\``, logged]));
+});
+
+test.skipIf(process.platform === "win32")("its folder is private, and goes when it is interrupted", async () => {
+  const policy = writePolicy({
+    tables: { people: people() },
+    queries: { slow: { sql: ENDLESS } },
+    limits: { timeout_ms: 600_000 },
+  });
+  const temporary = tempFolder();
+  const child = spawn(process.execPath, [CLI, "prove", "--db", db, "--policy", policy], {
+    env: { ...CLEAN_ENV, TMPDIR: temporary },
+  });
+  await eventually(() => expect(readdirSync(temporary, { recursive: true }).join()).toContain("twin.db"));
+  expect(statSync(join(temporary, readdirSync(temporary)[0])).mode & 0o777).toBe(0o700);
+  child.kill("SIGINT");
+  await once(child, "close");
+  expect(readdirSync(temporary)).toEqual([]);
+});
