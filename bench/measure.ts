@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+export function median(numbers) {
+  return numbers.toSorted((left, right) => left - right)[Math.floor(numbers.length / 2)];
+}
+
+export async function milliseconds(work) {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+/** The median time of each named work. They take turns, so that a noisy moment hits them all. Each gets the round. */
+export async function interleave(works, { rounds, warmUps = 1 }) {
+  const times = Object.fromEntries(Object.keys(works).map((name) => [name, []]));
+  for (let round = 0; round < warmUps + rounds; round++) {
+    const turns = round % 2 ? Object.entries(works).reverse() : Object.entries(works);
+    for (const [name, work] of turns) {
+      const time = await milliseconds(() => work(round));
+      if (round >= warmUps) times[name].push(time);
+    }
+  }
+  return Object.fromEntries(Object.entries(times).map(([name, each]) => [name, median(each)]));
+}
+
+export const inMs = (time) => `${Number(time.toPrecision(3))} ms`;
+
+/** Of a process and all below it, without mapped files. Linux only: NaN elsewhere. */
+export function privateMegabytes(pid) {
+  if (process.platform !== "linux") return Number.NaN;
+  const own = Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+  const children = readdirSync(`/proc/${pid}/task`)
+    .flatMap((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" "))
+    .filter(Boolean);
+  return children.reduce((sum, child) => sum + privateMegabytes(child), own);
+}
+
+/** The most private memory seen while `work` runs. */
+export async function peakMegabytes(pid, work) {
+  let peak = privateMegabytes(pid);
+  const timer = setInterval(() => {
+    peak = Math.max(peak, privateMegabytes(pid));
+  }, 50);
+  await work().finally(() => clearInterval(timer));
+  return Math.max(peak, privateMegabytes(pid));
+}
