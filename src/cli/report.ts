@@ -1,0 +1,70 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { warningsFor } from "../disclosure/warnings.ts";
+import { isDatabaseUrl } from "../engines/open-engine.ts";
+import { ConfigError, messageOf } from "../errors.ts";
+import type { RoleView } from "../gateway/enforcer.ts";
+import { RawReader } from "../gateway/raw-reader.ts";
+import { toSettings } from "../gateway/settings.ts";
+import { LogReader } from "../owner/audit/log-reader.ts";
+import { counted } from "../owner/counted.ts";
+import { readActivity } from "../owner/report/activity.ts";
+import { pageOf } from "../owner/report/page.ts";
+import type { RoleReview } from "../owner/report/role-section.ts";
+import { Scrubber } from "../owner/report/scrubber.ts";
+import { findSinglingOut } from "../owner/report/singling-out.ts";
+import type { SharedOptions } from "./options.ts";
+import { Progress, print } from "./terminal.ts";
+import { callerOf, withGateway } from "./with-gateway.ts";
+
+export async function runReport(options: SharedOptions & { readonly out: string }): Promise<void> {
+  const out = resolve(options.out);
+  // A slip must not overwrite the database, the policy, the key or the log.
+  if (!/\.html?$/i.test(out) && existsSync(out)) {
+    throw new ConfigError(`${out} exists and is no .html file, so it is kept. Choose another with --out.`);
+  }
+  const { auditFile } = toSettings(options);
+  // The log is only read, so it may be a rotated or read-only one.
+  const { policy, views, database } = await withGateway({ ...options, audit: "off" }, async (gateway) => ({
+    views: await gateway.views(options.role === undefined ? undefined : callerOf(options)),
+    policy: await gateway.policy(),
+    database: gateway.database,
+  }));
+
+  const progress = new Progress();
+  const reader = await RawReader.open(database);
+  try {
+    const scrubber = new Scrubber(reader.schema, views, reader.dialect);
+    const roles: RoleReview[] = [];
+    for (const view of views) roles.push(await review(view, reader, progress));
+    // A log that the owner names must exist. The one beside the policy comes with the first server.
+    const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
+    const onProgress = (calls: number): void => progress.update(`Read ${counted(calls, "call")}`);
+    const activity = log && (await readActivity(log, options.role, scrubber, onProgress));
+    const name = isDatabaseUrl(database) ? "the database" : basename(database);
+    save(out, pageOf({ policy, database: name, roles, activity }, scrubber));
+  } finally {
+    progress.end();
+    await reader.close();
+  }
+  print(`Wrote ${out}`);
+}
+
+async function review(view: RoleView, reader: RawReader, progress: Progress): Promise<RoleReview> {
+  const { role, disclosure } = view;
+  const named = new Set([...disclosure.tables.names, ...disclosure.restricted.names]);
+  return {
+    view,
+    warnings: warningsFor(role, disclosure),
+    people: await findSinglingOut(view, reader, (table) => progress.update(`Counting in ${table}`)),
+    invisible: reader.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name)),
+  };
+}
+
+function save(file: string, page: string): void {
+  try {
+    writeFileSync(file, page);
+  } catch (error) {
+    throw new ConfigError(`${file}: cannot write the report: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,16 @@
+import type { DisclosedColumn } from "../../disclosure/disclosure.ts";
+import { ignoresValue, maskLabel } from "../../policy/mask.ts";
+
+export const EXPOSURES = ["public", "masked", "hidden"] as const;
+export type Exposure = (typeof EXPOSURES)[number];
+
+export function exposureOf({ mask }: DisclosedColumn): Exposure {
+  if (!mask) return "public";
+  return ignoresValue(mask) ? "hidden" : "masked";
+}
+
+/** What there is to add to a column's exposure. A constant's value is left out. */
+export function treatmentOf({ mask, computed }: DisclosedColumn): string | undefined {
+  if (computed !== undefined) return "computed";
+  return mask && mask.kind !== "hide" ? maskLabel(mask) : undefined;
+}

@@ -1,0 +1,38 @@
+import type { DisclosedTable } from "../../disclosure/disclosure.ts";
+import type { RoleView } from "../../gateway/enforcer.ts";
+import { figure } from "../counted.ts";
+import { treatmentOf } from "./exposure.ts";
+import { html, type Markup } from "./html.ts";
+import { code, commaSeparated, namesLine } from "./parts.ts";
+import { type Finding, LEAST_SHARE, MOST_ROWS, type PeopleTable } from "./singling-out.ts";
+import type { Trait } from "./traits.ts";
+
+export function peopleSection(people: readonly PeopleTable[], { variables }: RoleView): Markup {
+  if (people.length === 0) return html`<p>No visible table was recognised as holding people, so none was counted.</p>`;
+  const rows = people.flatMap(({ table, findings }) => findings.map((finding, at) => findingRow(table, finding, at)));
+  const namesWhere = (holds: (each: PeopleTable) => boolean): string[] =>
+    people.filter(holds).map(({ table }) => table.name);
+  const clear = namesWhere(({ findings, isComplete }) => isComplete && findings.length === 0);
+  const unfinished = namesWhere(({ isComplete }) => !isComplete);
+  const sampled = namesWhere(({ findings }) => findings.some((finding) => finding.rows >= MOST_ROWS));
+  return html`<p class="aside">Whoever knows such a value about a person can find that person's row, whatever else is
+  masked. Counted after masking, in tables that seem to hold people.
+  ${variables.length > 0 && "Row filters with variables were not applied: among one caller's rows, a larger share may be alone."}</p>
+${rows.length > 0 && html`<table class="findings"><thead><tr><th>Table<th>Alone in their<th colspan="2">Rows</thead>${rows}</table>`}
+${namesLine(`Nothing that was tried sets ${LEAST_SHARE * 100}% of the rows apart in:`, clear)}
+${namesLine(`Only the first ${figure(MOST_ROWS)} rows were counted, which overstates the share, in:`, sampled)}
+${namesLine("Counting failed or took too long, so findings may be missing, in:", unfinished)}`;
+}
+
+function findingRow(table: DisclosedTable, { traits, alone, rows }: Finding, at: number): Markup {
+  const describe = ({ path, column }: Trait): Markup => {
+    const name = path.length > 0 ? `${path.at(-1)?.parent.name}.${column.name}` : column.name;
+    const through = path.map(({ keys }) => keys.map((key) => key.column).join(", ")).join(" → ");
+    const notes = [treatmentOf(column), through && `through ${through}`].filter(Boolean).join(", ");
+    return html`${code(name)}${notes && html` <small>${notes}</small>`}`;
+  };
+  return html`<tr><th>${at === 0 && code(table.name)}<td>${commaSeparated(traits.map(describe))}${
+    traits.length > 1 && " together"
+  }<td class="number">${figure(alone)} of ${figure(rows)}<td><svg class="share" width="160" height="10">
+  <rect width="160" height="10"/><rect class="masked" width="${Math.ceil((160 * alone) / rows)}" height="10"/></svg></tr>\n`;
+}

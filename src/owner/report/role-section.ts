@@ -1,0 +1,85 @@
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { hasDrifted, type RoleView } from "../../gateway/enforcer.ts";
+import { counted } from "../counted.ts";
+import { diagramOf } from "./diagram.ts";
+import { EXPOSURES, exposureOf, treatmentOf } from "./exposure.ts";
+import { html, type Markup } from "./html.ts";
+import { code, namesLine, tile } from "./parts.ts";
+import { peopleSection } from "./people-section.ts";
+import type { Scrubber } from "./scrubber.ts";
+import type { PeopleTable } from "./singling-out.ts";
+import { type AnchorOf, markOf } from "./table-box.ts";
+
+export interface RoleReview {
+  readonly view: RoleView;
+  readonly warnings: readonly string[];
+  readonly people: readonly PeopleTable[];
+  /** Tables that the role is not told of. */
+  readonly invisible: readonly string[];
+}
+
+export const titleOf = ({ view: { role } }: RoleReview): string =>
+  role.name === undefined ? "The default role" : `Role ${role.name}`;
+
+export function roleSection(review: RoleReview, id: string, scrubber: Scrubber): Markup {
+  const { view, warnings, people, invisible } = review;
+  const { disclosure, limits } = view;
+  const tables = disclosure.tables.items;
+  const restricted = disclosure.restricted.names;
+  const numbers = new Map(tables.map(({ name }, at) => [name, at]));
+  const anchorOf: AnchorOf = (name) => `${id}-table-${numbers.get(name)}`;
+  const exposures = tables.flatMap(({ columns }) => columns.map(exposureOf));
+  const pin = hasDrifted(view) ? "differs from the pin, so calls are refused" : view.pin ? "pinned" : "not pinned";
+  const legend = EXPOSURES.map(
+    (exposure) =>
+      html`<li><svg class="${exposure}" width="10" height="10">${markOf(exposure, 5, 5)}</svg> ${MEANINGS[exposure]}</li>`,
+  );
+
+  return html`<section id="${id}">
+<h2>${titleOf(review)}</h2>
+<p class="aside">At most ${counted(limits.max_rows, "row")} in a reply.
+  Fingerprint <code>${disclosure.fingerprint}</code>, ${pin}.</p>
+<nav><a href="#${id}-warnings">Warnings</a> <a href="#${id}-people">Columns that single people out</a>
+  <a href="#${id}-exposure">Exposure</a></nav>
+<ul class="tiles">
+  ${tile(tables.length, `of ${counted(tables.length + restricted.length + invisible.length, "table")} visible`)}
+  ${EXPOSURES.map((kind) => tile(exposures.filter((each) => each === kind).length, `${kind} column(s)`, kind))}
+  ${tile(warnings.length, "warning(s)", warnings.length > 0 ? "denied" : "")}
+</ul>
+<ul class="legend">${legend}<li>→ a foreign key</li></ul>
+<div class="diagram">${diagramOf(tables, anchorOf)}</div>
+${namesLine("Denied, and named to the assistant as off limits:", restricted)}
+${namesLine("Invisible to the assistant:", invisible)}
+<h3 id="${id}-warnings">Warnings</h3>
+${warnings.length > 0 ? html`<ul class="warnings">${warnings.map((text) => html`<li>${text}</li>`)}</ul>` : html`<p>None.</p>`}
+<h3 id="${id}-people">Columns that single people out</h3>
+${peopleSection(people, view)}
+<h3 id="${id}-exposure">Exposure</h3>
+<table class="exposure"><thead><tr><th>Table<th>Public<th>Masked<th>Hidden</thead>
+${tables.map((table) => exposureRow(table, anchorOf, scrubber))}</table>
+</section>`;
+}
+
+const MEANINGS = {
+  public: "public: read as stored",
+  masked: "masked: read in part, or as a stand-in",
+  hidden: "hidden: nothing of the value is read",
+} as const;
+
+function exposureRow({ name, columns, rows }: DisclosedTable, anchorOf: AnchorOf, scrubber: Scrubber): Markup {
+  const chip = (column: DisclosedColumn): Markup => {
+    const { computed, decidedBy } = column;
+    const note = computed ? `= ${scrubber.sql(computed)}` : (treatmentOf(column) ?? RULE_NOTES[decidedBy]);
+    return html`<span class="chip ${exposureOf(column)}" title="Decided by: ${decidedBy}">${code(column.name)}${
+      note && html` <small>${note}</small>`
+    }</span> `;
+  };
+  const cells = EXPOSURES.map((kind) => html`<td>${columns.filter((each) => exposureOf(each) === kind).map(chip)}`);
+  const filter = rows && html`<br><small>rows where ${code(scrubber.sql(rows))}</small>`;
+  return html`<tr><th><a href="#${anchorOf(name)}">${code(name)}</a>${filter}${cells}</tr>\n`;
+}
+
+const RULE_NOTES: Partial<Record<DisclosedColumn["decidedBy"], string>> = {
+  allow_sensitive: "sensitive name, allowed",
+  "sensitive name": "sensitive name",
+};

@@ -1,0 +1,107 @@
+import { type DisclosedTable, isPublic } from "../../disclosure/disclosure.ts";
+import type { Dialect } from "../../engines/engine.ts";
+import { Refusal } from "../../errors.ts";
+import type { RoleView } from "../../gateway/enforcer.ts";
+import type { RawReader } from "../../gateway/raw-reader.ts";
+import type { TableRule } from "../../policy/document.ts";
+import { factsOf } from "../draft/column-facts.ts";
+import { subjectOf } from "../draft/table-subject.ts";
+import { type Trait, traitsOf } from "./traits.ts";
+
+export const MOST_ROWS = 50_000;
+/** A finding needs this share of a table's rows to be alone. */
+export const LEAST_SHARE = 0.05;
+const MOST_TRAITS = 40;
+const TIMEOUT_MS = 10_000;
+
+/** Of `rows`, `alone` share their value of these traits with no other. */
+export interface Finding {
+  readonly traits: readonly Trait[];
+  readonly alone: number;
+  readonly rows: number;
+}
+
+export interface PeopleTable {
+  readonly table: DisclosedTable;
+  /** The worst first. */
+  readonly findings: readonly Finding[];
+  /** False when a count failed or took too long, and the rest was left. */
+  readonly isComplete: boolean;
+}
+
+/** Counts, for each table of people, the rows that one readable value sets apart. No value leaves the database. */
+export async function findSinglingOut(
+  view: RoleView,
+  reader: RawReader,
+  onTable: (name: string) => void,
+): Promise<PeopleTable[]> {
+  reader.lookThrough(rulesForCounting(view, reader.dialect), "");
+  const examined: PeopleTable[] = [];
+  for (const table of view.disclosure.tables.items.filter(holdsPeople)) {
+    onTable(table.name);
+    examined.push(await examine(table, traitsOf(table, view.disclosure, MOST_TRAITS), reader));
+  }
+  return examined.sort((left, right) => (right.findings[0]?.alone ?? 0) - (left.findings[0]?.alone ?? 0));
+}
+
+function holdsPeople({ name, columns, foreignKeys }: DisclosedTable): boolean {
+  const isReference = (column: string): boolean => foreignKeys.some((key) => key.column === column);
+  const facts = columns.map((column) => factsOf(column, [], isReference(column.name)));
+  return subjectOf(name, facts).about === "people";
+}
+
+/** The role's rules, less what needs a caller's variables, the key, or a copy of a whole table for no other count. */
+function rulesForCounting({ role: { grant }, disclosure }: RoleView, dialect: Dialect): Record<string, TableRule> {
+  const rules = disclosure.tables.items.map(({ name, writtenAs, columns, rows }): [string, TableRule] => {
+    const { masks = {}, computed } = (grant.form === "listed" && grant.tables[writtenAs]) || {};
+    // Pseudonyms join exactly as their values do.
+    const raw = columns.filter((column) => isPublic(column) || column.mask?.kind === "pseudonym");
+    const rule: TableRule = {
+      public_columns: raw.map((column) => column.name),
+      allow_sensitive: "all",
+      masks: Object.fromEntries(Object.entries(masks).filter(([, mask]) => mask !== "pseudonym")),
+      computed,
+      rows: rows && dialect.numberParameters(rows).names.length === 0 ? rows : undefined,
+    };
+    return [name, rule];
+  });
+  return Object.fromEntries(rules);
+}
+
+async function examine(table: DisclosedTable, traits: readonly Trait[], reader: RawReader): Promise<PeopleTable> {
+  const findings: Finding[] = [];
+  const singlesOut = async (together: readonly Trait[]): Promise<boolean> => {
+    const limits = { timeout_ms: TIMEOUT_MS, seal_timeout_ms: TIMEOUT_MS };
+    const result = await reader.query(countingSql(table, together, reader.dialect), [], limits);
+    const [rows = 0, alone = 0] = (result.rows[0] ?? []).map(Number);
+    const isFinding = alone > 0 && alone >= rows * LEAST_SHARE;
+    if (isFinding) findings.push({ traits: together, alone, rows });
+    return isFinding;
+  };
+  let isComplete = true;
+  try {
+    const harmlessAlone: Trait[] = [];
+    for (const trait of traits) if (!(await singlesOut([trait])) && trait.path.length === 0) harmlessAlone.push(trait);
+    if (harmlessAlone.length > 1) await singlesOut(harmlessAlone);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    isComplete = false;
+  }
+  return { table, findings: findings.sort((left, right) => right.alone - left.alone), isComplete };
+}
+
+/** `traits` share one path. The only row without a value is not alone in anything. */
+function countingSql(table: DisclosedTable, traits: readonly Trait[], { quoteName }: Dialect): string {
+  const path = traits[0]?.path ?? [];
+  const names = traits.map(({ column }) => quoteName(column.name));
+  const read = path[0]?.keys.map((key) => quoteName(key.column)) ?? names;
+  const joins = path.map(({ parent, keys }, at) => {
+    const pairs = keys.map((key) => `t${at + 1}.${quoteName(key.referencedColumn)} = t${at}.${quoteName(key.column)}`);
+    return `LEFT JOIN ${parent.sqlName} AS t${at + 1} ON ${pairs.join(" AND ")}`;
+  });
+  const values = names.map((name) => `t${path.length}.${name}`);
+  return `SELECT sum(members), sum(CASE WHEN members = 1 AND filled > 0 THEN 1 ELSE 0 END) FROM (
+    SELECT count(*) AS members, ${values.map((value) => `count(${value})`).join(" + ")} AS filled
+    FROM (SELECT ${read.join(", ")} FROM ${table.sqlName} LIMIT ${MOST_ROWS}) AS t0 ${joins.join(" ")}
+    GROUP BY ${values.join(", ")}) AS alike`;
+}

@@ -1,0 +1,77 @@
+import stringWidth from "string-width";
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
+import { html, type Markup } from "./html.ts";
+import { shorten } from "./parts.ts";
+
+/** Of the 12px monospaced font that the style sheet gives diagrams. */
+const CHARACTER_WIDTH = 7.3;
+const [HEAD_HEIGHT, ROW_HEIGHT, PADDING, MARK_WIDTH] = [26, 18, 8, 15];
+const [LONGEST_NAME, LONGEST_NOTE, MOST_ROWS] = [32, 22, 24];
+
+/** One table of a diagram, drawn from its top left corner. */
+export interface Box {
+  readonly width: number;
+  readonly height: number;
+  readonly drawing: Markup;
+}
+
+/** The id of a table's box, from the table's name. */
+export type AnchorOf = (table: string) => string;
+
+export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
+  const shown = columnsToShow(table);
+  const rows = shown.map((column) => {
+    const target = table.foreignKeys.find((key) => key.column === column.name)?.referencedTable;
+    const link = target && `→ ${shorten(target, LONGEST_NOTE)}`;
+    const note = [treatmentOf(column), link ?? (column.primaryKeyPosition > 0 && "key")].filter(Boolean).join(" ");
+    return { column, name: shorten(column.name, LONGEST_NAME), note, target };
+  });
+  const rest = restOf(table.columns.filter((column) => !shown.includes(column)));
+  const title = shorten(table.name, LONGEST_NAME);
+  const tag = [table.kind === "view" && "view", table.rows !== undefined && "filtered"].filter(Boolean).join(" ");
+  const lines = [`${title} ${tag}`, rest, ...rows.map(({ name, note }) => `${name} ${note}`)];
+  const width = Math.ceil(Math.max(...lines.map((line) => stringWidth(line))) * CHARACTER_WIDTH) + 2 * PADDING + 18;
+  const topOf = (row: number): number => HEAD_HEIGHT + row * ROW_HEIGHT;
+  const height = topOf(rows.length + (rest ? 1 : 0)) + 3;
+
+  const drawn = rows.map(({ column, name, note, target }, at) => {
+    const [top, exposure] = [topOf(at), exposureOf(column)];
+    const aside = note && html`<text class="note" x="${width - PADDING}" y="${top + 13}">${note}</text>`;
+    return html`<g class="${exposure}"><title>${column.name}: ${exposure}</title>
+      <rect y="${top}" width="${width}" height="${ROW_HEIGHT}"/>${markOf(exposure, PADDING + 4, top + 9)}
+      <text x="${PADDING + MARK_WIDTH}" y="${top + 13}">${name}</text>
+      ${target ? html`<a href="#${anchorOf(target)}">${aside}</a>` : aside}</g>`;
+  });
+  const drawing = html`<rect class="paper" width="${width}" height="${height}" rx="5"/>${drawn}
+    <g class="head"><title>${table.name}</title>
+      <path d="M0 ${HEAD_HEIGHT}V5q0-5 5-5H${width - 5}q5 0 5 5V${HEAD_HEIGHT}z"/>
+      <text x="${PADDING}" y="17">${title}</text>
+      ${tag && html`<text class="note" x="${width - PADDING}" y="17">${tag}</text>`}</g>
+    ${rest && html`<text class="rest" x="${PADDING}" y="${topOf(rows.length) + 13}">${rest}</text>`}
+    <rect class="frame" id="${anchorOf(table.name)}" width="${width}" height="${height}" rx="5"/>`;
+  return { width, height, drawing };
+}
+
+/** A full, half or empty circle, so that the three differ in print and without colour. */
+export function markOf(exposure: Exposure, x: number, y: number): Markup {
+  const half = exposure === "masked" && html`<path class="half" d="M${x} ${y - 4}a4 4 0 0 0 0 8z"/>`;
+  return html`<circle cx="${x}" cy="${y}" r="4"/>${half}`;
+}
+
+/** A wide table keeps its keys, then what is most exposed. */
+function columnsToShow({ columns, foreignKeys }: DisclosedTable): DisclosedColumn[] {
+  const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
+    primaryKeyPosition > 0 || foreignKeys.some((key) => key.column === name);
+  const rank = (column: DisclosedColumn): number => (isKey(column) ? -1 : EXPOSURES.indexOf(exposureOf(column)));
+  const kept = columns.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_ROWS);
+  return columns.filter((column) => kept.includes(column));
+}
+
+function restOf(columns: readonly DisclosedColumn[]): string {
+  const counts = EXPOSURES.flatMap((exposure) => {
+    const { length } = columns.filter((column) => exposureOf(column) === exposure);
+    return length > 0 ? `${length} ${exposure}` : [];
+  });
+  return counts.length > 0 ? `+ ${counts.join(", ")}` : "";
+}
