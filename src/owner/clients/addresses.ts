@@ -1,4 +1,5 @@
 import { ConfigError } from "../../errors.ts";
+import { isLoopback } from "../../policy/http-settings.ts";
 
 // Addresses that go into a client's file. No message here quotes one, since it may hold a password.
 
@@ -16,7 +17,7 @@ export function endpointOf(written: string): URL {
 }
 
 export function travelsInTheClear({ protocol, hostname }: URL): boolean {
-  return protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  return protocol === "http:" && !isLoopback(hostname);
 }
 
 /** Not with `URL`, which rejects the form for a Unix socket: `postgres://user:password@/shop?host=/run`. */
