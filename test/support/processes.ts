@@ -27,8 +27,9 @@ export const hasEnded = (pid) => [undefined, "Z"].includes(stateOf(pid));
 export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
 /** The server on bare pipes, for what the SDK's client would never send. It has been through the handshake. */
-export async function rawServer(args, options = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: CLEAN_ENV, ...options });
+export async function rawServer(args, options = {}, launcher = []) {
+  const [command, ...rest] = [...launcher, process.execPath, CLI, ...args];
+  const child = spawn(command, rest, { env: CLEAN_ENV, ...options });
   atEnd(() => child.kill("SIGKILL"));
   const exited = once(child, "close").then(([status]) => status);
   const lines = [];
