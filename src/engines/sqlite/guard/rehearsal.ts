@@ -79,6 +79,8 @@ export class Rehearsal {
   }
 
   close(): void {
+    // The driver never lets go of an authorizer, and so would keep this object for good.
+    this.#database.setAuthorizer(null);
     this.#database.close();
   }
 

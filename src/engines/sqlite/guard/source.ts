@@ -188,6 +188,8 @@ function closeAttached(database: Database, schemaName: string): void {
   } catch {
     // The file may never have been attached.
   }
+  // The driver never lets go of an authorizer, and ours leads to the statements.
+  database.setAuthorizer(null);
   database.close();
 }
 

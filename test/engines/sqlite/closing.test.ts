@@ -1,0 +1,36 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { expect, test, vi } from "vitest";
+import { Rehearsal } from "../../../src/engines/sqlite/guard/rehearsal.ts";
+import { Session } from "../../../src/engines/sqlite/guard/session.ts";
+import { Source } from "../../../src/engines/sqlite/guard/source.ts";
+import { writeSqlite } from "../../support/files.ts";
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+// A worker that serves more tenants than it keeps connections for closes one on every call.
+const CLOSED = {
+  connection() {
+    const source = Source.open(writeSqlite("CREATE TABLE t (id)"));
+    source.end();
+    new Session(source, () => {}).close();
+    return source;
+  },
+  rehearsal() {
+    const rehearsal = new Rehearsal([], () => {});
+    rehearsal.close();
+    return rehearsal;
+  },
+};
+
+test.each(Object.keys(CLOSED))("a closed %s gives its memory back", async (kind) => {
+  const closed = new WeakRef(CLOSED[kind]());
+  await vi.waitFor(
+    () => {
+      collectGarbage();
+      expect(closed.deref() === undefined).toBe(true);
+    },
+    { timeout: 5000 },
+  );
+});
