@@ -29,10 +29,15 @@ export const inMs = (time) => `${Number(time.toPrecision(3))} ms`;
 export function privateMegabytes(pid) {
   if (process.platform !== "linux") return Number.NaN;
   const own = Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
-  const children = readdirSync(`/proc/${pid}/task`)
+  return childrenOf(pid).reduce((sum, child) => sum + privateMegabytes(child), own);
+}
+
+/** Linux only: none elsewhere. */
+export function childrenOf(pid) {
+  if (process.platform !== "linux") return [];
+  return readdirSync(`/proc/${pid}/task`)
     .flatMap((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" "))
     .filter(Boolean);
-  return children.reduce((sum, child) => sum + privateMegabytes(child), own);
 }
 
 /** The most private memory seen while `work` runs. */
