@@ -9,7 +9,7 @@ const namesOrAll = z.union([z.literal("all"), names], { error: "expected a list 
 const sql = z.string().trim().min(1, "expected SQL, found nothing");
 const milliseconds = z.int().min(1).max(LONGEST_TIMER_MS);
 
-export const fingerprintText = z.string().regex(/^[0-9a-f]{64}$/i, "expected a fingerprint of 64 hex digits");
+export const fingerprintText = z.string().regex(/^[0-9a-fA-F]{64}$/, "expected a fingerprint of 64 hex digits");
 
 const tableRule = z.strictObject({
   description: z.string().optional().describe("What the table holds, for the assistant."),
