@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { ConfigError, messageOf } from "../errors.ts";
 import { RawReader } from "../gateway/raw-reader.ts";
 import { databaseOf, type Settings, toSettings } from "../gateway/settings.ts";
+import { rulesOf } from "../owner/draft/add-new.ts";
 import { databaseName } from "../owner/draft/database-name.ts";
 import { draftText } from "../owner/draft/draft-text.ts";
 import { judgeTables } from "../owner/draft/judge-tables.ts";
@@ -13,7 +14,7 @@ import { updatePolicy } from "../owner/draft/update.ts";
 import type { TableVerdict } from "../owner/draft/verdict.ts";
 import { PolicyEditor } from "../owner/policy-edit/policy-editor.ts";
 import { replacePolicy } from "../owner/policy-edit/replace-policy.ts";
-import { parsePolicy, readPolicyText } from "../policy/policy.ts";
+import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
 import { printDraft, printUpdate } from "./init-summary.ts";
 import type { SharedOptions } from "./options.ts";
 import { Progress, printJson, tell } from "./terminal.ts";
@@ -71,15 +72,19 @@ async function update(settings: Settings): Promise<Step[]> {
   }
   const { reader, tables } = await judge(databaseOf(policy, settings));
   const { text, steps } = updatePolicy(before, policy, reader, tables);
-  const hasKey = policy.document.pseudonym_key_file !== undefined || settings.env.MCP_PSEUDONYM_KEY;
   const editor = new PolicyEditor(text, policy.errorAt);
-  // A policy that had pseudonyms before has its key elsewhere, and a second key would change them all.
-  if (!hasKey && !before.includes("pseudonym") && steps.some(({ shows }) => shows === "pseudonym")) {
+  if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
     makeKey(dirname(file));
     editor.add([], { key: "pseudonym_key_file", value: KEY_FILE });
   }
   replacePolicy(file, before, editor.toString());
   return steps;
+}
+
+/** A policy that has pseudonyms already has its key somewhere, and a second key would change them all. */
+function hasKey({ document, roles }: Policy, { env }: Settings): boolean {
+  const masks = roles.flatMap((role) => Object.values(rulesOf(role))).flatMap(({ masks = {} }) => Object.values(masks));
+  return Boolean(document.pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || masks.includes("pseudonym");
 }
 
 async function judge(database: string): Promise<{ reader: RawReader; tables: TableVerdict[] }> {

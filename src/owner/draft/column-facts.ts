@@ -12,6 +12,7 @@ export interface ColumnFacts {
   readonly shape: Shape;
   /** The sample as text, without NULLs and blanks. */
   readonly values: readonly string[];
+  readonly isDeclaredText: boolean;
   readonly isPrimaryKey: boolean;
   readonly isReference: boolean;
 }
@@ -53,6 +54,7 @@ export function factsOf(column: SourceColumn, sample: readonly Cell[], isReferen
     words,
     shape: shapeOf(column, words, values),
     values,
+    isDeclaredText: shapeIn(DECLARED, [column.type]) === undefined,
     isPrimaryKey: column.primaryKeyPosition > 0,
     isReference,
   };

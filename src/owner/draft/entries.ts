@@ -9,7 +9,8 @@ export function ruleEntries({ relation, columns }: TableVerdict): Entry[] {
   for (const column of relation.columns) {
     const { name } = column;
     const verdict = columns.get(name);
-    if (!verdict || verdict.isOwners) continue;
+    // A policy cannot have that key. Unlisted, the column is NULL.
+    if (!verdict || verdict.isOwners || (verdict.mask && name === "__proto__")) continue;
     if (verdict.mask) masks.push({ key: name, value: verdict.mask, comment: verdict.reason });
     else {
       shown.push({ value: name, comment: verdict.reason });
@@ -24,5 +25,6 @@ export function ruleEntries({ relation, columns }: TableVerdict): Entry[] {
 }
 
 export function tableEntry(table: TableVerdict): Entry {
-  return { key: table.relation.name, items: ruleEntries(table) };
+  const [key, items] = [table.relation.name, ruleEntries(table)];
+  return items.length > 0 ? { key, items } : { key, value: {} };
 }

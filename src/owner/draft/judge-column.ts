@@ -67,7 +67,7 @@ function isLabel({ words, values }: ColumnFacts, subject: Subject): boolean {
 
 /** What a plain-looking column gives away by standing in this table: `credit_cards.year`, `salaries.amount`. */
 function kindOfTable({ shape, words, isPrimaryKey }: ColumnFacts, { holds, isClinical }: Subject): Kind | undefined {
-  if (isPrimaryKey) return undefined;
+  if (isPrimaryKey || (shape === "number" && PEOPLE.has(words[0]) && words[1] === "number")) return undefined;
   if (isClinical && shape !== "text" && !CLERICAL.occursIn(words)) return KINDS.health;
   if (shape === "flag" || QUESTIONS.has(words[0]) || words.includes("default")) return undefined;
   if (holds === KINDS.pay)

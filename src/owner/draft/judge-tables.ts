@@ -39,6 +39,7 @@ function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {
 
 function whyLeftOut({ name, kind, broken, reads, columns }: SourceRelation): string | undefined {
   if (broken || columns.length === 0) return "it cannot be queried";
+  if (name === "__proto__") return "a policy cannot have this name as a key";
   if (kind === "virtual") return "a virtual or foreign table, which may repeat what is masked elsewhere";
   if (kind === "backing") return "it stores the rows of another table";
   if (reads === "unknown") return "what it reads cannot be traced";

@@ -31,7 +31,7 @@ export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   if (suggested && TRAITS.includes(suggested) && subject.about !== "things") return recognised(suggested, "values");
   if (KEY_WORDS.has(last)) return judgeId(column, subject);
   if (subject.isClinical && !CLERICAL.occursIn(words)) return recognised(KINDS.health, "table");
-  if (last === "title")
+  if (last === "title" || (words[0] === "title" && words.length === 2))
     return WRITINGS.has(subject.words.at(-1)) ? recognised(KINDS.freeText, "table") : shown("title");
   if (shareOf(values, isProse) > 0.05) return recognised(KINDS.freeText, "values");
 
@@ -41,11 +41,13 @@ export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   if (CODES.has(last) && isOfAThing(column, subject) && suggested !== KINDS.secret) return shown("code of a thing");
   if (suggested) return recognised(suggested, "values");
   if (LINKS.has(last)) {
-    return subject.about === "things" ? shown("link to a thing") : hidden("a link that may name someone");
+    return isImpersonal(subject) ? shown("link to a thing") : hidden("a link that may name someone");
   }
   const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && last !== "reason";
   return isThing ? shown("name of a thing") : judgeBySample(column, subject);
 }
+
+const isImpersonal = ({ about, leadsToPeople }: Subject): boolean => about === "things" && !leadsToPeople;
 
 /** True when the values are not what the harmless word promises. */
 function belies(word: string | undefined, values: readonly string[], suggested: Kind | undefined): boolean {
@@ -58,7 +60,7 @@ function belies(word: string | undefined, values: readonly string[], suggested: 
 function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
   const owner = words.findLast((word) => PEOPLE.has(word) || THINGS.has(word) || LINKS.has(word));
   if (PEOPLE.has(owner) || (!owner && subject.about === "people")) return recognised(KINDS.name, "name");
-  if (LINKS.has(owner) && subject.about !== "things") return hidden("a file name, which may name someone");
+  if (LINKS.has(owner) && !isImpersonal(subject)) return hidden("a file name, which may name someone");
   const isPlace = PLACES.has(owner ?? subject.words.at(-1));
   const isThing = owner !== undefined || subject.about === "things";
   if (!isPlace && shareOf(values, isPersonalName) >= (isThing ? 0.6 : 0.15)) return recognised(KINDS.name, "values");
@@ -67,7 +69,7 @@ function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
   // One word may be a given name, so values clear a column only if many could be no name at all.
   const mayBeName = (value: string): boolean => isShapedLikeName(value) || /^\p{Lu}\p{L}+$/u.test(value);
   const isUnlikeNames = values.length >= FEWEST_TO_JUDGE && shareOf(values, mayBeName) < 0.7;
-  return isUnlikeNames && !subject.concernsPeople
+  return isUnlikeNames && !subject.leadsToPeople
     ? shown("name of a thing, by its values")
     : hidden("may be a personal name");
 }
@@ -90,7 +92,7 @@ function isOfAThing({ words, isPrimaryKey }: ColumnFacts, subject: Subject): boo
   if (PEOPLE.has(owner) || subject.about === "people") return false;
   return (
     subject.about === "things" ||
-    (isPrimaryKey && !subject.concernsPeople) ||
+    (isPrimaryKey && !subject.leadsToPeople) ||
     (!owner && RECORDS.occursIn(subject.words))
   );
 }
@@ -103,5 +105,5 @@ function judgeBySample({ values }: ColumnFacts, subject: Subject): Verdict {
   if (shareOf(distinct, isShapedLikeName) >= 0.8) return hidden("may be a personal name");
   const repeats = distinct.length <= 30 && distinct.length * 3 <= values.length;
   if (repeats && !distinct.some(isProse)) return shown("few distinct values, like a category");
-  return subject.about === "things" ? shown("short text about a thing") : hidden("in doubt: text that may be personal");
+  return isImpersonal(subject) ? shown("short text about a thing") : hidden("in doubt: text that may be personal");
 }

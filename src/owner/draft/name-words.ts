@@ -54,7 +54,7 @@ export function harmlessReason(word: string | undefined): string | undefined {
 }
 
 function known(word: string): string | undefined {
-  const forms = [word, word.replace(/s$/, ""), word.replace(/es$/, ""), word.replace(/ies$/, "y")];
+  const forms = [word, word.replace(/ies$/, "y"), word.replace(/s$/, ""), word.replace(/es$/, "")];
   const form = forms.find((each) => SYNONYMS.has(each) || KNOWN.has(each));
   return form && (SYNONYMS.get(form) ?? form);
 }

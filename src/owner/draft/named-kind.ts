@@ -3,7 +3,10 @@ import { unaccented } from "./name-words.ts";
 import type { Subject } from "./table-subject.ts";
 import { ABOUT, GENERIC, KEY_WORDS, QUESTIONS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind, STEMS } from "./vocabulary/kinds.ts";
-import { THINGS } from "./vocabulary/subjects.ts";
+import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
+
+/** A text `email_id` or `login_id` is often the thing itself, where an `address_id` never is. */
+const SPELLED_WITH_ID: readonly Kind[] = [KINDS.email, KINDS.login, KINDS.secret, KINDS.payment, KINDS.network];
 
 /** The kind of sensitive data that a column's name announces, if its shape can hold that. */
 export function namedKind(column: ColumnFacts, subject: Subject): Kind | undefined {
@@ -14,9 +17,12 @@ export function namedKind(column: ColumnFacts, subject: Subject): Kind | undefin
   for (const kind of Object.values(KINDS)) {
     // A table of messages does not make its `code` free text.
     const own = kind === KINDS.freeText ? column.words : words;
-    const mayBePersonal = isPersonal || (subject.concernsPeople && (kind.form === "trait" || kind === KINDS.pay));
-    // An integer `employee_number` that is the key is no more than a row's number.
-    const isRowNumber = column.isPrimaryKey && column.shape === "number" && kind === KINDS.identifier;
+    const mayBePersonal =
+      isPersonal ||
+      (subject.leadsToPeople && subject.about !== "things" && (kind.form === "trait" || kind === KINDS.pay));
+    // An integer `employee_number` is no more than a row's number.
+    const isRowNumber =
+      kind === KINDS.identifier && column.shape === "number" && (column.isPrimaryKey || PEOPLE.has(words.at(-2)));
     const at = Math.max(kind.terms.lastIn(own), mayBePersonal && !isRowNumber ? kind.termsOnPeople.lastIn(own) : -1);
     if (at >= 0 && canHold(kind, column, own.slice(at + 1))) return kind;
   }
@@ -31,20 +37,19 @@ function canHold(kind: Kind, column: ColumnFacts, rest: readonly string[]): bool
   const last = rest.at(-1);
   const isSurrogate = shape === "number" || shape === "uuid";
   if (kind.form === "trait") {
-    if (isPrimaryKey && !isReference && isSurrogate && KEY_WORDS.has(last)) return false;
+    if (isPrimaryKey && !isReference && KEY_WORDS.has(last)) return false;
     return shape !== "date" || kind === KINDS.birth || kind === KINDS.privateLife;
   }
-  if (shape === "flag" || shape === "date") return false;
   // Its parent decides, so that a `tax_id` that leads to a table of taxes stays a key.
   if (isReference && isSurrogate) return false;
-  if (kind === KINDS.pay && shape === "number") return !KEY_WORDS.has(last);
-  if (shape === "number" && (kind.form === "text" || QUESTIONS.has(words[0]))) return false;
-  if (isSurrogate && KEY_WORDS.has(last) && kind !== KINDS.identifier) return false;
+  if (KEY_WORDS.has(last)) return kind === KINDS.identifier || (!isSurrogate && SPELLED_WITH_ID.includes(kind));
+  if (shape === "date" || (shape !== "text" && QUESTIONS.has(words[0]))) return false;
+  // Text that so far held only numbers, or yes and no, may hold more tomorrow.
+  if (column.isDeclaredText && last === undefined) return true;
+  if (shape === "flag" || (shape === "number" && kind.form === "text")) return false;
   // An integer `session_id` is the number of a row, and no secret.
   if (shape === "number" && kind === KINDS.secret && KEY_WORDS.has(words.at(-1))) return false;
-  if (kind === KINDS.freeText) return last === undefined || !(ABOUT.has(last) || namesSomething(last));
+  if (shape === "number" && kind === KINDS.pay) return true;
+  if (kind === KINDS.freeText && (THINGS.has(last) || last === "name" || last === "key")) return false;
   return !ABOUT.has(last) && !(last === "code" && ABOUT.has(rest.at(-2)));
 }
-
-const namesSomething = (word: string): boolean =>
-  KEY_WORDS.has(word) || THINGS.has(word) || word === "name" || word === "key";

@@ -87,10 +87,8 @@ function maskAlike(group: readonly End[]): void {
   const listed = group.filter((end) => verdictAt(end).isOwners && !end.table.leftOut);
   const owners = listed.filter((end) => !end.isReference);
   const deciding = owners.length > 0 ? owners : group;
-  const cause = deciding.find((end) => {
-    const { mask, kind } = verdictAt(end);
-    return mask !== undefined && (!end.isReference || TELLING.includes(kind));
-  });
+  const masked = deciding.filter((end) => verdictAt(end).mask);
+  const cause = masked.find((end) => !end.isReference) ?? masked.find((end) => TELLING.includes(verdictAt(end).kind));
   if (!cause) {
     for (const end of group) if (end.isReference) revise(end, shown("key"));
     return;

@@ -18,8 +18,8 @@ import { Terms } from "./vocabulary/terms.ts";
 export interface Subject {
   readonly words: readonly string[];
   readonly about: "people" | "things" | "unknown";
-  /** It belongs to people, though its rows may be something else: `employee_reviews`, or any table with a `user_id`. */
-  readonly concernsPeople: boolean;
+  /** Whatever its rows are, they belong to someone: `employee_reviews`, or any table with a `user_id`. */
+  readonly leadsToPeople: boolean;
   readonly isClinical: boolean;
   /** Set when each row is one piece of sensitive data, as in `credit_cards` or `salaries`. */
   readonly holds: Kind | undefined;
@@ -49,7 +49,7 @@ export function subjectOf(table: string, columns: readonly ColumnFacts[]): Subje
   return {
     words,
     about,
-    concernsPeople: about === "people" || (about === "unknown" && belongsToPeople),
+    leadsToPeople: about === "people" || belongsToPeople,
     isClinical: isClinical || owners.some((column) => column.words.includes("patient")),
     holds: endsIn(PAYMENT_TABLES) ? KINDS.payment : endsIn(PAY_TABLES) ? KINDS.pay : undefined,
     holdsPairs: columns.some((column) => column.words.includes("value")),
@@ -58,7 +58,9 @@ export function subjectOf(table: string, columns: readonly ColumnFacts[]): Subje
 
 function whatAbout(head: string | undefined, columns: readonly ColumnFacts[]): Subject["about"] {
   const has = (signs: Terms): boolean =>
-    columns.some(({ shape, words }) => shape !== "flag" && signs.occursIn(words.slice(-2)));
+    columns.some(
+      ({ shape, words, isReference }) => shape !== "flag" && !isReference && signs.occursIn(words.slice(-2)),
+    );
   if (PEOPLE.has(head) || KINDS.address.terms.has(head) || has(SIGNS_OF_A_PERSON)) return "people";
   if (has(CONTACT_DETAILS) && !ORGANISATIONS.has(head)) return "people";
   if (THINGS.has(head)) return "things";
@@ -77,5 +79,5 @@ export function holdsCredentials(table: string): boolean {
 
 /** A schema's name says little about one of its tables. */
 function tableWords(table: string): string[] {
-  return nameWords(table.slice(table.indexOf(".") + 1));
+  return nameWords(table.slice(table.indexOf(".") + 1).replace(/i18n/i, "translation"));
 }

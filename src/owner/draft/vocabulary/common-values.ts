@@ -40,7 +40,8 @@ export const PERSONAL_NAMES = new Terms(`
 
 export const GENDER_VALUES = new Terms(`
   m f male female man woman men women nonbinary non+binary transgender masculino femenino feminino hombre mujer homme
-  femme mannlich weiblich maschio femmina mr mrs ms herr frau heterosexual homosexual bisexual gay lesbian 男 女`);
+  femme mannlich weiblich maschio femmina kobieta
+  mezczyzna vrouw kadin erkek мужской женский mr mrs ms herr frau heterosexual homosexual bisexual gay lesbian 男 女`);
 
 export const ORIGIN_VALUES = new Terms(`
   asian caucasian hispanic latino latina african+american native+american american+indian pacific+islander aboriginal

@@ -62,14 +62,15 @@ export const KINDS = {
     "pseudonym",
     "digits",
     `ssn nino nin tin itin ein nif nie dni cpf cnpj curp rfc rut cuit cuil bsn pesel nir insee ahv aadhaar aadhar nric nik
-    snils inn+number tckn cnp oib egn jmbg personnummer hetu cpr tfn npi mrn nhs medicare medicaid passport cedula vin
+    snils inn+number tckn cnp oib egn jmbg personnummer hetu cpr tfn npi mrn nhs medicare medicaid passport cedula vin nic
     social+security social+insurance social+number national+id national+number national+insurance national+identifier
     national+code tax+id tax+number tax+identifier tax+vat taxpayer fiscal+code vat+number vat+id id+number
     identity+number identity+document identification personal+number personal+id personal+code citizen+id citizen+number
-    government+id voter+id driver+license driving+license license+number license+plate plate+number registration+plate
+    government+id voter+id driver+license driving+license license+number plate
     insurance+number insurance+id policy+number medical+record record+number visa+number permit+number ni+number
+    facebook+id fb+id telegram+id twitter+id discord+id steam+id google+id
     resident+id resident+number badge+number patient+number patient+identifier`,
-    `sin inn social id+document license plate identity identifier document document+number badge visa permit registration+number external+id
+    `sin inn social id+document license vat tax+code chat+id github+id identity identifier document document+number badge visa permit registration+number external+id
     external+uid provider+id provider+uid stripe google apple openid sso saml ldap oauth employee+number student+number
     member+number membership+number loyalty+number staff+number roll+number`,
   ),

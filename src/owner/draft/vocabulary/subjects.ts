@@ -41,7 +41,7 @@ export const THINGS = new Terms(`${ORGANISATION_WORDS}
   collection catalog inventory stock room dorm amenity attraction forum section list format media market segment
   sector industry fund instrument exchange ledger journal budget species breed concept form action migration
   repository attribute option setting property characteristic lookup reference ref enum code reason emoji icon font
-  browser vehicle car ship flight resource entity object post taxon gateway preference bot hall`);
+  browser vehicle car ship flight resource entity object post charge configuration location taxon gateway preference bot hall`);
 
 /** A table named so records someone's health, so even its plain-looking columns do. */
 export const CLINICAL = new Terms(`
@@ -54,7 +54,7 @@ export const WRITINGS = new Terms(`
 
 export const PAYMENT_TABLES = new Terms("card bank+account bank+detail rib");
 
-export const PAY_TABLES = new Terms("salary wage payroll payslip paycheck pay+slip compensation");
+export const PAY_TABLES = new Terms("salary wage payroll payslip paycheck pension pay+slip compensation");
 
 export const CREDENTIAL_TABLES = new Terms(`
   session token credential password secret otp totp mfa nonce passkey webauthn keystore keypair vault authenticator
