@@ -26,17 +26,17 @@ export function discloseOpenForm(
     const sources = relation.columns.find((column) => column.name === name)?.generatedFrom ?? [];
     return [name, ...sources].some((source) => named.get(relation)?.has(source));
   };
-  const isReadableItself = (relation: SourceRelation): boolean =>
-    !denied.has(relation) && !relation.broken && (relation.kind === "table" || relation.kind === "view");
+  const isOpen = (relation: SourceRelation): boolean =>
+    !denied.has(relation) && (relation.kind === "table" || relation.kind === "view");
   const derivesFromHidden = ({ reads = [] }: SourceRelation): boolean =>
     reads === "unknown" ||
     reads.some((read) => {
       const source = relations.find(read.relation);
-      return !source || !isReadableItself(source) || read.columns.some((column) => isMasked(source, column));
+      return !source || !isOpen(source) || read.columns.some((column) => isMasked(source, column));
     });
 
   return relations.items
-    .filter((relation) => isReadableItself(relation) && !derivesFromHidden(relation))
+    .filter((relation) => isOpen(relation) && !relation.broken && !derivesFromHidden(relation))
     .map((relation) =>
       disclosedTable(
         relation,

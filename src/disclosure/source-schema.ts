@@ -17,6 +17,8 @@ export interface SourceRelation {
   readonly foreignKeys: readonly ForeignKey[];
   /** Everything the rows derive from, through any depth of views. `unknown` when the engine cannot tell. */
   readonly reads?: readonly RelationRead[] | "unknown";
+  /** Set on a partition: the table that it is a part of. */
+  readonly partitionOf?: string;
   /** Set when the relation exists but cannot be queried, such as a view over a dropped table. */
   readonly broken?: string;
 }
@@ -38,7 +40,7 @@ export interface SourceColumn {
   readonly comment?: string;
   /** For a generated column: the columns of its own table that it derives from, directly or not. */
   readonly generatedFrom?: readonly string[];
-  /** Set when the type supports neither min and max nor grouping. */
+  /** Set when the type has no min and max. */
   readonly unordered?: boolean;
 }
 

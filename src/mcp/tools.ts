@@ -6,7 +6,7 @@ import { namedQuery } from "../gateway/operations/named-query.ts";
 import { DEFAULT_ROW_LIMIT, type QueryData, query } from "../gateway/operations/query.ts";
 import { inspectSchema, verifySchema } from "../gateway/operations/schema.ts";
 import { statistics } from "../gateway/operations/statistics.ts";
-import type { NamedQuery } from "../policy/document.ts";
+import { type NamedQuery, parametersOf } from "../policy/document.ts";
 import type { Role } from "../policy/policy.ts";
 import type { BuiltInTool, Toolset } from "../policy/tool-names.ts";
 import { type ObjectSchema, OUTPUT_SCHEMAS } from "./output-schemas.ts";
@@ -96,10 +96,10 @@ export const BUILT_IN: Readonly<Record<BuiltInTool, Tool>> = {
 const PARAMETER_TYPES = { integer: z.int, number: z.number, string: z.string, text: z.string, boolean: z.boolean };
 
 export function namedQueryTool(name: string, written: NamedQuery): Tool {
-  const parameters = Object.entries(written.parameters ?? {}).map(([parameter, declared]) => {
-    const { type, description } = typeof declared === "string" ? { type: declared, description: undefined } : declared;
-    return [parameter, PARAMETER_TYPES[type]().meta({ description })] as const;
-  });
+  const parameters = parametersOf(written).map(({ name, type, description }) => [
+    name,
+    PARAMETER_TYPES[type]().meta({ description }),
+  ]);
   return {
     description: written.description ?? "A query written by the database's owner.",
     input: z.object(Object.fromEntries(parameters)),

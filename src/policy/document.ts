@@ -79,3 +79,15 @@ export type TableRule = z.infer<typeof tableRule>;
 export type Limits = z.infer<typeof limits>;
 export type NamedQuery = z.infer<typeof namedQuery>;
 export type WrittenRole = z.infer<typeof role>;
+
+export function parametersOf({ parameters = {} }: NamedQuery): QueryParameter[] {
+  return Object.entries(parameters).map(([name, type]) =>
+    typeof type === "string" ? { name, type } : { name, ...type },
+  );
+}
+
+interface QueryParameter {
+  readonly name: string;
+  readonly type: z.infer<typeof parameterType>;
+  readonly description?: string;
+}

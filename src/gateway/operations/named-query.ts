@@ -2,9 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Disclosure } from "../../disclosure/disclosure.ts";
 import type { Engine, Parameter } from "../../engines/engine.ts";
 import { Refusal } from "../../errors.ts";
+import { parametersOf } from "../../policy/document.ts";
 import type { Role } from "../../policy/policy.ts";
 import type { Operation } from "../operation.ts";
 import { answer, type QueryData } from "./query.ts";
+
+/** PostgreSQL takes a parameter's type from its value, so a dry run needs one. */
+const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" };
 
 /** The owner's SQL goes the same way as a caller's: over the masked tables, through the same guard. */
 export function namedQuery(name: string, values: Readonly<Record<string, Parameter>>): Operation<QueryData> {
@@ -33,7 +37,8 @@ export async function vetNamedQueries(role: Role, disclosure: Disclosure, engine
     const unused = declared.find((parameter) => !names.includes(parameter));
     if (unused) throw role.errorAt(["queries", name, "parameters", unused], `the SQL has no :${unused}.`);
     try {
-      const parameters = names.map(() => null);
+      const types = new Map(parametersOf(written).map(({ name, type }) => [name, type]));
+      const parameters = names.map((parameter) => SAMPLES[types.get(parameter) ?? "string"]);
       const refuseBlindUse = role.onMaskedUse === "refuse";
       await engine.query({ scope, sql, parameters, limits: role.limits, refuseBlindUse, dryRun: true });
     } catch (error) {

@@ -1,6 +1,7 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import type { Cell } from "../../engines/engine.ts";
 import { timedOut, unknownTable } from "../../engines/refusals.ts";
+import { Refusal } from "../../errors.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, jsonBytes, mostThatFit } from "./budget.ts";
 import { filterNotes } from "./notes.ts";
@@ -62,14 +63,14 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
   const row_count = Number((await select(`SELECT count(*) FROM ${table.sqlName}`))[0]?.[0]);
   const shown = table.columns.filter(({ mask }) => !mask);
   const cells = row_count * shown.length;
-  const isOrdered = ({ type, unordered }: DisclosedColumn): boolean => !unordered && !/blob/i.test(type);
+  const isCompared = (column: DisclosedColumn): boolean =>
+    cells <= MOST_CELLS_TO_COMPARE && !isBinary(column) && !column.unordered && column.computed === undefined;
   const columns = new Map<DisclosedColumn, ColumnStatistics>(
     table.columns.map((column) => [column, { column: column.name, masked: !!column.mask, null_count: null }]),
   );
 
   for (let start = 0; start < shown.length; start += COLUMNS_PER_SCAN) {
     const batch = shown.slice(start, start + COLUMNS_PER_SCAN);
-    const isCompared = (column: DisclosedColumn): boolean => cells <= MOST_CELLS_TO_COMPARE && isOrdered(column);
     const aggregates = batch.map((column) => {
       const name = dialect.quoteName(column.name);
       return `count(*) - count(${name}), ${isCompared(column) ? `min(${name}), max(${name})` : "NULL, NULL"}`;
@@ -84,18 +85,24 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
     const left = `${cells > MOST_CELLS_TO_COMPARE ? "min, max, " : ""}distinct counts and top values`;
     notes.add(`The table is large, so ${left} are left out. Query them for the columns you need.`);
   } else {
-    for (const column of shown.filter(isOrdered)) {
+    for (const column of shown.filter((each) => !isBinary(each))) {
       Object.assign(columns.get(column) ?? {}, await frequencies(select, table, dialect.quoteName(column.name)));
     }
   }
   return { table: table.name, row_count, columns: [...columns.values()], notes: [...notes] };
 }
 
+const isBinary = ({ type }: DisclosedColumn): boolean => /blob|bytea/i.test(type);
+
 async function frequencies(select: Select, table: DisclosedTable, name: string): Promise<Partial<ColumnStatistics>> {
   const rows = await select(
     `SELECT ${name}, count(*), count(*) OVER () FROM ${table.sqlName} WHERE ${name} IS NOT NULL ` +
       `GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${TOP_VALUES}`,
-  );
+  ).catch((error) => {
+    // Some types cannot be grouped, and a computed column's type is not known.
+    if (!(error instanceof Refusal && error.code === "QUERY_FAILED")) throw error;
+  });
+  if (!rows) return {};
   const top_values = rows.map(([value = null, count]) => ({ value, count: Number(count) }));
   const hasRepeats = top_values.some(({ count }) => count > 1);
   return { distinct_count: Number(rows[0]?.[2] ?? 0), ...(hasRepeats && { top_values }) };

@@ -73,15 +73,12 @@ describe("hidden values do not decide the order of rows", () => {
 
   test("statistics of a hidden column, which decide a skip-scan", async () => {
     const sqlFor = (email) => `
-      CREATE TABLE people (id INTEGER PRIMARY KEY, status INTEGER, email TEXT, filler BLOB);
+      CREATE TABLE people (status INTEGER, email TEXT, n INTEGER, kind INTEGER);
       WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400)
-      INSERT INTO people SELECT i, 400 - i, ${email}, zeroblob(9) FROM n;
-      CREATE INDEX i ON people (email, status); ANALYZE`;
-    const twins = await openTwins(sqlFor, ["'same'", "i"], shown({ public_columns: ["id", "status", "filler"] }));
-    expect((await twins.ask("SELECT id, filler FROM people WHERE status IN (3, 4, 5)")).data.row_count).toBe(3);
-    expect((await twins.ask("SELECT a.id, b.id, b.filler FROM people a JOIN people b ON b.status = a.id")).ok).toBe(
-      true,
-    );
+      INSERT INTO people SELECT 400 - i, ${email}, i, i % 2 FROM n;
+      CREATE INDEX mixed ON people (email, status); CREATE INDEX by_kind ON people (kind); ANALYZE`;
+    const twins = await openTwins(sqlFor, ["'same'", "i"], shown({ public_columns: ["status", "n", "kind"] }));
+    expect((await twins.ask("SELECT n FROM people WHERE status IN (3, 5, 7) AND kind = 1")).data.row_count).toBe(3);
   });
 
   test("a masked INTEGER PRIMARY KEY", async () => {
