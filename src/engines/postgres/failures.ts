@@ -1,0 +1,102 @@
+import { ConfigError, Refusal } from "../../errors.ts";
+import { cancelled, notASelect, unavailable, unknownColumn } from "../refusals.ts";
+import { GUIDANCE } from "./dialect.ts";
+import type { GuardedQuery } from "./guard/guarded-query.ts";
+import type { StepFailed } from "./wire/client.ts";
+
+// PostgreSQL's errors, in words that the caller may read. Its DETAIL and CONTEXT are never passed on.
+
+const SYSTEM_COLUMNS = ["ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"];
+const DOTTED_NAME = /^(?:(?:"(?:[^"]|"")+"|[\p{L}\p{N}_$]+)(?:\s*\.\s*)?)+/u;
+
+/** What a code means, for when the server's own message may quote a hidden value. */
+const PLAIN_CAUSES: Readonly<Record<string, string>> = {
+  "21000": "a subquery used as a value gave more than one row",
+  "22003": "a number is out of range",
+  "22007": "a text is not a valid date or time",
+  "22008": "a date or time is out of range",
+  "22012": "division by zero",
+  "2201B": "a regular expression is not valid",
+  "22023": "a function was given a value that it cannot take",
+  "22P02": "a text is not valid for the type it is cast to",
+};
+
+/** The error to throw for a step of a guarded query. `stage` says how far the server got. */
+export function describeFailure(
+  { cause }: StepFailed,
+  stage: "compiling" | "binding" | "running",
+  query: GuardedQuery,
+  sql: string,
+): Error {
+  const { code = "", message, position, hint } = cause;
+  const general = generalFailure(code, message);
+  if (general) return general;
+  // The message would tell a schema that is hidden from one that does not exist.
+  if (code === "3F000" || code === "42704") {
+    return new Refusal(
+      "QUERY_FAILED",
+      "The query names a collation, search configuration or window that does not exist.",
+      {
+        hint: "Use a built-in one, such as \"C\" or 'english', without a schema.",
+        forOwner: query.runsOwnersSql && stage === "running" ? `A query failed with SQLSTATE ${code}.` : undefined,
+      },
+    );
+  }
+  if (stage === "compiling") {
+    const [name] =
+      (code === "42703" && position && DOTTED_NAME.exec([...sql].slice(Number(position) - 1).join(""))) || [];
+    if (name) return missingColumn(name, query);
+    return new Refusal("QUERY_FAILED", `PostgreSQL cannot compile the query: ${message}.`, {
+      hint: `${hint ?? "Correct the SQL."} ${GUIDANCE}`,
+    });
+  }
+  const reason = "The query failed while running.";
+  if (stage === "binding") {
+    return new Refusal("QUERY_FAILED", `A parameter does not fit where it is used: ${message}.`, {
+      hint: "Pass a value of the column's type.",
+      reason: "A parameter does not fit where it is used.",
+    });
+  }
+  // Encoding errors quote bytes, and can come from inside a mask.
+  const mayQuoteHidden = query.runsOwnersSql || code === "22021" || code === "22P05";
+  const told = mayQuoteHidden ? (PLAIN_CAUSES[code] ?? `SQLSTATE ${code}`) : message;
+  const isOwnersFault = query.runsOwnersSql && /^(42|55|P0|38|39|2F|HV)/.test(code);
+  return new Refusal("QUERY_FAILED", `The query failed while running: ${told}.`, {
+    hint: "Guard against the values that break it, with CASE, NULLIF or a pattern.",
+    reason,
+    forOwner: isOwnersFault
+      ? `A view, function or filter behind ${query.tables.map(({ name }) => name).join(", ") || "a query"} failed with ` +
+        `SQLSTATE ${code}. PostgreSQL's log has the message. A function may need its own SET search_path.`
+      : undefined,
+  });
+}
+
+/** Failures that are not about what the SQL says. */
+export function generalFailure(code: string, message: string): Error | undefined {
+  if (code === "57014") return cancelled();
+  if (code === "25006") return notASelect();
+  if (code === "42501")
+    return new ConfigError(`PostgreSQL: ${message}. \`check\` prints the GRANTs that the policy needs.`);
+  if (/^(40|55P03|58|XX00[12])/.test(code)) return unavailable(`PostgreSQL gave up on a query with SQLSTATE ${code}.`);
+  if (!/^5[34]/.test(code)) return undefined;
+  return new Refusal("RESOURCE_LIMIT", "The query is too large or too complex for the database server.", {
+    hint: "Build smaller values, and sort, group and join fewer rows.",
+    forOwner: `PostgreSQL ran into one of its limits, with SQLSTATE ${code}.`,
+  });
+}
+
+function missingColumn(written: string, { tables }: GuardedQuery): Refusal {
+  const name = written.replaceAll(/"|\s+(?=\.)|(?<=\.)\s+/g, "");
+  const last = name.slice(name.lastIndexOf(".") + 1).toLowerCase();
+  if (SYSTEM_COLUMNS.includes(last)) {
+    return new Refusal("QUERY_REJECTED", `The system column ${last} is not available.`, {
+      hint: "Use the primary key, or row_number() OVER (…).",
+    });
+  }
+  const refusal = unknownColumn(name, tables);
+  const meant = tables
+    .flatMap(({ columns }) => columns)
+    .find((column) => column.name !== last && column.name.toLowerCase() === last);
+  if (!meant) return refusal;
+  return new Refusal(refusal.code, refusal.message, { hint: `Write "${meant.name}", in double quotes.` });
+}

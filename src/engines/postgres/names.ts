@@ -1,0 +1,38 @@
+export const DEFAULT_SCHEMA = "public";
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** Right only with standard_conforming_strings on, which every transaction sets. */
+export function quoteText(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function qualifiedSql(schema: string, name: string): string {
+  return `${quoteName(schema)}.${quoteName(name)}`;
+}
+
+/** How a policy writes a table, function or type. A part with a dot is quoted, so that no two objects share a name. */
+export function policyName(schema: string | undefined, name: string): string {
+  const parts = schema === undefined || schema === DEFAULT_SCHEMA ? [name] : [schema, name];
+  return parts.map((part) => (/\.|^"/.test(part) ? quoteName(part) : part)).join(".");
+}
+
+const PART = '"(?:[^"]|"")+"|[^."][^.]*';
+const ONE_OR_TWO_PARTS = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
+
+/** First the name exactly as it is stored, then as SQL would read it: folded to lower case unless quoted. */
+export function spellings(written: string): string[] {
+  const [, schema, name] = ONE_OR_TWO_PARTS.exec(written) ?? [];
+  const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
+  const fold = (part: string): string =>
+    part.startsWith('"') ? unquote(part) : part.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  const parsed = name === undefined ? [] : [unquote, fold].map((as) => policyName(schema && as(schema), as(name)));
+  return [written, ...parsed, policyName(undefined, written)];
+}
+
+/** Such a name is a catalog's, unless the owner has a table called that. */
+export function looksLikeCatalog(name: string): boolean {
+  return /^(pg_|information_schema\.)/i.test(name);
+}

@@ -1,0 +1,149 @@
+// What is asked of PostgreSQL's catalogs. Every role may read them. Objects from oid 16384 on were made after initdb.
+
+const IS_OWNERS = `c.oid >= 16384 AND c.relpersistence <> 't'
+  AND c.relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'pg_toast')`;
+
+/** The numbers after `label` in a stored expression tree. pg_depend is not enough: it omits what is built in. */
+const numbersIn = (tree: string, label: string): string =>
+  `ARRAY(SELECT DISTINCT m[1] FROM regexp_matches(${tree}::text, ':(?:${label}) ([0-9]+)', 'g') m ORDER BY 1)`;
+
+const changesIn = (catalog: string, condition: string): string =>
+  `(SELECT concat(count(*), ':', sum(x.xmin::text::int8)) FROM ${catalog} x WHERE ${condition})`;
+
+const ownedBy = (column: string): string => `${column} IN (SELECT oid FROM owned)`;
+
+/** Differs after any DDL that matters, since a changed catalog row has a new xmin. Its cost grows with the schema. */
+export const STAMP = `WITH owned AS MATERIALIZED (SELECT c.oid, c.xmin FROM pg_class c WHERE ${IS_OWNERS})
+  SELECT concat_ws(' ', ${[
+    changesIn("owned", "true"),
+    changesIn("pg_attribute", `attnum > 0 AND ${ownedBy("attrelid")}`),
+    changesIn("pg_constraint", ownedBy("conrelid")),
+    changesIn("pg_inherits", ownedBy("inhrelid")),
+    changesIn("pg_rewrite", ownedBy("ev_class")),
+    changesIn("pg_description", "objoid >= 16384"),
+    changesIn("pg_proc", "oid >= 16384"),
+    changesIn("pg_type", "oid >= 16384 AND typtype <> 'c' AND typelem = 0"),
+    changesIn("pg_namespace", "nspname !~ '^pg_'"),
+    changesIn("pg_auth_members", "true"),
+  ]})`;
+
+/** Differs after any change to the relation `c` that a query on it must not miss. */
+const SIGNATURE = `concat_ws(' ', c.oid, c.oid::regclass, c.relrowsecurity,
+  ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT c.relispartition ORDER BY attnum),
+  ARRAY(SELECT xmin FROM pg_rewrite WHERE ev_class = c.oid ORDER BY rulename),
+  ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = c.oid AND NOT c.relispartition ORDER BY 1),
+  ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid ORDER BY 1),
+  ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY 1),
+  ARRAY(SELECT concat(indexrelid, indexrelid::regclass) FROM pg_index WHERE indrelid = c.oid ORDER BY indexrelid))`;
+
+/** Index lookups only. The subquery hides the list's length from the planner, so that it plans this once. */
+export const SIGNATURES = `SELECT c.oid, ${SIGNATURE} FROM pg_class c WHERE c.oid = ANY ((SELECT $1::oid[])::oid[])`;
+
+export interface RelationRow {
+  readonly oid: string;
+  readonly schema: string;
+  readonly name: string;
+  readonly kind: "r" | "p" | "v" | "m" | "f";
+  readonly isPartition: boolean;
+  readonly hasRowSecurity: boolean;
+  readonly comment: string | null;
+  readonly signature: string;
+  readonly parents: readonly string[];
+  readonly columns: readonly ColumnRow[] | null;
+  readonly keys: readonly { kind: "p" | "f"; columns: number[]; target: string; targetColumns: number[] }[] | null;
+  /** `columns` are the numbers of those that decide the order; 0 stands for the whole row. */
+  readonly indexes: readonly { name: string; columns: string[]; isClustered: boolean }[] | null;
+  readonly view: ViewRow | null;
+}
+
+export interface ColumnRow {
+  readonly number: number;
+  readonly name: string;
+  readonly typeOid: string;
+  readonly typeName: string;
+  readonly isNotNull: boolean;
+  readonly isReadable: boolean;
+  readonly comment: string | null;
+  readonly generated: "" | "s" | "v";
+  readonly generatedFrom: readonly string[] | null;
+}
+
+interface ViewRow {
+  readonly relations: readonly string[];
+  readonly columns: readonly { relation: string; number: number }[] | null;
+  readonly readsWholeRows: boolean;
+  /** Those that it calls, and that are not known to depend on their arguments alone. */
+  readonly functions: readonly string[];
+}
+
+export const RELATIONS = `SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
+    c.relispartition AS "isPartition", c.relrowsecurity AS "hasRowSecurity", ${SIGNATURE} AS signature,
+    (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, 0)) AS comment,
+    ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno) AS parents,
+    (SELECT json_agg(a ORDER BY number) FROM (
+      SELECT attnum AS number, attname AS name, atttypid AS "typeOid", format_type(atttypid, atttypmod) AS "typeName",
+        attnotnull AS "isNotNull", attgenerated AS generated,
+        has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, attnum, 'SELECT') AS "isReadable",
+        (SELECT description FROM pg_description
+          WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)) AS comment,
+        (SELECT ${numbersIn("adbin", "varattno")} FROM pg_attrdef
+          WHERE attgenerated <> '' AND (adrelid, adnum) = (c.oid, attnum)) AS "generatedFrom"
+      FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) a) AS columns,
+    (SELECT json_agg(k ORDER BY conname) FROM (
+      SELECT conname, contype AS kind, conkey AS columns, confrelid AS target, confkey AS "targetColumns"
+      FROM pg_constraint WHERE conrelid = c.oid AND (contype = 'p' OR contype = 'f' AND conparentid = 0)) k) AS keys,
+    (SELECT json_agg(i ORDER BY name) FROM (
+      SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid) AS name, indisclustered AS "isClustered",
+        array_remove((indkey::int2[])[0:indnkeyatts - 1], 0::int2)::text[] || ${numbersIn("indexprs", "varattno")} AS columns
+      FROM pg_index WHERE indrelid = c.oid) i) AS indexes,
+    (SELECT to_json(v) FROM (
+      SELECT ${numbersIn("ev_action", "relid")} AS relations, ev_action::text LIKE '%:varattno 0 %' AS "readsWholeRows",
+        (SELECT json_agg(json_build_object('relation', refobjid, 'number', refobjsubid) ORDER BY refobjid, refobjsubid)
+          FROM pg_depend WHERE (classid, objid, refclassid) = (r.tableoid, r.oid, c.tableoid)) AS columns,
+        ARRAY(SELECT concat(pronamespace::regnamespace, '.', proname) FROM pg_proc p
+          WHERE p.oid = ANY (${numbersIn("ev_action", "funcid|opfuncid|aggfnoid|winfnoid")}::oid[])
+            AND NOT (provolatile = 'i' AND (p.oid < 16384 OR probin IS NOT NULL))
+            AND NOT (p.oid < 16384 AND p.oid IN (SELECT oprcode::oid FROM pg_operator))
+          ORDER BY 1) AS functions
+      FROM pg_rewrite r WHERE ev_class = c.oid AND ev_type = '1') v) AS view
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ${IS_OWNERS} ORDER BY n.nspname, c.relname`;
+
+export interface TypeRow {
+  readonly oid: string;
+  readonly schema: string;
+  readonly name: string;
+  readonly kind: string;
+  /** A domain's base type, or an array's element. */
+  readonly inner: string | null;
+}
+
+/** All but row types, of which every table has one. */
+export const TYPES = `SELECT t.oid, nspname AS schema, typname AS name, typtype AS kind,
+    CASE WHEN typtype = 'd' THEN typbasetype WHEN typoutput = 'array_out'::regproc AND typdelim = ',' THEN typelem END AS inner
+  FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+  WHERE typtype <> 'c' AND NOT EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype = 'c') ORDER BY 1`;
+
+export interface FunctionRow {
+  readonly schema: string;
+  readonly name: string;
+  readonly signature: string;
+}
+
+export const OWNERS_FUNCTIONS = `SELECT nspname AS schema, proname AS name, p.oid::regprocedure AS signature, p.xmin
+  FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
+  WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY p.oid`;
+
+export interface BuiltInRow {
+  readonly name: string;
+  /** Whether `value.name` can call it or cast to it, and whether that value can be a table's row. */
+  readonly takesOneValue: boolean;
+  readonly takesRow: boolean;
+}
+
+export const BUILT_INS = `SELECT name, bool_or(one) AS "takesOneValue", bool_or(one AND pseudo) AS "takesRow" FROM (
+    SELECT proname AS name, pronargs >= 1 AND pronargs - pronargdefaults <= 1 AS one,
+      (SELECT typtype = 'p' FROM pg_type WHERE oid = proargtypes[0]) AS pseudo
+    FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace
+    UNION ALL SELECT typname, true, false FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace
+  ) names GROUP BY name ORDER BY name`;

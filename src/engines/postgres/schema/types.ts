@@ -1,0 +1,57 @@
+import type { Affinity } from "../../../disclosure/source-schema.ts";
+import type { TypeRow } from "./catalog-sql.ts";
+
+/** A type with its domains resolved. */
+export interface ColumnType {
+  /** The name of a built-in type (of the element, for an array), or `enum`, `citext` or `other`. */
+  readonly base: string;
+  readonly isArray: boolean;
+  readonly isDomain: boolean;
+  /** The owner's types that it is made of. */
+  readonly ownersTypes: readonly TypeRow[];
+}
+
+const OTHER: ColumnType = { base: "other", isArray: false, isDomain: false, ownersTypes: [] };
+
+export const INTEGERS = ["int2", "int4", "int8"];
+export const FLOATS = ["float4", "float8"];
+export const TEXTS = ["text", "varchar", "bpchar"];
+export const DATES = ["date", "timestamp", "timestamptz"];
+const WITH_MIN_AND_MAX = [
+  ...[...INTEGERS, ...FLOATS, ...TEXTS, ...DATES],
+  ...["numeric", "money", "time", "timetz", "interval", "inet", "enum", "citext"],
+];
+
+export function resolveType(oid: string, types: ReadonlyMap<string, TypeRow>): ColumnType {
+  const row = types.get(oid);
+  if (!row) return OTHER;
+  const isBuiltIn = row.schema === "pg_catalog";
+  if (row.inner === null) {
+    const base = isBuiltIn || row.name === "citext" ? row.name : row.kind === "e" ? "enum" : "other";
+    return { ...OTHER, base, ownersTypes: isBuiltIn ? [] : [row] };
+  }
+  const inner = resolveType(row.inner, types);
+  if (row.kind === "d") return { ...inner, isDomain: true, ownersTypes: [row, ...inner.ownersTypes] };
+  return { ...inner, base: inner.isArray ? "other" : inner.base, isArray: true };
+}
+
+/** The base type's name, or "" for an array. */
+export function scalarOf({ base, isArray }: ColumnType): string {
+  return isArray ? "" : base;
+}
+
+export function affinityOf(type: ColumnType): Affinity {
+  const base = scalarOf(type);
+  if (INTEGERS.includes(base)) return "INTEGER";
+  if (FLOATS.includes(base)) return "REAL";
+  if (base === "bytea") return "BLOB";
+  return ["numeric", "money", "bool", ...DATES].includes(base) ? "NUMERIC" : "TEXT";
+}
+
+export function hasMinAndMax({ base, isDomain }: ColumnType): boolean {
+  return WITH_MIN_AND_MAX.includes(base) && !(base === "enum" && isDomain);
+}
+
+export function canBeGrouped({ base }: ColumnType): boolean {
+  return !/^(json|jsonpath|xml|point|line|lseg|box|path|polygon|circle|other)$/.test(base);
+}

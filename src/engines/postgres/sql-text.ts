@@ -1,0 +1,68 @@
+import { type ScanToken, scanSync } from "libpg-query";
+
+/** Replaces the bytes from `start` to `end`. The parser counts UTF-8 bytes, not JavaScript's characters. */
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+export const insertAt = (position: number, text: string): Edit => ({ start: position, end: position, text });
+
+export function isWord(token: ScanToken | undefined, word: string): boolean {
+  return token?.text.toLowerCase() === word;
+}
+
+/** SQL as PostgreSQL's scanner sees it. */
+export class SqlText {
+  readonly sql: string;
+  readonly tokens: readonly ScanToken[];
+  readonly #bytes: Buffer;
+
+  /** Without its comments, which extensions read as planner hints. Throws on text that cannot be scanned. */
+  static of(sql: string): SqlText {
+    const text = new SqlText(sql);
+    const comments = text.tokens.filter(({ tokenName }) => tokenName.endsWith("_COMMENT"));
+    return comments.length === 0 ? text : SqlText.of(text.edited(comments.map((token) => ({ ...token, text: "" }))));
+  }
+
+  private constructor(sql: string) {
+    // By way of bytes, so that the parser and the server get the same text even if it holds half a surrogate pair.
+    this.#bytes = Buffer.from(sql);
+    this.sql = this.#bytes.toString();
+    this.tokens = sql.trim() === "" ? [] : scanSync(this.sql).tokens;
+  }
+
+  /** The index of the token at a node's location. */
+  indexAt(location = 0): number {
+    const index = this.tokens.findIndex(({ start }) => start === location);
+    if (index < 0) throw new Error("The parser and the scanner disagree on where a token starts.");
+    return index;
+  }
+
+  /** The index of the last token of a dotted name of `parts` parts. */
+  endOfName(first: number, parts: number): number {
+    const last =
+      isWord(this.tokens[first + 1], "uescape") && /^u&/i.test(this.tokens[first]?.text ?? "") ? first + 2 : first;
+    return parts > 1 ? this.endOfName(last + 2, parts - 1) : last;
+  }
+
+  /** Replaces the tokens from `first` to `last`. */
+  replace(first: number, last: number, text: string): Edit {
+    return { start: (this.tokens[first] as ScanToken).start, end: (this.tokens[last] as ScanToken).end, text };
+  }
+
+  /** Each edit is set off with spaces, so that it cannot run into its neighbours. */
+  edited(edits: readonly Edit[]): string {
+    let sql = "";
+    let done = 0;
+    for (const { start, end, text } of edits.toSorted(
+      (left, right) => left.start - right.start || left.end - right.end,
+    )) {
+      if (start < done) throw new Error("Two edits of one query overlap.");
+      sql += `${this.#bytes.toString("utf8", done, start)} ${text} `;
+      done = end;
+    }
+    return sql + this.#bytes.toString("utf8", done);
+  }
+}

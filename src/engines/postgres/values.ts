@@ -1,0 +1,78 @@
+import type { Cell, Parameter } from "../engine.ts";
+import type { ColumnType } from "./schema/types.ts";
+
+const OID = { unknown: 0, bool: 16, int8: 20, int4: 23, text: 25, numeric: 1700 };
+export const TEXT_OID = OID.text;
+const DEEPEST_JSON = 64;
+
+/** The type that the value would have as a literal in the SQL. Text and NULL take theirs from where they stand. */
+export function parameterType(value: Parameter): number {
+  if (typeof value === "boolean") return OID.bool;
+  if (typeof value !== "number") return OID.unknown;
+  return value === (value | 0) ? OID.int4 : Number.isSafeInteger(value) ? OID.int8 : OID.numeric;
+}
+
+/** Turns the server's text for a value into the contract's spelling. */
+export function toCell(text: string, { base, isArray }: ColumnType): Cell {
+  return isArray ? toArray(text, base) : toScalar(text, base);
+}
+
+function toScalar(text: string, base: string): Cell {
+  switch (base) {
+    case "bool":
+      return text === "t";
+    case "int2":
+    case "int4":
+    case "int8":
+    case "numeric":
+      return isExact(text) ? Number(text) : text;
+    case "float4":
+    case "float8":
+      return Number.isFinite(Number(text)) ? Number(text) : text;
+    case "bytea":
+      return `x'${text.slice(2)}'`;
+    case "json":
+    case "jsonb":
+      return toJson(text);
+    default:
+      return text;
+  }
+}
+
+/** True when a double holds the decimal without changing a digit. */
+function isExact(decimal: string): boolean {
+  const digitsOf = (text: string): string =>
+    text
+      .replace(/e.*|\D/gi, "")
+      .replace(/^0+/, "")
+      .replace(/(?<!0)0+$/, "");
+  const number = Number(decimal);
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && digitsOf(String(number)) === digitsOf(decimal);
+}
+
+/** Stays text if it is nested so deeply that a client's parser might give up on the whole reply. */
+function toJson(text: string): Cell {
+  let depth = 0;
+  let deepest = 0;
+  const exact = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*|[[\]{}]/gi, (token) => {
+    if (token === "[" || token === "{") deepest = Math.max(deepest, ++depth);
+    else if (token === "]" || token === "}") depth--;
+    else if (!token.startsWith('"') && !isExact(token)) return `"${token}"`;
+    return token;
+  });
+  return deepest > DEEPEST_JSON ? text : JSON.parse(exact);
+}
+
+function toArray(text: string, base: string): Cell {
+  const open: Cell[][] = [[]];
+  // From the first brace: bounds such as [0:2]= may come before it.
+  for (const [token] of text.slice(text.indexOf("{")).matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]|[^{},]+/gs)) {
+    if (token === "{") open.push([]);
+    else {
+      const unquoted = token.startsWith('"') ? token.slice(1, -1).replace(/\\(.)/gs, "$1") : token;
+      const item = token === "}" ? (open.pop() ?? []) : token === "NULL" ? null : toScalar(unquoted, base);
+      open.at(-1)?.push(item);
+    }
+  }
+  return open[0]?.[0] ?? [];
+}

@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { messageOf, Refusal } from "../../../errors.ts";
+import { cancelled, timedOut, unavailable } from "../../refusals.ts";
+import { type Client, type Step, StepFailed, statement } from "./client.ts";
+import { poolConfigs } from "./pool-configs.ts";
+
+const ROLLBACK = statement("ROLLBACK");
+const CANCEL_ATTEMPTS = 5;
+const CANCEL_AGAIN_AFTER_MS = 200;
+
+/** Whatever the role, the database or the URL has set, SQL must be read as our parser reads it, and values as we do. */
+const SETTINGS = {
+  search_path: "pg_catalog, pg_temp",
+  standard_conforming_strings: "on",
+  client_encoding: "UTF8",
+  DateStyle: "ISO",
+  IntervalStyle: "postgres",
+  bytea_output: "hex",
+  extra_float_digits: "1",
+};
+const SET_UP = `SELECT ${[
+  ...Object.entries(SETTINGS).map(([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`),
+  // The server keeps the deadline too, in case this process dies.
+  "pg_catalog.set_config('statement_timeout', $1, true)",
+  "pg_catalog.set_config('idle_in_transaction_session_timeout', $1, true)",
+]}`;
+
+/** A read-only transaction. Each call is one round trip, and throws `StepFailed` or a `Refusal`. */
+export interface Transaction {
+  send(steps: readonly Step[], maxValueBytes?: number): Promise<void>;
+  /** Sends the last steps, and rolls back in the same round trip. */
+  finish(steps: readonly Step[], maxValueBytes?: number): Promise<void>;
+}
+
+export interface Bounds {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  /** Catalog reads want one snapshot. A query wants to see DDL that was committed while it waited for its locks. */
+  readonly isolation: "READ COMMITTED" | "REPEATABLE READ";
+}
+
+/** The pool. Nothing runs on it outside a read-only transaction with a deadline. */
+export class Connections {
+  readonly #pools: pg.Pool[];
+  readonly #running = new Set<(refusal: Refusal) => void>();
+  #closing: Promise<unknown> | undefined;
+
+  constructor(url: string) {
+    // The pool drops an idle connection that breaks; there is nobody to tell.
+    this.#pools = poolConfigs(url).map((config) => new pg.Pool(config).on("error", () => {}));
+  }
+
+  /** If `work` ends, or is stopped, while the server is still busy, the server is told to stop. */
+  async transaction<Result>(bounds: Bounds, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+    const { timeoutMs, signal, isolation } = bounds;
+    if (this.#closing) throw unavailable("The server is closing.");
+    if (signal?.aborted) throw cancelled();
+    let stop: (refusal: Refusal) => void = () => {};
+    const stopped = new Promise<never>((_, reject) => {
+      stop = reject;
+    });
+    const onAbort = (): void => stop(cancelled());
+    signal?.addEventListener("abort", onAbort);
+    this.#running.add(stop);
+
+    const connecting = this.#connect();
+    let timer: NodeJS.Timeout | undefined;
+    let inFlight: Promise<void> | undefined;
+    let state: "unused" | "open" | "finished" | "broken" = "unused";
+    try {
+      const client = await Promise.race([connecting, stopped]);
+      timer = setTimeout(() => stop(timedOut(timeoutMs)), timeoutMs);
+      const send: Transaction["send"] = async (steps, maxValueBytes) => {
+        const opening = state === "unused" ? begin(isolation, timeoutMs) : [];
+        state = "open";
+        inFlight = client.exchange([...opening, ...steps], maxValueBytes).finally(() => {
+          inFlight = undefined;
+        });
+        await Promise.race([inFlight, stopped]).catch((error: unknown) => {
+          if (error instanceof Refusal || (error instanceof StepFailed && !endsSession(error))) throw error;
+          state = "broken";
+          throw cannotConnect(error);
+        });
+      };
+      const finish: Transaction["finish"] = async (steps, maxValueBytes) => {
+        await send([...steps, ...ROLLBACK], maxValueBytes);
+        state = "finished";
+      };
+      return await work({ send, finish });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", onAbort);
+      this.#running.delete(stop);
+      const tidying = connecting.then((client) => giveBack(client, state, inFlight)).catch(() => {});
+      // Waiting lets the next call have this connection, unless that means waiting for a server that may be gone.
+      if (timer && !inFlight) await tidying;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const stop of this.#running) stop(cancelled());
+    this.#closing ??= Promise.all(this.#pools.map((pool) => pool.end()));
+    await this.#closing;
+  }
+
+  async #connect(): Promise<Client & pg.PoolClient> {
+    const idle = this.#pools.find((pool) => pool.idleCount > pool.waitingCount);
+    let failure: unknown;
+    for (const pool of idle ? [idle] : this.#pools) {
+      try {
+        return (await pool.connect()) as Client & pg.PoolClient;
+      } catch (error) {
+        failure = error;
+        // Only a server that turned down this kind of connection may take the other kind.
+        if ((error as pg.DatabaseError).code !== "28000" && !/does not support SSL/.test(messageOf(error))) break;
+      }
+    }
+    throw cannotConnect(failure);
+  }
+}
+
+function begin(isolation: Bounds["isolation"], timeoutMs: number): Step[] {
+  const backstop = String(Math.min(timeoutMs + 1000, 2 ** 31 - 1));
+  return [...statement(`BEGIN ISOLATION LEVEL ${isolation} READ ONLY`), ...statement(SET_UP, undefined, [backstop])];
+}
+
+async function giveBack(
+  client: Client & pg.PoolClient,
+  state: string,
+  inFlight: Promise<void> | undefined,
+): Promise<void> {
+  const settlesSoon = (work: Promise<unknown>): Promise<boolean> =>
+    Promise.race([work.then(() => true), sleep(CANCEL_AGAIN_AFTER_MS, false, { ref: false })]);
+  let isReusable = !inFlight && state !== "broken";
+  // The server ignores a request that arrives between two steps. A late one could hit the next query, so no reuse.
+  for (let attempt = 0; inFlight && attempt < CANCEL_ATTEMPTS; attempt++) {
+    client.requestCancel();
+    if (await settlesSoon(inFlight.catch(() => {}))) break;
+  }
+  if (isReusable && state === "open") isReusable = await settlesSoon(client.exchange(ROLLBACK)).catch(() => false);
+  client.release(!isReusable);
+}
+
+/** By code as well, since the severity is in the server's language. */
+function endsSession({ cause }: StepFailed): boolean {
+  return cause.severity === "FATAL" || /^(08(?!P01)|57P|25P03)/.test(cause.code ?? "");
+}
+
+/** The driver's messages may name the host, the user and the database, but never hold the URL or the password. */
+function cannotConnect(error: unknown): Refusal {
+  const causes = error instanceof AggregateError ? error.errors : [error];
+  return unavailable(`PostgreSQL: ${causes.map(messageOf).join("; ")}`);
+}
