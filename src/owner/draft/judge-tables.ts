@@ -8,24 +8,35 @@ import { type Sample, sampleOf } from "./sample.ts";
 import { holdsCredentials, subjectOf } from "./table-subject.ts";
 import type { TableVerdict } from "./verdict.ts";
 
+type Reading = { readonly sample: Sample; readonly leftOut?: string };
+
 /** Judges each relation alone; `settle` then makes the verdicts agree with each other. */
 export async function judgeTables(reader: RawReader, onProgress: (step: string) => void): Promise<TableVerdict[]> {
   const { relations } = reader.schema;
   const verdicts: TableVerdict[] = [];
+  let next: Promise<Reading> | undefined;
   for (const [at, relation] of relations.entries()) {
     onProgress(`Reading table ${at + 1} of ${relations.length}: ${relation.name}`);
-    const leftOut = whyLeftOut(relation);
-    try {
-      // A view can take any time to give its first row, and is judged by what it reads.
-      const sample = leftOut || relation.kind === "view" ? new Map() : await sampleOf(reader, relation);
-      verdicts.push({ ...judgeTable(relation, sample), leftOut });
-    } catch (error) {
-      if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw asConfigError(error);
-      // The engine's message may quote a value.
-      verdicts.push({ ...judgeTable(relation, new Map()), leftOut: "its rows could not be read" });
-    }
+    const { sample, leftOut } = await (next ?? read(reader, relation));
+    // The database reads the next table while this one is judged.
+    const following = relations[at + 1];
+    next = following && read(reader, following);
+    verdicts.push({ ...judgeTable(relation, sample), leftOut });
   }
   return verdicts;
+}
+
+async function read(reader: RawReader, relation: SourceRelation): Promise<Reading> {
+  const leftOut = whyLeftOut(relation);
+  // A view can take any time to give its first row, and is judged by what it reads.
+  if (leftOut || relation.kind === "view") return { sample: new Map(), leftOut };
+  try {
+    return { sample: await sampleOf(reader, relation) };
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw asConfigError(error);
+    // The engine's message may quote a value.
+    return { sample: new Map(), leftOut: "its rows could not be read" };
+  }
 }
 
 function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {

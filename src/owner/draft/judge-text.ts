@@ -22,11 +22,11 @@ const FEWEST_TO_JUDGE = 3;
 export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   const { words, values } = column;
   const last = words.at(-1);
-  const suggested = suggestedKind(values);
   if (last === "name" || (words[0] === "name" && !CATEGORIES.has(last))) return judgeName(column, subject);
   if (PEOPLE.has(last) && !CATEGORIES.has(last)) return recognised(KINDS.name, "name");
   if (last === "by") return recognised(KINDS.login, "name");
   if (words.includes("value") && last !== "type") return hidden("a value that may be anything");
+  const suggested = suggestedKind(values);
   if (last === "key") return judgeKey(column, subject, suggested);
   if (suggested && TRAITS.includes(suggested) && subject.about !== "things") return recognised(suggested, "values");
   if (KEY_WORDS.has(last)) return judgeId(column, subject);

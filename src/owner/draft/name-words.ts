@@ -24,6 +24,7 @@ const LONGEST_SPLIT = 40;
 
 /** Without accents. Other marks stay: in Japanese they make another letter. */
 export function unaccented(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
   return text
     .normalize("NFD")
     .replace(/(?<=\p{Script=Latin})\p{M}+/gu, "")

@@ -15,15 +15,12 @@ export async function sampleOf(reader: RawReader, table: SourceRelation): Promis
   const columns = table.columns.filter((column) => !isOpaque(column) && !column.generatedFrom);
   if (columns.length === 0) return new Map();
   const select = `SELECT ${columns.map(({ name }) => quoteName(name)).join(", ")} FROM ${table.sqlName}`;
-  const read = async (order: string): Promise<Cell[][]> =>
-    (await reader.query(`${select} ${order} LIMIT ${ROWS_FROM_EACH_END}`, [], LIMITS)).rows;
-
-  const rows = await read("");
-  const key = table.columns.find(({ primaryKeyPosition }) => primaryKeyPosition === 1);
-  if (key && rows.length === ROWS_FROM_EACH_END) {
-    // In a short table the ends overlap, and a row seen twice would look like a repeated value.
-    const seen = new Set(rows.map((row) => JSON.stringify(row)));
-    rows.push(...(await read(`ORDER BY ${quoteName(key.name)} DESC`)).filter((row) => !seen.has(JSON.stringify(row))));
-  }
+  const key = columns.find(({ primaryKeyPosition }) => primaryKeyPosition === 1);
+  const first = `${select} LIMIT ${ROWS_FROM_EACH_END}`;
+  const last = key && `${select} ORDER BY ${quoteName(key.name)} DESC LIMIT ${ROWS_FROM_EACH_END}`;
+  const sql = last ? `SELECT * FROM (${first}) AS a UNION ALL SELECT * FROM (${last}) AS z` : first;
+  let { rows } = await reader.query(sql, [], LIMITS);
+  // The ends of a short table overlap, and a row seen twice would look like a repeated value.
+  if (last) rows = [...new Map(rows.map((row) => [row.join(), row])).values()];
   return new Map(columns.map(({ name }, at) => [name, rows.map((row) => row[at] ?? null)]));
 }

@@ -7,7 +7,9 @@ import type { Terms } from "./vocabulary/terms.ts";
 /** A kind, the share of a sample that must look like it, and the look. */
 type Detector = readonly [kind: Kind, share: number, test: (value: string) => boolean];
 
-const ANY = Number.MIN_VALUE;
+/** One value is enough. */
+const ANY = 0;
+const MOST_FOR_A_SHARE = 50;
 const ADULT_YEARS = 16;
 
 const matching =
@@ -68,11 +70,17 @@ export const suggestedKind = (values: readonly string[]): Kind | undefined => de
 
 function detect(detectors: readonly Detector[], values: readonly string[]): Kind | undefined {
   const distinct = [...new Set(values)];
-  return detectors.find(([, share, test]) => shareOf(distinct, test) >= share)?.[0];
+  return detectors.find(([, share, test]) =>
+    share === ANY ? distinct.some(test) : shareOf(distinct, test) >= share,
+  )?.[0];
 }
 
+/** Estimated from values spread evenly over the sample. */
 export function shareOf(values: readonly string[], test: (value: string) => boolean): number {
-  return values.filter(test).length / Math.max(1, values.length);
+  const stride = Math.ceil(values.length / MOST_FOR_A_SHARE);
+  let hits = 0;
+  for (let at = 0; at < values.length; at += stride) if (test(values[at] as string)) hits++;
+  return hits && hits / Math.ceil(values.length / stride);
 }
 
 export function isPersonalName(value: string): boolean {
@@ -111,8 +119,8 @@ function isCardNumber(value: string): boolean {
 }
 
 function isIban(value: string): boolean {
+  if (!/^[A-Z]{2}\d\d( ?[A-Z\d]){11,30}$/.test(value)) return false;
   const compact = value.replaceAll(" ", "");
-  if (!/^[A-Z]{2}\d\d[A-Z\d]{11,30}$/.test(compact)) return false;
   const digits = [...(compact.slice(4) + compact.slice(0, 4))].map((character) => Number.parseInt(character, 36));
   return BigInt(digits.join("")) % 97n === 1n;
 }
