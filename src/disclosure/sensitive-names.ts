@@ -21,7 +21,8 @@ const plural = (term: string): string => (term.endsWith("y") ? `${term.slice(0, 
 const TERM = `(?:${SENSITIVE.map(plural).join("|")})`;
 const KNOWN = `(?:${TERM}|(?:${COMPANIONS.join("|")})s?)`;
 const WHOLE_TERM = new RegExp(`^${TERM}$`);
-const RUN_TOGETHER = new RegExp(`^${KNOWN}{0,3}${TERM}${KNOWN}{0,3}$|password|passwd|^email`);
+/** Bounded by length: a counted repeat would be unrolled, and take longer to compile than the server takes to start. */
+const RUN_TOGETHER = new RegExp(`^(?=.{1,64}$)${KNOWN}*${TERM}${KNOWN}*$|password|passwd|^email`);
 const PERSONAL_NUMBER = /ssn|social|passport/;
 
 /** The lower-case words of a name in any case style: `HTTPUserAgent2` gives http, user, agent. */
