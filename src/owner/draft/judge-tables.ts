@@ -48,7 +48,8 @@ function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {
   return { relation, columns: new Map(facts.map((column) => [column.name, judgeColumn(column, subject)])) };
 }
 
-function whyLeftOut({ name, kind, broken, reads, columns }: SourceRelation): string | undefined {
+function whyLeftOut({ name, kind, broken, reads, columns, partitionOf }: SourceRelation): string | undefined {
+  if (partitionOf !== undefined) return `a partition of ${partitionOf}`;
   if (broken || columns.length === 0) return "it cannot be queried";
   if (name === "__proto__") return "a policy cannot have this name as a key";
   if (kind === "virtual") return "a virtual or foreign table, which may repeat what is masked elsewhere";

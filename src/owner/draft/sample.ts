@@ -3,7 +3,7 @@ import type { Cell } from "../../engines/engine.ts";
 import type { RawReader } from "../../gateway/raw-reader.ts";
 import { isOpaque } from "./column-facts.ts";
 
-const ROWS_FROM_EACH_END = 100;
+const ROWS_FROM_EACH_END = 60;
 const LIMITS = { max_cell_bytes: 300, timeout_ms: 30_000 };
 
 export type Sample = ReadonlyMap<string, readonly Cell[]>;
