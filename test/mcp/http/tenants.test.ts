@@ -3,6 +3,7 @@ import { hashOf, tokenFileOf, updateTokens } from "../../../src/mcp/http/token-f
 import { ERAS } from "../../support/command.ts";
 import { writeSqlite } from "../../support/files.ts";
 import { connectHttp, serve } from "../../support/http.ts";
+import { describePostgres, writePostgres } from "../../support/postgres.ts";
 
 const numbers = (count) => Array.from({ length: count }, (_, at) => at + 1);
 /** More than a SQLite worker keeps connections for. */
@@ -22,13 +23,14 @@ const POLICY = {
 const TITLES = "SELECT title FROM notes ORDER BY id";
 const titlesOf = (tenant) => [[`first ${tenant}`], [`second ${tenant}`]];
 
-const DATABASES = { SQLite: writeSqlite };
+describe("on SQLite", () => testTenants(writeSqlite));
+describePostgres("on PostgreSQL", () => testTenants(writePostgres));
 
-describe.each(Object.keys(DATABASES))("on %s", (engine) => {
+function testTenants(writeDatabase) {
   let server;
 
   beforeAll(async () => {
-    server = await serve(POLICY, { db: await DATABASES[engine](NOTES) });
+    server = await serve(POLICY, { db: await writeDatabase(NOTES) });
     const created_at = new Date().toISOString();
     // Each token is its own subject, as in member-7.
     const tokens = ["member", "guest"].flatMap((role) =>
@@ -83,4 +85,4 @@ describe.each(Object.keys(DATABASES))("on %s", (engine) => {
       expect((await server.ask(`member-${tenant}`, TITLES)).rows).toEqual(titlesOf(tenant));
     }
   });
-});
+}
