@@ -17,12 +17,11 @@ const COMPANIONS = wordList(`
   refresh remote request reset response salt secondary security server shipping source street string user value work
   year`);
 
-const plural = (term: string): string => (term.endsWith("y") ? `${term.slice(0, -1)}(?:ys?|ies)` : `${term}(?:e?s)?`);
-const TERM = `(?:${SENSITIVE.map(plural).join("|")})`;
-const KNOWN = `(?:${TERM}|(?:${COMPANIONS.join("|")})s?)`;
-const WHOLE_TERM = new RegExp(`^${TERM}$`);
-/** Bounded by length: a counted repeat would be unrolled, and take longer to compile than the server takes to start. */
-const RUN_TOGETHER = new RegExp(`^(?=.{1,64}$)${KNOWN}*${TERM}${KNOWN}*$|password|passwd|^email`);
+const withPlurals = (words: readonly string[]): Set<string> =>
+  new Set(words.flatMap((word) => [word, `${word}s`, word.endsWith("y") ? `${word.slice(0, -1)}ies` : `${word}es`]));
+const TERMS = withPlurals(SENSITIVE);
+const KNOWN = new Set([...TERMS, ...COMPANIONS.flatMap((word) => [word, `${word}s`])]);
+const LONGEST_RUN = 48;
 const PERSONAL_NUMBER = /ssn|social|passport/;
 
 /** The lower-case words of a name in any case style: `HTTPUserAgent2` gives http, user, agent. */
@@ -40,6 +39,19 @@ export function hasSensitiveName(column: SourceColumn, isForeignKey: boolean): b
   if (/^(bool|tinyint\(1\)$)/i.test(column.type) || (isInteger && /^(is|has)$/.test(words[0] ?? ""))) return false;
   // Many schemas declare no foreign keys, so an integer `address_id` counts as one.
   if (isInteger && (isForeignKey || (words.at(-1) === "id" && !PERSONAL_NUMBER.test(joined)))) return false;
-  if (/^names?$/.test(joined) || WHOLE_TERM.test(joined)) return true;
-  return words.some((word, at) => RUN_TOGETHER.test(word) || WHOLE_TERM.test(word + (words[at + 1] ?? "")));
+  if (/^names?$/.test(joined) || TERMS.has(joined)) return true;
+  return words.some((word, at) => runsTogether(word) || TERMS.has(word + (words[at + 1] ?? "")));
+}
+
+function runsTogether(word: string): boolean {
+  return /password|passwd|^email/.test(word) || (word.length <= LONGEST_RUN && splitsAroundTerm(word, false));
+}
+
+/** True when `rest` splits into known words, and one of those or of the words before it is a term. */
+function splitsAroundTerm(rest: string, hasTerm: boolean): boolean {
+  for (let end = 1; end <= rest.length; end++) {
+    const word = rest.slice(0, end);
+    if (KNOWN.has(word) && splitsAroundTerm(rest.slice(end), hasTerm || TERMS.has(word))) return true;
+  }
+  return rest === "" && hasTerm;
 }

@@ -242,8 +242,9 @@ describe("what is not disclosed cannot be reached", () => {
     expect(await (await openSqlite(sql, policy)).rows("SELECT folded, n FROM t")).toEqual([[masked, masked]]);
   });
 
-  test("a failing computed column does not quote the raw value", async () => {
-    const policy = { tables: { customers: { computed: { odd: "json_extract('{}', email)" } } } };
+  test.each([false, true])("a failing computed column does not quote the raw value, sealed: %s", async (sealed) => {
+    const computed = { odd: "json_extract('{}', email)" };
+    const policy = { tables: { customers: { public_columns: ["id"], computed, sealed } } };
     const reply = await (await openSqlite(SHOP, policy)).ask("SELECT odd FROM customers");
     expect(reply.error.code).toBe("QUERY_FAILED");
     expect(JSON.stringify(reply)).not.toContain("SECRET");

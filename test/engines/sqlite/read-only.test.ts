@@ -60,6 +60,8 @@ describe("each gate holds without those before it", () => {
     `ATTACH '${newFile}' AS other`,
     `VACUUM INTO '${newFile}'`,
     "BEGIN",
+    "SELECT count(*) FROM sqlite_schema",
+    "SELECT count(*) FROM pragma_table_list",
   ])("the rehearsal refuses %s", (sql) =>
     expect(() => new Rehearsal([], () => {}).rehearse(sql)).toThrow(
       expect.objectContaining({ code: "QUERY_REJECTED" }),

@@ -23,9 +23,9 @@ export function maskSql(mask: Mask, raw: string, pseudonymFunction: string): str
       return unlessBlob(`'***' || iif(length(${raw}) > ${mask.length}, substr(${raw}, -${mask.length}), '')`);
     case "email_domain": {
       // Whatever else follows the @, such as a name or a second address, must not come along.
-      const domain = `rtrim(substr(${raw}, instr(${raw}, '@') + 1))`;
-      const isDomain = `${domain} <> '' AND ${domain} NOT GLOB '*[^-.0-9A-Za-z\u00C0-\u1FFF\u3040-\uD7FF]*'`;
-      return unlessBlob(`CASE WHEN instr(${raw}, '@') > 0 AND ${isDomain} THEN '***@' || ${domain} END`);
+      const hasMore = `rtrim(${raw}) GLOB '*@*[^-.0-9A-Za-z\u00C0-\u1FFF\u3040-\uD7FF]*'`;
+      const domain = `rtrim(substr(${raw}, instr(${raw}, '@')))`;
+      return text(`CASE WHEN ${raw} GLOB '*@[^ ]*' AND NOT ${hasMore} THEN '***' || ${domain} END`);
     }
     case "date": {
       const day = `substr(${raw}, 1, 10)`;
