@@ -108,7 +108,20 @@ export function queryMaker(random, relations) {
     const { sql, columns } = from();
     return `SELECT ${random.pick(columns)} ${sql}`;
   };
+  /** Conditions on public columns alone keep a table on the live route, where the planner could leak. */
+  const planned = () => {
+    const [a, b] = [random.pick(relations), random.pick(relations)];
+    const key = ({ shown, names }) => random.pick(shown?.length > 0 ? shown : names);
+    const test = () => `a.${key(a)} ${random.pick(["=", "=", ">", "<="])} ${constant()}`;
+    const selected = (alias, { names }) => random.some(names, 1, 3).map((name) => `${alias}.${name}`);
+    return random.oneOf(
+      () => `SELECT ${selected("a", a)} FROM ${a.name} a WHERE ${random.many(1, 3, test).join(" AND ")}`,
+      () =>
+        `SELECT ${selected("b", b)} FROM ${a.name} a ${random.pick(["", "LEFT"])} JOIN ${b.name} b ON a.${key(a)} = b.${key(b)}`,
+    );
+  };
   const statement = () => {
+    if (random.chance(25)) return planned();
     if (random.chance(85)) return select();
     return random.oneOf(
       () => `${single()} UNION ALL ${single()}`,

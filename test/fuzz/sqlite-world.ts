@@ -96,6 +96,7 @@ function drawTable(random, name) {
     name,
     stored,
     columns,
+    shown: ruleFor(columns).public_columns,
     names: [...columns.map((column) => column.name), ...computed.map(([column]) => column)],
     sql: [`CREATE TABLE ${name} (${columns.map(({ definition }) => definition)}${key}${unique}) ${suffix}`, ...indexes],
     rule: { ...ruleFor(columns), computed: Object.fromEntries(computed), rows: filter },
@@ -110,6 +111,10 @@ function drawGenerated(random, stored) {
 }
 
 function drawIndex(random, columns) {
+  const [hidden, shown] = [true, false].map((isHidden) => columns.filter(({ secret }) => !!secret === isHidden));
+  // What a skip-scan needs.
+  if (random.chance(25) && hidden.length > 0 && shown.length > 0)
+    return `(${random.pick(hidden).name}, ${random.pick(shown).name})`;
   const keys = random.some(columns, 1, 3).map(({ name }) => {
     if (random.chance(75)) return name;
     return random.pick([
@@ -170,7 +175,7 @@ function fill(random, { name, stored, rule }, databases) {
       }
     }
   };
-  for (let count = random.chance(15) ? 120 : random.between(0, 25); count > 0; count--) {
+  for (let count = random.chance(30) ? 120 : random.between(0, 25); count > 0; count--) {
     if (rule.rows) addHiddenRows();
     const pairs = stored.map((column) => column.pair(random));
     const isKept = databases

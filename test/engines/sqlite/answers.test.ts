@@ -116,6 +116,13 @@ describe.each([false, true])("with sealed: %s, a table answers as in SQLite", (s
     expect(await served.rows("SELECT v FROM t WHERE v >= 'a' ORDER BY v")).toEqual([["a"], ["b"]]);
   });
 
+  test("a view's expression takes on an affinity, and its untyped column does not", async () => {
+    const file = writeSqlite(
+      "CREATE TABLE u (n, s TEXT); INSERT INTO u VALUES (1, '1'); CREATE VIEW t AS SELECT n, n + 0 AS e, s FROM u",
+    );
+    expect(await (await serve(file)).rows("SELECT n = s, e = s FROM t")).toEqual([[0, 1]]);
+  });
+
   test("UTF-16", async () => {
     const served = await serve(
       writeSqlite("PRAGMA encoding = 'UTF-16le'; CREATE TABLE t (v); INSERT INTO t VALUES ('é')"),

@@ -12,6 +12,15 @@ import { viewOrder } from "./view-order.ts";
 const CLOCK_COPY_LIFETIME_MS = 1000;
 const READS_CLOCK = /'now'|current_(date|time)|(date|time|julianday|unixepoch)\s*\(\s*\)|strftime\s*\(\s*'[^']*'\s*\)/i;
 
+/** What a copy needs to compare a column's values as the source would. */
+interface Field {
+  readonly name: string;
+  readonly type: string;
+  readonly collation: string;
+  /** An expression takes the affinity of what it is compared with. A column without a type does not. */
+  readonly hasNoAffinity: boolean;
+}
+
 /**
  * A table's visible rows with their masks applied, in an order that disclosed values alone decide. It is safe by
  * construction: on twin databases the copies are the same.
@@ -22,8 +31,8 @@ export class SealedCopy {
   readonly #source: Source;
   readonly #table: DisclosedTable;
   readonly #storage: Storage;
-  /** The columns whose values vary, with what the copy needs to compare them as the source would. */
-  readonly #fields = new Map<DisclosedColumn, { name: string; type: string; collation: string }>();
+  /** The columns whose values vary. */
+  readonly #fields = new Map<DisclosedColumn, Field>();
   readonly #builtAt = performance.now();
   readonly #dataVersion: number;
   readonly #readsClock: boolean;
@@ -61,9 +70,7 @@ export class SealedCopy {
     const columns = this.#table.columns.map((column) => {
       const field = this.#fields.get(column);
       if (!field) return columnSql(column, this.#source, this.#storage);
-      return field.type === "" && this.#isExpression(column) && !joinKeys.has(column.name)
-        ? `+${field.name}`
-        : field.name;
+      return field.hasNoAffinity && !joinKeys.has(column.name) ? `+${field.name}` : field.name;
     });
     return `SELECT ${columns} FROM temp.${this.#name}`;
   }
@@ -72,20 +79,19 @@ export class SealedCopy {
     this.#source.database.exec(`DROP TABLE temp.${this.#name}`);
   }
 
-  #isExpression(column: DisclosedColumn): boolean {
-    return column.computed !== undefined || this.#table.kind === "view";
-  }
-
   /** CREATE TABLE AS gives each column the affinity of its expression, STRICT's ANY included, but no collation. */
   #describeFields(varying: readonly DisclosedColumn[], select: string): void {
     const { database } = this.#source;
     database.exec(`CREATE TEMP TABLE ${this.#name} AS ${select} LIMIT 0`);
     const types = rowsOf<{ name: string; type: string }>(database, `PRAGMA temp.table_info(${this.#name})`);
     this.drop();
+    const origins = database.prepare(select).columns();
     for (const [at, column] of varying.entries()) {
       const name = `${this.#name}_${at}`;
       const collation = column.mask ? undefined : collationOf(this.#source, `(${select})`, name);
-      this.#fields.set(column, { name, type: types[at]?.type ?? "", collation: collation ?? "BINARY" });
+      const type = types[at]?.type ?? "";
+      const hasNoAffinity = type === "" && !origins[at]?.column;
+      this.#fields.set(column, { name, type, collation: collation ?? "BINARY", hasNoAffinity });
     }
   }
 
