@@ -10,6 +10,8 @@ export interface CheckResult {
   readonly roles: readonly RoleResult[];
   /** Those that belong to no one role. */
   readonly warnings: readonly string[];
+  /** The engine's, on how the database is reached. Some lines are SQL to paste. */
+  readonly advice: readonly string[];
 }
 
 export interface RoleResult {
@@ -28,7 +30,7 @@ export interface RoleResult {
   readonly warnings: readonly string[];
 }
 
-export function printCheck({ lost, roles, warnings }: CheckResult): void {
+export function printCheck({ lost, roles, warnings, advice }: CheckResult): void {
   for (const { message } of lost) print(`Drift: ${message}`);
   if (lost.length > 0) print("The server refuses every call until the policy follows. Run: init --update");
   for (const [at, role] of roles.entries()) {
@@ -37,6 +39,7 @@ export function printCheck({ lost, roles, warnings }: CheckResult): void {
     printRole(role);
   }
   for (const warning of warnings) print(`Warning: ${warning}`);
+  if (advice.length > 0) for (const line of ["", ...advice]) print(line);
 }
 
 function printRole({ tables, denied_tables, queries, variables, warnings, ...pinning }: RoleResult): void {

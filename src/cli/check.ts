@@ -27,7 +27,7 @@ export async function runCheck(options: CheckOptions): Promise<void> {
   } catch (error) {
     const lost = error instanceof ConfigError ? await lostByMigration(options) : [];
     if (lost.length === 0) throw error;
-    result = { drifted: true, lost, roles: [], warnings: [] };
+    result = { drifted: true, lost, roles: [], warnings: [], advice: [] };
   }
   if (options.json) printJson(result);
   else printCheck(result);
@@ -47,8 +47,8 @@ async function check(gateway: Gateway, { role, pin }: CheckOptions): Promise<Che
   const advice = await enforcer.engine.advise(views.map(({ disclosure }) => disclosure)).catch((error) => {
     throw asConfigError(error);
   });
-  const warnings = [...keyWarnings(enforcer, views), ...advice];
-  return { drifted: views.some(hasDrifted), lost: [], roles: views.map(describe), warnings };
+  const warnings = keyWarnings(enforcer, views);
+  return { drifted: views.some(hasDrifted), lost: [], roles: views.map(describe), warnings, advice };
 }
 
 function describe(view: RoleView): RoleResult {

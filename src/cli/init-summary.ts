@@ -24,7 +24,8 @@ export function printDraft(file: string, steps: readonly Step[]): void {
     );
   }
   print();
-  print(`Wrote ${file}. It is a draft: read its public columns, each with its reason. Then:`);
+  print(`Wrote ${file}. The key file beside it is a secret: keep it out of version control.`);
+  print("This is a draft: read its public columns, each with its reason. Then:");
   print(`  ${PRODUCT.name} check --policy ${asArgument(file)}`);
   print(`  ${PRODUCT.name} connect claude-code --policy ${asArgument(file)}`);
 }

@@ -111,6 +111,11 @@ test("a role follows losses but gains nothing, and `all` does not let a new sens
   expect([shows("orders.tax", "most"), shows("orders.iban", "most")]).toEqual(["public", "hide"]);
 });
 
+test("what follows the list of seen tables survives mixed line ends", async () => {
+  const { read } = await migrate((draft) => `# mine\r\n${draft}limits: { max_rows: 5 }\n`, NEW);
+  expect(read()).toMatch(/^# seen: \["items".*\r\nlimits: \{ max_rows: 5 \}\n$/m);
+});
+
 test("where rows are filtered, a new table is left to the owner", async () => {
   const { shows, stdout } = await migrate((draft) => draft.replace("  orders:\n", "$&    rows: total > 0\n"), NEW);
   expect(shows("items.item_id")).toBe("invisible");

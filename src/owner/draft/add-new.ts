@@ -87,7 +87,7 @@ function asOwners(table: TableVerdict, disclosed: DisclosedTable | undefined, { 
       const mask = column.mask && (column.mask.kind === "pseudonym" ? "pseudonym" : "hide");
       return [name, { mask, reason: verdict.reason, isOwners: true }];
     }
-    if (relation.reads) return [name, hidden("new in a view, which may read what is masked")];
+    if (relation.kind === "view") return [name, hidden("new in a view, which may read what is masked")];
     const earlier = before && mayBeRenamed(name, before, [...table.columns.keys()]);
     return [name, earlier && verdict.mask !== "hide" ? hidden(`it may be ${earlier} under a new name`) : verdict];
   });

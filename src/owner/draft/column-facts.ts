@@ -24,8 +24,11 @@ const DECLARED: readonly (readonly [RegExp, Shape])[] = [
   [/(^|\.)(point|polygon|geometry|geography)\b/i, "place"],
   [/^(bool|bit$|tinyint\(1\))/i, "flag"],
   [/^(uuid|uniqueidentifier)/i, "uuid"],
-  [/^(small)?(date|time|interval|year)/i, "date"],
-  [/^(unsigned )?(tiny|small|medium|big)?(int|serial)|^(num|dec|real|float|double|money)/i, "number"],
+  [/^(small)?(date|datetime\w*|time(stamp)?(tz)?|interval|year)\b/i, "date"],
+  [
+    /^(unsigned )?(tiny|small|medium|big ?)?(int|integer|numeric|number|decimal|real|float|double|money)\d*\b/i,
+    "number",
+  ],
 ];
 
 const OBSERVED: readonly (readonly [RegExp, Shape])[] = [

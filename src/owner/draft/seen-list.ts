@@ -31,9 +31,9 @@ export function readSeen(text: string, file: string): Seen | undefined {
 export function withSeen(text: string, tables: readonly TableVerdict[]): string {
   const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   const list = tables.map(({ relation, columns }) => PREFIX + quoted([relation.name, [...columns.keys()]]));
-  const lines = text.split(lineEnd);
+  const lines = text.split(/(?<=\n|\r(?!\n))/);
   const at = lines.findIndex((written) => written.startsWith(PREFIX));
-  if (at < 0) return [...lines, ...(lines.at(-1) === "" ? [] : [""]), HEADING, ...list, ""].join(lineEnd);
+  if (at < 0) return [text, ...(/[\r\n]$/.test(text) ? [] : [""]), HEADING, ...list, ""].join(lineEnd);
   const others = lines.filter((written) => !written.startsWith(PREFIX));
-  return others.toSpliced(at, 0, ...list).join(lineEnd);
+  return others.toSpliced(at, 0, ...list.map((written) => written + lineEnd)).join("");
 }

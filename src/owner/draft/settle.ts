@@ -21,12 +21,16 @@ const TELLING: readonly (Kind | undefined)[] = [
 /** Makes masks follow foreign keys, and keeps generated columns and views from undoing them. Edits `tables`. */
 export function settle(tables: readonly TableVerdict[]): void {
   const byName = new Map(tables.map((table) => [table.relation.name, table]));
-  for (const table of tables) judgeGenerated(table);
+  const spreadMasks = (): void => {
+    for (const table of tables) if (table.relation.kind === "table") judgeHeir(table, byName);
+    for (const table of tables) judgeGenerated(table);
+  };
+  spreadMasks();
   for (const group of linkedColumns(byName)) maskAlike(group);
-  for (const table of tables) judgeGenerated(table);
+  spreadMasks();
   // A view reads all that the views below it read, and those views too, so this order settles them first.
-  const derived = tables.filter((table) => readsOf(table).length > 0 && !table.leftOut);
-  for (const view of derived.sort((left, right) => readsOf(left).length - readsOf(right).length)) {
+  const views = tables.filter((table) => table.relation.kind === "view" && readsOf(table).length > 0);
+  for (const view of views.sort((left, right) => readsOf(left).length - readsOf(right).length)) {
     judgeView(view, byName);
   }
 }
@@ -44,6 +48,20 @@ function judgeGenerated(table: TableVerdict): void {
     const masked = generatedFrom?.find((source) => table.columns.get(source)?.mask);
     if (masked === undefined || table.columns.get(name)?.mask) continue;
     revise({ table, column: name }, hidden(`generated from ${masked}, which is masked`));
+  }
+}
+
+/** Tables that inherit from one another share rows, so what one masks the other must. */
+function judgeHeir(table: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
+  for (const { relation, columns } of readsOf(table)) {
+    const source = tables.get(relation);
+    if (!source || source.relation.partitionOf !== undefined) continue;
+    if (source.leftOut && !table.isOwners) table.leftOut ??= `it shares rows with ${relation}, which is left out`;
+    for (const column of columns) {
+      if (!source.columns.get(column)?.mask || !table.columns.has(column) || verdictAt({ table, column }).mask)
+        continue;
+      revise({ table, column }, hidden(`shares rows with ${relation}.${column}, which is masked`));
+    }
   }
 }
 
@@ -104,7 +122,9 @@ function maskAlike(group: readonly End[]): void {
 function judgeView(view: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
   if (view.isOwners) return;
   for (const { relation, columns } of readsOf(view)) {
-    const source = tables.get(relation);
+    let source = tables.get(relation);
+    // A partition is judged through the table that it is a part of.
+    while (source?.relation.partitionOf !== undefined) source = tables.get(source.relation.partitionOf);
     const masked = columns.find((column) => source?.columns.get(column)?.mask);
     if (!source || source.leftOut) view.leftOut ??= `it reads ${relation}, which is left out`;
     else if (masked !== undefined) view.leftOut ??= `it reads ${relation}.${masked}, which is masked`;

@@ -1,0 +1,55 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { run } from "../support/command.ts";
+import { tempFolder } from "../support/files.ts";
+import { describePostgres, PASSWORD, writePostgres } from "../support/postgres.ts";
+
+describePostgres("a draft for PostgreSQL", () => {
+  const cwd = tempFolder();
+  let draft, checked;
+  beforeAll(async () => {
+    const url = await writePostgres(`
+      CREATE SCHEMA "Crm";
+      CREATE TABLE "Crm"."People" (id uuid PRIMARY KEY, c1 text, origin inet, tags text[], state jsonb, joined timestamptz);
+      INSERT INTO "Crm"."People" (id, c1, joined) VALUES (gen_random_uuid(), 'ada@example.org', now());
+      CREATE TABLE payments (id int, person_id uuid REFERENCES "Crm"."People", amount money, iban text) PARTITION BY RANGE (id);
+      CREATE TABLE payments_early PARTITION OF payments FOR VALUES FROM (0) TO (100);
+      INSERT INTO payments VALUES (1, NULL, 1234.5, 'x');
+      CREATE VIEW takings AS SELECT sum(amount) AS total FROM payments;
+      CREATE MATERIALIZED VIEW early AS SELECT iban AS status FROM payments_early;
+      CREATE TABLE items (id int, name text);
+      CREATE TABLE customers () INHERITS (items);`);
+    await run(["init", "--db", url], { cwd });
+    draft = readFileSync(join(cwd, "policy.yaml"), "utf8");
+    const { stdout } = await run(["check", "--policy", "policy.yaml", "--json"], {
+      cwd,
+      env: { PGPASSWORD: PASSWORD },
+    });
+    checked = JSON.parse(stdout);
+  });
+
+  test("names the database without its password, and works with that from the environment", () => {
+    expect(draft).toMatch(/^database: "postgres:\/\/postgres@/m);
+    expect(draft).not.toContain(PASSWORD);
+    expect(checked.roles[0].warnings).toEqual([]);
+  });
+
+  test("lists a partitioned table without its partitions, and no parent or view undoes a mask", () => {
+    const shown = checked.roles[0].tables.map(({ name, columns }) => [
+      name,
+      columns.filter(({ shows }) => shows === "public").map((column) => column.name),
+    ]);
+    expect(Object.fromEntries(shown)).toEqual({
+      "Crm.People": ["id", "joined"],
+      customers: ["id"],
+      items: ["id"],
+      payments: ["id", "person_id", "amount"],
+      takings: ["total"],
+    });
+  });
+
+  test("check passes on the engine's advice", () => {
+    expect(checked.advice.join("\n")).toContain("is a superuser");
+  });
+});
