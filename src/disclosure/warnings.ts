@@ -78,7 +78,9 @@ function derivedFromHidden(table: DisclosedTable, disclosure: Disclosure): strin
     if (disclosure.restricted.find(read.relation)) return `the denied table ${read.relation}`;
     const source = disclosure.tables.find(read.relation);
     if (!source) return [];
-    const masked = read.columns.filter((column) => columnOf(source, column)?.mask);
+    // A table that inherits keeps the column's name, so its own rule for that name is known to cover it.
+    const isCovered = (column: string): boolean => table.kind === "table" && Boolean(columnOf(table, column)?.mask);
+    const masked = read.columns.filter((column) => columnOf(source, column)?.mask && !isCovered(column));
     const unfiltered = source.rows !== undefined && table.rows === undefined;
     return [
       ...masked.map((column) => `masked ${source.name}.${column}`),
