@@ -100,3 +100,17 @@ test.each([
   expect(await run(["init", ...args], { cwd })).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
   expect(["policy.yaml", "pseudonym.key", "nothing.db"].filter((name) => existsSync(join(cwd, name)))).toEqual([]);
 });
+
+test("a table that cannot be read is left out, and the rest is drafted", async () => {
+  const { cwd, init } = newDatabase(`
+    CREATE TABLE orders (id INTEGER PRIMARY KEY);
+    CREATE TABLE terms (code TEXT COLLATE NOCASE PRIMARY KEY) WITHOUT ROWID;`);
+  // As if written by a program with a collation of its own.
+  const file = join(cwd, "my shop.db");
+  writeFileSync(file, readFileSync(file, "latin1").replace("NOCASE", "CUSTOM"), "latin1");
+  const { steps } = JSON.parse((await init("--json")).stdout);
+  expect(steps.map(({ table, action }) => [table, action])).toEqual([
+    ["orders", "added"],
+    ["terms", "left out"],
+  ]);
+});

@@ -73,7 +73,8 @@ function withKeyWordLast(words: readonly string[]): readonly string[] {
 /** The values beat the declared type: SQLite stores anything anywhere, and imports make every column text. */
 function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Shape {
   const declared = shapeIn(DECLARED, [column.type]) ?? "text";
-  if (values.length === 0) return declared === "text" && DATES.has(words.at(-1)) ? "date" : declared;
+  const isNamedAsDate = DATES.has(words.at(-1)) || words.join(" ") === "last login";
+  if (values.length === 0) return declared === "text" && isNamedAsDate ? "date" : declared;
   if (values.some((text) => /^x'[\da-f]*('|…)$/.test(text))) return "binary";
   if (values.some((text) => /^(\{\s*"|\[\s*["{[\d]|<[?a-z]|[aO]:\d+:|---\s)/.test(text))) return "structure";
   const observed = shapeIn(OBSERVED, values);

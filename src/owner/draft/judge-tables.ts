@@ -33,7 +33,9 @@ async function read(reader: RawReader, relation: SourceRelation): Promise<Readin
   try {
     return { sample: await sampleOf(reader, relation) };
   } catch (error) {
-    if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw asConfigError(error);
+    if (!(error instanceof Refusal)) throw error;
+    // A fault of one table is no reason to stop, but a database that is locked or gone is.
+    await reader.query("SELECT 1").catch((fault) => Promise.reject(asConfigError(fault)));
     // The engine's message may quote a value.
     return { sample: new Map(), leftOut: "its rows could not be read" };
   }

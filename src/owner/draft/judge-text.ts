@@ -11,6 +11,8 @@ import { Terms } from "./vocabulary/terms.ts";
 
 const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
 const CODES = new Terms("code number reference ref identifier");
+/** Things in a table of their own, but in a column they are as often what someone typed. */
+const UNBOUNDED = new Terms("reason location");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
 /** In a clinical table, any other text may be a finding. */
 const CLERICAL = new Terms("status state city country province county district region currency language unit role");
@@ -43,7 +45,7 @@ export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   if (LINKS.has(last)) {
     return isImpersonal(subject) ? shown("link to a thing") : hidden("a link that may name someone");
   }
-  const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && last !== "reason";
+  const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && !UNBOUNDED.has(last);
   return isThing ? shown("name of a thing") : judgeBySample(column, subject);
 }
 

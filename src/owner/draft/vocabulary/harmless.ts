@@ -1,16 +1,18 @@
 import { Terms } from "./terms.ts";
 
 export const CATEGORIES = new Terms(`
-  status state type kind category subcategory class classification group tier level stage phase step priority severity
-  mode method channel source medium format role rank grade rating segment sector industry genre plan flag scope
-  visibility direction frequency interval period term season semester quarter cycle unit uom currency language locale
-  timezone color size style theme layout template variant version revision action operation event outcome result
-  disposition resolution provider platform protocol scheme algorithm encoding charset mime mimetype engine gateway
-  processor carrier brand model make department division team position occupation profession job major degree shift
-  environment namespace module component feature permission policy strategy access privacy sort order browser os
-  material condition availability enabled active visible approved tag label icon emoji`);
+  status state type kind category subcategory class classification group tier level stage phase step priority
+  severity mode method channel source medium format role rank grade rating segment sector industry genre plan flag
+  scope visibility direction frequency interval period term season semester quarter cycle unit uom currency language
+  locale timezone color size style theme layout template variant version revision action operation event outcome
+  result disposition resolution provider platform protocol scheme algorithm encoding charset mime mimetype engine
+  gateway processor carrier brand model make department division team position occupation profession job major degree
+  shift environment namespace module component feature permission policy strategy access privacy sort order browser
+  os material condition availability enabled active visible approved tag label icon emoji`);
 
-export const PLACES = new Terms("country nation continent region province county district city town territory zone");
+export const PLACES = new Terms(
+  "country nation continent region province county district city town village territory zone",
+);
 
 export const DATES = new Terms("date time datetime timestamp at");
 
@@ -36,7 +38,8 @@ export const ABOUT = new Terms(`
   type kind status state count attempt format method mode provider brand network scheme algorithm version length size
   level enabled disabled required verified confirmed valid visible allowed sent opt optin consent frequency template
   category class source channel policy flag limit total strategy language locale country city region province county
-  currency fee amount price cost rate score duration timeout ttl lifetime interval day used usage priority order approved`);
+  currency fee amount price cost rate score duration timeout ttl lifetime interval day used usage priority order
+  approved`);
 
 /** They start the name of a yes-or-no column. */
 export const QUESTIONS = new Terms("is has can should allow allowed enable use show hide send notify require need was");
@@ -45,7 +48,9 @@ export const QUESTIONS = new Terms("is has can should allow allowed enable use s
 export const KEY_WORDS = new Terms("id uuid guid ulid oid pk fk sk");
 
 /** They say nothing alone, so the table's name completes them: `phones.number`. */
-export const GENERIC = new Terms("number value code line data full main primary digit detail original normalized");
+export const GENERIC = new Terms(
+  "number value code serial line data full main primary digit detail original normalized",
+);
 
 /** They say nothing at all. */
 export const MEANINGLESS = new Terms("column col field attribute attr var val custom misc other unnamed");

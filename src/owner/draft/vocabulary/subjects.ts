@@ -2,20 +2,21 @@ import { Terms } from "./terms.ts";
 
 /** Words for a person. Accounts and suppliers count: many are one person. */
 export const PEOPLE = new Terms(`
-  person user customer client employee staff member patient student teacher contact account profile author owner guest
-  visitor subscriber applicant candidate lead prospect buyer seller vendor supplier partner driver passenger rider tenant
-  landlord resident citizen voter donor volunteer participant attendee player athlete coach doctor physician nurse
-  practitioner clinician therapist surgeon dentist provider pharmacist instructor professor faculty tutor lecturer pupil
-  learner alumnus graduate advisor mentor manager supervisor director officer agent representative rep salesperson
-  salesman clerk cashier worker contractor consultant technician engineer developer operator admin administrator
-  moderator editor reviewer approver assignee reporter creator sender recipient receiver payer payee beneficiary holder
-  borrower lender investor shareholder guarantor claimant insured policyholder dependent spouse husband wife child
-  mother father guardian kin relative friend follower actor artist singer musician composer writer producer performer
-  pilot captain crew host traveler tourist shopper consumer patron suspect victim witness offender inmate defendant
-  plaintiff lawyer attorney judge respondent interviewer recruiter referee speaker organizer signer signatory requester
-  submitter commenter committer contributor collaborator invitee caller courier consignee addressee personnel individual
-  human party identity household family chef waiter broker trainer trainee intern assistant secretary president chairman
-  ceo leader head boss founder winner nominee affiliate debtor creditor demographic registrant payroll`);
+  person user customer client employee staff member patient student teacher contact account profile author owner
+  guest visitor subscriber applicant candidate lead prospect buyer seller vendor supplier partner driver passenger
+  rider tenant landlord resident citizen voter donor volunteer participant attendee player athlete coach doctor
+  physician nurse practitioner clinician therapist surgeon dentist provider pharmacist instructor professor faculty
+  tutor lecturer pupil learner alumnus graduate advisor mentor manager supervisor director officer agent
+  representative rep salesperson salesman clerk cashier worker contractor consultant technician engineer developer
+  operator admin administrator moderator editor reviewer approver assignee reporter creator sender recipient receiver
+  payer payee beneficiary holder borrower lender investor shareholder guarantor claimant insured policyholder
+  dependent spouse husband wife child mother father guardian kin relative friend follower actor artist singer
+  musician composer writer producer performer pilot captain crew host traveler tourist shopper consumer patron
+  suspect victim witness offender inmate defendant plaintiff lawyer attorney judge respondent interviewer recruiter
+  referee speaker organizer signer signatory requester submitter commenter committer contributor collaborator invitee
+  caller courier consignee addressee personnel individual human party identity household family chef waiter broker
+  trainer trainee intern assistant secretary president chairman ceo leader head boss founder winner nominee affiliate
+  debtor creditor demographic registrant payroll`);
 
 const ORGANISATION_WORDS = `
   manufacturer publisher company organization business firm institution agency department division team unit branch
@@ -35,7 +36,7 @@ export const THINGS = new Terms(`${ORGANISATION_WORDS}
   bundle subscription service feature flag function role permission privilege scope policy status priority severity
   method channel source medium campaign promotion discount coupon offer tax rate fee part component material
   ingredient recipe dish menu food drink wine grape color size style theme template layout page widget block plugin
-  extension application app software platform system version release environment cluster queue job task activity
+  extension app software platform system version release environment cluster queue job task activity
   event holiday shift schedule period calendar position title grade rank badge award achievement asset equipment
   machine tool sensor metric measure dimension report dashboard chart table column field index schema database
   collection catalog inventory stock room dorm amenity attraction forum section list format media market segment
@@ -54,7 +55,7 @@ export const WRITINGS = new Terms(`
 
 export const PAYMENT_TABLES = new Terms("card bank+account bank+detail rib");
 
-export const PAY_TABLES = new Terms("salary wage payroll payslip paycheck pension pay+slip compensation");
+export const PAY_TABLES = new Terms("salary wage payroll payslip paycheck pension employee+pay pay+slip compensation");
 
 export const CREDENTIAL_TABLES = new Terms(`
   session token credential password secret otp totp mfa nonce passkey webauthn keystore keypair vault authenticator

@@ -3,21 +3,25 @@
  * Portuguese, French, Italian, German, Dutch, Nordic, Polish, Czech, Turkish, Indonesian, Russian), without accents.
  */
 const LINES = `
-  password passwd pwd pw pswd psw passw contrasena clave senha mdp motdepasse kennwort wachtwoord losenord haslo heslo sifre parola sandi
+  password passwd pwd pw pswd psw passw contrasena clave senha mdp
+  password motdepasse kennwort wachtwoord losenord haslo heslo sifre parola sandi
   token jeton tok
   encrypted enc
   hash sha md bcrypt
   auth authentication
   email correo courriel epost eposta emailaddress eml mel
-  phone tel telephone phn ph tlf tfno telno fone telefono telefone telefon telefoon rufnummer puhelin telepon cellphone
+  phone tel telephone phn ph tlf tfno telno fone
+  phone telefono telefone telefon telefoon rufnummer puhelin telepon cellphone
   mobile mob movil celular cellulare handy mobil mobiel portable gsm cellular komorka
-  address addr adr addy adress adresse adres direccion domicilio endereco morada indirizzo anschrift adresa alamat osoite
+  address addr adr addy adress adresse adres direccion domicilio
+  address endereco morada indirizzo anschrift adresa alamat osoite
   street calle rua rue logradouro strasse straat gata ulica ulice sokak jalan avenue
   house haus huis
   postcode zipcode plz cep postleitzahl postnummer psc pocztowy pincode
   name nm nam nombre nome nom naam namn navn nazwa nazev nama bezeichnung libelle название наименование 名称
   firstname fname prenom vorname voornaam fornamn fornavn imie jmeno etunimi nombres
-  surname lname mname lastname apellido sobrenome apelido cognome nachname familienname achternaam efternamn etternavn nazwisko prijmeni soyad soyadi sukunimi
+  surname lname mname lastname apellido sobrenome apelido cognome nachname familienname
+  surname achternaam efternamn etternavn nazwisko prijmeni soyad soyadi sukunimi
   username uname benutzername gebruikersnaam pseudo
   birth nacimiento nac nascimento nasc naissance nascita geb urodzenia narozeni dogum lahir
   birthdate bdate bday
@@ -91,7 +95,8 @@ const LINES = `
   alumnus alumni
   user usr usuario utilisateur utente benutzer nutzer gebruiker uzytkownik kullanici pengguna пользователи 用户
   customer cust cliente clienti kunde kunden klant klanten kund klient klienci musteri pelanggan клиенты клиент 客户 顧客
-  employee emp empleado funcionario empregado employe salarie dipendente dipendenti mitarbeiter medewerker pracownik pracownicy сотрудники 员工
+  employee emp empleado funcionario empregado employe salarie dipendente
+  employee dipendenti mitarbeiter medewerker pracownik pracownicy сотрудники 员工
   patient paciente paziente pazienti patienten pacjent pasien пациенты 患者
   student stu estudiante alumno aluno etudiant eleve studente studenti schuler studenten
   teacher profesor professeur docente lehrer
