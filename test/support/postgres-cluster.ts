@@ -10,9 +10,10 @@ import pg from "pg";
 
 export const PASSWORD = "pw-of-the-test-cluster";
 export const HOW_TO_GET_POSTGRES =
-  "PostgreSQL's initdb and pg_ctl were not found. Install them (Debian: apt-get install postgresql; macOS: " +
+  "PostgreSQL's initdb, pg_ctl and pg_basebackup were not found. Install them (Debian: apt-get install postgresql; macOS: " +
   "brew install postgresql), or set POSTGRES_BIN to their folder.";
 
+const EXTENSION = process.platform === "win32" ? ".exe" : "";
 const DEBIAN = "/usr/lib/postgresql";
 const debianFolders = (existsSync(DEBIAN) ? readdirSync(DEBIAN) : [])
   .sort((left, right) => right - left)
@@ -21,7 +22,7 @@ const folders = process.env.POSTGRES_BIN
   ? [process.env.POSTGRES_BIN]
   : [...(process.env.PATH ?? "").split(delimiter), ...debianFolders];
 export const POSTGRES_BIN = folders.find((folder) =>
-  ["initdb", "initdb.exe"].some((program) => existsSync(join(folder, program))),
+  ["initdb", "pg_ctl", "pg_basebackup"].every((name) => existsSync(join(folder, name + EXTENSION))),
 );
 
 /** A port on loopback that nothing listens on. */

@@ -28,7 +28,7 @@ export function describeFailure(
   query: GuardedQuery,
   sql: string,
 ): Error {
-  const { code = "", message, position, hint } = cause;
+  const { code = "", message, position, hint, where = "" } = cause;
   const general = generalFailure(code, message);
   if (general) return general;
   // The message would tell a schema that is hidden from one that does not exist.
@@ -50,20 +50,14 @@ export function describeFailure(
       hint: `${hint ?? "Correct the SQL."} ${GUIDANCE}`,
     });
   }
-  const reason = "The query failed while running.";
-  if (stage === "binding") {
-    return new Refusal("QUERY_FAILED", `A parameter does not fit where it is used: ${message}.`, {
-      hint: "Pass a value of the column's type.",
-      reason: "A parameter does not fit where it is used.",
-    });
-  }
+  if (stage === "binding") return unfitParameter(message, where, query);
   // Encoding errors quote bytes, and can come from inside a mask.
   const mayQuoteHidden = query.runsOwnersSql || code === "22021" || code === "22P05";
   const told = mayQuoteHidden ? (PLAIN_CAUSES[code] ?? `SQLSTATE ${code}`) : message;
   const isOwnersFault = query.runsOwnersSql && /^(42|55|P0|38|39|2F|HV)/.test(code);
   return new Refusal("QUERY_FAILED", `The query failed while running: ${told}.`, {
     hint: "Guard against the values that break it, with CASE, NULLIF or a pattern.",
-    reason,
+    reason: "The query failed while running.",
     forOwner: isOwnersFault
       ? `A view, function or filter behind ${query.tables.map(({ name }) => name).join(", ") || "a query"} failed with ` +
         `SQLSTATE ${code}. PostgreSQL's log has the message. A function may need its own SET search_path.`
@@ -71,8 +65,23 @@ export function describeFailure(
   });
 }
 
+function unfitParameter(message: string, context: string, { values, types }: GuardedQuery): Refusal {
+  // PostgreSQL 13 does not say which it was. Then it counts as a variable, if there is one.
+  const number = Number(/\$(\d+)/.exec(context)?.[1] ?? values.findLastIndex((value) => typeof value === "string") + 1);
+  if (number > types.length) {
+    return new Refusal("QUERY_REJECTED", "Your role's row filter cannot use a value that you were given.", {
+      hint: "Ask the owner for access.",
+      forOwner: "The value of a row filter's variable does not have the type of what it is compared with.",
+    });
+  }
+  return new Refusal("QUERY_FAILED", `A parameter does not fit where it is used: ${message}.`, {
+    hint: "Pass a value of the column's type.",
+    reason: "A parameter does not fit where it is used.",
+  });
+}
+
 /** Failures that are not about what the SQL says. */
-export function generalFailure(code: string, message: string): Error | undefined {
+function generalFailure(code: string, message: string): Error | undefined {
   if (code === "57014") return cancelled();
   if (code === "25006") return notASelect();
   if (code === "42501")

@@ -18,6 +18,7 @@ const DRAIN_MS = 20;
 const WITHOUT_INDEX_ORDER = [
   ...statement("SET LOCAL enable_indexscan = off"),
   ...statement("SET LOCAL enable_indexonlyscan = off"),
+  ...statement("SET LOCAL enable_seqscan = on"),
 ];
 
 /** It failed before the schema could be compared, so the cause may be a migration. */

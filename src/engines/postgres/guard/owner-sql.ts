@@ -18,6 +18,8 @@ export interface OwnerExpression {
   readonly names: ReadonlySet<string>;
   /** Its plan may read more than `relations`. */
   readonly isOpaque: boolean;
+  /** It has an IN or EXISTS subquery, which the planner likes to turn into a join. */
+  readonly mayJoin: boolean;
 }
 
 /**
@@ -61,7 +63,8 @@ export function ownerExpression(
   const names = findAll("ColumnRef", tree).map(({ fields }) => as("String", fields?.at(-1))?.sval ?? "*");
   const joined = findAll("JoinExpr", tree).flatMap((join) => (join.isNatural ? "*" : partsOf(join.usingClause)));
   const sql = text.edited([text.replace(0, 0, ""), ...edits]);
-  return { sql, relations, names: new Set([...names, ...joined]), isOpaque };
+  const mayJoin = findAll("SubLink", tree).some(({ subLinkType = "" }) => /^(ANY|EXISTS)_/.test(subLinkType));
+  return { sql, relations, names: new Set([...names, ...joined]), isOpaque, mayJoin };
 }
 
 function parseExpression(written: string, bind: (variable: string) => string): { text: SqlText; tree: Node } {

@@ -1,4 +1,4 @@
-import { hasSqlDetails, type Node, parseSync, type RawStmt } from "libpg-query";
+import { type Node, parseSync } from "libpg-query";
 import { messageOf, Refusal } from "../../../errors.ts";
 import { noStatement, notASelect, severalStatements } from "../../refusals.ts";
 import { GUIDANCE } from "../dialect.ts";
@@ -6,6 +6,7 @@ import { type Edit, SqlText } from "../sql-text.ts";
 import { as, findAll } from "./tree.ts";
 
 const MOST_QUESTION_MARKS = 256;
+const TRIAL_PREFIX = "00000";
 
 export interface ParsedSelect {
   /** With $n for each ? that is a parameter. Locations in `tree` refer to this. */
@@ -15,7 +16,8 @@ export interface ParsedSelect {
 }
 
 export function parseSelect(sql: string): ParsedSelect {
-  const { text, statements } = parseWithParameters(sql);
+  const text = numberQuestionMarks(orSyntaxError(() => SqlText.of(sql)));
+  const statements = text.tokens.length === 0 ? [] : (orSyntaxError(() => parseSync(text.sql)).stmts ?? []);
   const tree = statements[0]?.stmt;
   if (!tree) throw noStatement();
   if (statements.length > 1) throw severalStatements();
@@ -24,24 +26,30 @@ export function parseSelect(sql: string): ParsedSelect {
   return { text, tree, parameterCount: Math.max(0, ...numbers) };
 }
 
-/** The parser tells a parameter from JSON's ? operator: where an operator belongs, $n is a syntax error. */
-function parseWithParameters(sql: string): { text: SqlText; statements: RawStmt[] } {
-  const written = orSyntaxError(() => SqlText.of(sql));
+/** The parser tells a parameter from JSON's ? operator: where an operator belongs, a number is a syntax error. */
+function numberQuestionMarks(written: SqlText): SqlText {
   const marks = written.tokens.some(({ tokenName }) => tokenName === "PARAM") ? [] : questionMarksIn(written);
   if (marks.length > MOST_QUESTION_MARKS) {
     throw new Refusal("INVALID_INPUT", `The query has more than ${MOST_QUESTION_MARKS} question marks.`, {
       hint: "Use fewer, or number the parameters: $1, $2.",
     });
   }
-  for (;;) {
-    const numbered = written.edited(marks.map((mark, at) => ({ ...mark, text: `$${at + 1}` })));
-    try {
-      const statements = written.tokens.length === 0 ? [] : (parseSync(numbered).stmts ?? []);
-      return { text: marks.length === 0 ? written : SqlText.of(numbered), statements };
-    } catch (error) {
-      const [, number] = (hasSqlDetails(error) && /^syntax error at or near "\$(\d+)"$/.exec(error.message)) || [];
-      if (!number || marks.splice(Number(number) - 1, 1).length === 0) throw syntaxError(error);
-    }
+  const numbered = (prefix: string): string =>
+    written.edited(marks.map((mark, at) => ({ ...mark, text: `${prefix}${at + 1}` })));
+  while (marks.length > 0) {
+    const operator = firstMisplaced(numbered(TRIAL_PREFIX));
+    if (operator === 0 || marks.splice(operator - 1, 1).length === 0) return SqlText.of(numbered("$"));
+  }
+  return written;
+}
+
+/** The number of the trial value at which parsing fails, or 0. */
+function firstMisplaced(trial: string): number {
+  try {
+    parseSync(trial);
+    return 0;
+  } catch (error) {
+    return Number(new RegExp(`^syntax error at or near "${TRIAL_PREFIX}(\\d+)"$`).exec(messageOf(error))?.[1] ?? 0);
   }
 }
 
@@ -58,12 +66,8 @@ function orSyntaxError<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw syntaxError(error);
+    throw new Refusal("QUERY_FAILED", `PostgreSQL cannot parse the query: ${messageOf(error)}.`, {
+      hint: `Correct the SQL. ${GUIDANCE}`,
+    });
   }
-}
-
-function syntaxError(error: unknown): Refusal {
-  return new Refusal("QUERY_FAILED", `PostgreSQL cannot parse the query: ${messageOf(error)}.`, {
-    hint: `Correct the SQL. ${GUIDANCE}`,
-  });
 }

@@ -30,7 +30,7 @@ export class Projections {
   of(table: DisclosedTable, alias: string, withHeirs: boolean, lookups: readonly string[]): string {
     const relation = this.#catalog.relationOf(table);
     const columns = table.columns.map((column) => `${this.#column(column, relation)} AS ${quoteName(column.name)}`);
-    const filter = table.rows === undefined ? "" : ` WHERE ${this.#owners(table.rows, relation)}`;
+    const filter = table.rows === undefined ? "" : ` WHERE ${this.#filter(table.rows, table, relation)}`;
     const masked = `(SELECT ${columns} FROM ${withHeirs ? "" : "ONLY "}${relation.sqlName}${filter})`;
     // A view or a foreign table may leave rows out by itself.
     if (filter === "" && relation.kind !== "v" && relation.kind !== "f") return masked;
@@ -48,20 +48,28 @@ export class Projections {
   }
 
   #column({ name, mask, computed }: DisclosedColumn, relation: Relation): string {
-    if (computed !== undefined) return this.#owners(computed, relation);
+    if (computed !== undefined) return this.#owners(computed, relation).sql;
     const { type } = relation.columns.get(name) as Column;
     const raw = `${quoteName(relation.name)}.${quoteName(name)}`;
     if (mask) return maskSql(mask, raw, type, () => this.#padParameters());
-    // A literal beside a regclass would be looked up in the catalog.
-    return /^(reg|aclitem)/.test(type.base) ? `${raw}::text${type.isArray ? "[]" : ""}` : raw;
+    // No value of these types may reach the caller's SQL: a literal beside a regclass is looked up in the catalog.
+    const plain = type.base === "oid" ? "int8" : /^(reg|aclitem)/.test(type.base) && "text";
+    return plain ? `${raw}::${plain}${type.isArray ? "[]" : ""}` : raw;
   }
 
-  #owners(written: string, relation: Relation): string {
+  /** A join on a masked column would sort or group the rows by it. Under IS TRUE the filter stays a test of each row. */
+  #filter(written: string, table: DisclosedTable, relation: Relation): string {
+    const { sql, mayJoin, names } = this.#owners(written, relation);
+    const readsMasked = table.columns.some(({ name, mask }) => mask && (names.has(name) || names.has("*")));
+    return mayJoin && readsMasked ? `${sql} IS TRUE` : sql;
+  }
+
+  #owners(written: string, relation: Relation): OwnerExpression {
     // A parameter for each use, so that each takes the type of what it is compared with.
     const bind = (variable: string): string => this.#bind(this.#scope.variables[variable] ?? null);
     const expression = ownerExpression(written, relation, this.#catalog, bind);
     this.ownerExpressions.push(expression);
-    return expression.sql;
+    return expression;
   }
 
   #padParameters(): string[] {

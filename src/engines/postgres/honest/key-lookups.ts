@@ -13,11 +13,13 @@ import type { Column, Origin, Resolution } from "./resolve-columns.ts";
 /** Types that compare with one another without a conversion that could fail. */
 const FAMILIES = [INTEGERS, TEXTS, DATES, ["uuid"], ["bool"], ["enum"], ["numeric"]];
 const FLIPPED = new Map(Object.entries({ "=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<=" }));
+const MOST_PER_TABLE = 16;
 
 interface Lookup {
   readonly origin: Origin;
   /** What follows the column, such as `= 5`. */
   readonly test: string;
+  readonly isCorrelated?: boolean;
 }
 
 /** For each table, conditions that every row it contributes must meet. */
@@ -49,11 +51,18 @@ export function keyLookups({ selects, joins, meanings }: Resolution): Map<TableR
       if (test) lookups.push({ origin, test });
 
       const partner = kind === "AEXPR_OP" && operator === "=" ? columnOf(other) : undefined;
-      if (!partner?.origin || !link(origin, partner.origin, narrowed)) continue;
+      if (!partner?.origin) continue;
+      // A bare name may belong to a function in FROM, whose columns are not known here.
+      const isOuter = !local.includes(partner.origin.read);
+      if ((isOuter && as("ColumnRef", other)?.fields?.length !== 2) || !link(origin, partner.origin, narrowed))
+        continue;
       // A column of an enclosing query is a constant here. Without an index, a scan for each value would be slower.
-      const isOuter = !local.includes(partner.origin.read) && as("ColumnRef", other)?.fields?.length === 2;
       if (isOuter && origin.read.relation.indexes.some(({ columns }) => columns[0] === origin.column.name)) {
-        lookups.push({ origin, test: `= ${quoteName(partner.origin.read.alias)}.${quoteName(partner.name)}` });
+        lookups.push({
+          origin,
+          test: `= ${quoteName(partner.origin.read.alias)}.${quoteName(partner.name)}`,
+          isCorrelated: true,
+        });
       }
     }
   };
@@ -71,14 +80,15 @@ export function keyLookups({ selects, joins, meanings }: Resolution): Map<TableR
 
   const conditions = new Map<TableRead, string[]>();
   // From `a.id = 5` and `b.a_id = a.id` follows `b.a_id = 5`. The list grows while it is read.
-  for (const { origin, test } of lookups) {
+  for (const { origin, test, isCorrelated } of lookups) {
     const condition = `${quoteName(origin.column.name)} ${test}`;
     const known = conditions.get(origin.read) ?? [];
-    if (known.includes(condition) || known.length >= 16) continue;
+    if (known.includes(condition) || known.length >= MOST_PER_TABLE) continue;
     conditions.set(origin.read, [...known, condition]);
-    // Only a plain number or parameter means the same beside another column, in another scope.
+    if (isCorrelated) continue;
+    // Text or a parameter takes the column's type, and may not fit a narrower one.
     const partners = links.filter(
-      ({ from, to }) => from === origin && !test.includes('".') && (typeOf(to) === typeOf(from) || !/['$]/.test(test)),
+      ({ from, to }) => from === origin && (typeOf(to) === typeOf(from) || !/['$]/.test(test)),
     );
     lookups.push(...partners.map(({ to }) => ({ origin: to, test })));
   }

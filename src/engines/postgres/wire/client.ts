@@ -67,6 +67,8 @@ export class Client extends pg.Client {
     if (!this.password) Object.assign(this, { password: passwordFromFile });
     // A broken connection also fails the exchange that is waiting on it, which is where it is reported.
     this.on("error", () => {});
+    // The driver leaves the socket open when it gives up on signing in, and that would keep the process alive.
+    this.#protocol.on("error", () => this.#protocol.stream.destroy());
     const attach = this.#protocol.attachListeners.bind(this.#protocol);
     this.#protocol.attachListeners = (socket) => {
       const clipped = new EventEmitter();

@@ -33,6 +33,8 @@ export interface Transaction {
   finish(steps: readonly Step[], maxValueBytes?: number): Promise<void>;
 }
 
+type State = "unused" | "open" | "finished" | "broken";
+
 export interface Bounds {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
@@ -67,7 +69,7 @@ export class Connections {
     const connecting = this.#connect();
     let timer: NodeJS.Timeout | undefined;
     let inFlight: Promise<void> | undefined;
-    let state: "unused" | "open" | "finished" | "broken" = "unused";
+    let state: State = "unused";
     try {
       const client = await Promise.race([connecting, stopped]);
       timer = setTimeout(() => stop(timedOut(timeoutMs)), timeoutMs);
@@ -127,7 +129,7 @@ function begin(isolation: Bounds["isolation"], timeoutMs: number): Step[] {
 
 async function giveBack(
   client: Client & pg.PoolClient,
-  state: string,
+  state: State,
   inFlight: Promise<void> | undefined,
 ): Promise<void> {
   const settlesSoon = (work: Promise<unknown>): Promise<boolean> =>
