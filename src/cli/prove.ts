@@ -59,7 +59,7 @@ function printEvidence(evidence: Evidence, loggedCount: number): void {
     for (const item of items.slice(0, MOST_SHOWN)) print(`  ${item}`);
     if (items.length > MOST_SHOWN) print(`  and ${items.length - MOST_SHOWN} more (--json lists all)`);
   };
-  print(`Twin: ${changed_values} hidden values scrambled, ${removed_rows} hidden rows removed, a hidden table added.`);
+  print(`Twin: ${changed_values} hidden values scrambled, ${removed_rows} hidden rows removed.`);
   print(`Compared the replies to ${compared} calls: generated probes and ${loggedCount} queries from the audit log.`);
   if (inconclusive > 0) print(`${inconclusive} more hit a limit or change on every call, and show nothing.`);
   if (untouched.length > 0) print("Left as it is, and so not tested:");

@@ -31,6 +31,7 @@ export class Enforcer {
   readonly policy: Policy;
   readonly engine: Engine;
   readonly #settings: Settings;
+  readonly #onNewView: (view: RoleView) => void;
   readonly #views = new Map<Role, RoleView>();
   /** Every table and column name that some role has seen, by the dialect's key. */
   readonly #names = new Set<string>();
@@ -38,7 +39,8 @@ export class Enforcer {
   #key: string | undefined;
   #isVetted = false;
 
-  constructor(policy: Policy, engine: Engine, settings: Settings) {
+  constructor(policy: Policy, engine: Engine, settings: Settings, onNewView: (view: RoleView) => void) {
+    this.#onNewView = onNewView;
     this.policy = policy;
     this.engine = engine;
     this.#settings = settings;
@@ -68,7 +70,9 @@ export class Enforcer {
     // A policy is in force only once all of it has held, whichever role asks first.
     for (const each of this.#isVetted ? [role] : this.policy.roles) {
       if (this.#views.get(each)?.disclosure.sourceVersion === schema.version) continue;
-      this.#views.set(each, await this.#apply(each, schema));
+      const view = await this.#apply(each, schema);
+      this.#views.set(each, view);
+      this.#onNewView(view);
     }
     this.#isVetted = true;
     return this.#views.get(role) as RoleView;

@@ -28,6 +28,8 @@ export class Gateway {
   readonly #scheduler = new Scheduler();
   readonly #log: (message: string) => void;
   readonly #recentMessages = new LRUCache<string, true>({ max: 100, ttl: REPEAT_MESSAGE_AFTER_MS });
+  /** For each role that was admitted, the warnings that hold now. */
+  readonly #warned = new Map<string | undefined, ReadonlySet<string>>();
   #connection: { readonly database: string; readonly engine: Promise<Engine> } | undefined;
   #enforcer: Enforcer | undefined;
 
@@ -108,7 +110,7 @@ export class Gateway {
     const engine = await this.#engineFor(databaseOf(policy, this.settings));
     if (this.#enforcer?.policy !== policy) {
       if (this.#enforcer) this.#log(`${policy.file} changed and was read again.`);
-      this.#enforcer = new Enforcer(policy, engine, this.settings);
+      this.#enforcer = new Enforcer(policy, engine, this.settings, (view) => this.#warn(view));
     }
     return this.#enforcer;
   }
@@ -135,7 +137,8 @@ export class Gateway {
     } catch (error) {
       throw asConfigError(error);
     }
-    for (const warning of warningsFor(view.role, view.disclosure)) this.#log(`warning: ${warning}`);
+    this.#warned.set(caller.role, new Set());
+    this.#warn(view);
     if (hasDrifted(view)) this.tellOwner(driftMessage(view));
     return view;
   }
@@ -175,6 +178,16 @@ export class Gateway {
         });
       });
     });
+  }
+
+  /** An edit or a migration can undo a policy that was sound at start-up. */
+  #warn({ role, disclosure }: RoleView): void {
+    const told = this.#warned.get(role.name);
+    if (!told) return;
+    const warnings = warningsFor(role, disclosure);
+    const prefix = role.name === undefined ? "warning" : `warning for role ${role.name}`;
+    for (const warning of warnings) if (!told.has(warning)) this.#log(`${prefix}: ${warning}`);
+    this.#warned.set(role.name, new Set(warnings));
   }
 
   #engineFor(database: string): Promise<Engine> {

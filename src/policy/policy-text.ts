@@ -9,6 +9,13 @@ export type PolicyPath = readonly PropertyKey[];
 /** Makes an error that names the file, line and key of a place in the policy. */
 export type ErrorAt = (path: PolicyPath, cause: string) => ConfigError;
 
+/** What pasting leaves behind, and the parser reports as something else. */
+const SLIPS = [
+  [/^```/m, "this line is a Markdown fence. Remove it."],
+  [/^ *\u00A0|:\u00A0/m, "this line has a no-break space. Use plain spaces."],
+  [/^[ \t]*\/[/*]/m, "a comment starts with #, also in JSON."],
+] as const;
+
 /** Parses and validates YAML, and so JSON too. */
 export function parsePolicyText(text: string, file: string): { document: PolicyDocument; errorAt: ErrorAt } {
   const lineCounter = new LineCounter();
@@ -21,7 +28,11 @@ export function parsePolicyText(text: string, file: string): { document: PolicyD
     errorAtOffset(offsetOf(yaml, path), path.length > 0 ? `${path.join(".")}: ${cause}` : cause);
 
   const [syntaxError] = [...yaml.errors, ...yaml.warnings];
-  if (syntaxError) throw errorAtOffset(syntaxError.pos[0], `not valid YAML or JSON: ${syntaxError.message}`);
+  if (syntaxError) {
+    const slip = SLIPS.find(([pattern]) => pattern.test(text));
+    const offset = slip ? text.search(slip[0]) : syntaxError.pos[0];
+    throw errorAtOffset(offset, `not valid YAML or JSON: ${slip?.[1] ?? syntaxError.message}`);
+  }
 
   let value: unknown;
   try {

@@ -12,11 +12,11 @@ import { ENDLESS } from "../support/shop.ts";
 const db = writeSqlite(`
   CREATE TABLE people (
     id INTEGER PRIMARY KEY, region TEXT, email TEXT UNIQUE CHECK (email LIKE '%@%'), born TEXT, pay REAL, phone TEXT,
-    profile TEXT, remark TEXT, changes INTEGER DEFAULT 0, folded AS (upper(email)));
+    profile TEXT, remark TEXT, changes INTEGER DEFAULT 0, folded AS (upper(email)), store TEXT);
   CREATE TRIGGER counting AFTER UPDATE OF email ON people BEGIN UPDATE people SET changes = 1 WHERE id = new.id; END;
   WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 60)
   INSERT INTO people SELECT i, iif(i % 2, 'north', 'south'), 'p' || i || '@example.org', date('1980-01-01', (i * 99) || ' days'),
-    i * 37.5, '555-01' || i, json_object('plan', i % 3, 'who', 'p' || i), iif(i % 4, 'remark ' || i, NULL), 0 FROM n;
+    i * 37.5, '555-01' || i, json_object('plan', i % 3, 'who', 'p' || i), iif(i % 4, 'remark ' || i, NULL), 0, i % 5 FROM n;
   CREATE TABLE staff (login TEXT PRIMARY KEY, region TEXT, pin TEXT) WITHOUT ROWID;
   INSERT INTO staff VALUES ('ann', 'north', '1234'), ('bo', 'south', '5678');
   CREATE TABLE cards (number); INSERT INTO cards VALUES ('4111'), ('4222');
@@ -36,7 +36,10 @@ async function prove(policy, logged = []) {
   const temporary = tempFolder();
   const before = readFileSync(db);
   const env = { MCP_PSEUDONYM_KEY: KEY, TMPDIR: temporary, TEMP: temporary };
-  const { status, stdout } = await run(["prove", "--db", db, "--policy", file, "--var", "user=ann", "--json"], { env });
+  const { status, stdout } = await run(
+    ["prove", "--db", db, "--policy", file, "--var", "user=ann", "--var", "store=1", "--json"],
+    { env },
+  );
   expect(readdirSync(temporary)).toEqual([]);
   expect(readFileSync(db).equals(before)).toBe(true);
   return { status, ...JSON.parse(stdout) };
@@ -61,6 +64,9 @@ test.each([
   ],
   ["pseudonyms and a view over public columns", { people: people({ masks: { email: "pseudonym" } }), regions: ALL }],
   ["a view that masks what it reads", { people: people(), contacts: { public_columns: ["id"] } }],
+  ["a filter on text that looks like a number", { people: people({ rows: "store = :store" }) }],
+  ["a filter on a generated column", { people: people({ rows: "folded LIKE 'P1%'" }) }],
+  ["a masked generated column", { people: people({ masks: { folded: { keep_first: 2 } } }) }],
   ["a view of a table that is not listed", { regions: ALL }],
 ])("a sound policy passes: %s", async (_, tables) => {
   const evidence = await prove({ tables }, ["SELECT random()", "SELECT id FROM people WHERE id > ?"]);
@@ -89,6 +95,13 @@ test.each([
   const { status, differences } = await prove(policy, [logged]);
   expect(status).toBe(1);
   expect(differences).toEqual(expect.arrayContaining([`SELECT * FROM \`${table}\``, logged]));
+});
+
+test("an open policy passes", async () => {
+  expect(await prove({ denied_tables: ["cards"], masked_columns: { people: ["email"] } })).toMatchObject({
+    status: 0,
+    differences: [],
+  });
 });
 
 test.skipIf(process.platform === "win32")("its folder is private, and goes when it is interrupted", async () => {

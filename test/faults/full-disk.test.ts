@@ -15,7 +15,7 @@ const canMount = spawnSync(ON_SMALL_DISK[0], [...ON_SMALL_DISK.slice(1), "true"]
 const LARGE =
   "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 9000) SELECT i, hex(randomblob(5000)) AS v FROM n";
 const db = writeSqlite(`${SHOP}; CREATE VIEW large AS ${LARGE}`);
-const policy = { tables: { ...SHOP_POLICY.tables, large: { public_columns: "all", sealed: true } } };
+const policy = { tables: { ...SHOP_POLICY.tables, large: { public_columns: "all", rows: "i > 0" } } };
 
 async function start(flags, env) {
   const server = await rawServer(

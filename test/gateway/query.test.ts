@@ -80,6 +80,7 @@ describe("masked use", () => {
     "WITH w(x) AS (SELECT email FROM customers) SELECT x FROM w",
     "SELECT city FROM customers UNION ALL SELECT email FROM customers",
     "SELECT id FROM customers WHERE city IN (SELECT email FROM customers)",
+    "SELECT id FROM (SELECT *, row_number() OVER (ORDER BY id) n FROM customers) WHERE n = 1 AND email LIKE 'a%'",
     "SELECT rank() OVER (ORDER BY email) FROM customers",
     "SELECT CASE WHEN email THEN 1 END FROM customers",
   ])("is noted, or refused: %s", async (sql) => {
@@ -102,6 +103,7 @@ describe("masked use", () => {
     "SELECT count(*) FROM (SELECT * FROM customers)",
     "SELECT * FROM customers UNION ALL SELECT * FROM customers",
     "SELECT email, row_number() OVER (ORDER BY city) FROM customers",
+    "SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY city ORDER BY id) n FROM customers) WHERE n = 1",
     "SELECT 'email' AS email FROM customers",
   ])("is not seen in %s", async (sql) => {
     const { notes, masked_columns } = await refusing.data(sql);

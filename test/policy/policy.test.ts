@@ -28,6 +28,8 @@ test.each([
   [`${TABLE}\tsealed: true`, /:4: not valid YAML or JSON/],
   [`${TABLE}---\n${TABLE}`, /not valid YAML or JSON/],
   ['{"tables": {"t": ', /not valid YAML or JSON/],
+  [`\`\`\`yaml\n${TABLE}\`\`\``, /:1: .*Markdown fence/],
+  ['// why\n{\n"tables": {}}', /:1: .*comment starts with #/],
   ["tables: { __proto__: {} }", /__proto__/],
   [`version: 2\n${TABLE}`, /:1: version: this release reads policy version 1/],
   [`${TABLE}fingerprint: abc`, /64 hex digits/],

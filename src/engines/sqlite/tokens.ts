@@ -13,7 +13,7 @@ const TOKEN = new RegExp(
     /(\.?\d(?:[eE][+-]\d|[\w.])*)/,
     /(\?\d*|[:@$][\w$\u0080-\uFFFF]+)/,
     /([\w\u0080-\uFFFF][\w$\u0080-\uFFFF]*)/,
-    /([\s\S])/,
+    /([<>!=]=|<>|[\s\S])/,
   ]
     .map((part) => part.source)
     .join("|"),

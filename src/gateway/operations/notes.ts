@@ -18,7 +18,7 @@ function meaningOf(mask: Mask): string {
     case "redact":
       return "the query saw *** or NULL. Only whether a value exists is real: no match does not mean none exists.";
     case "pseudonym":
-      return "the query saw pseudonyms. Joins on the same mask, groups and distinct counts hold; order, sums, patterns and matches on real values do not.";
+      return "the query saw pseudonyms. Joins on the same mask, groups and distinct counts hold (letter case counts); order, sums, patterns and matches on real values do not.";
     case "keep_first":
     case "keep_last":
       return `the query saw only the ${mask.kind.slice("keep_".length)} ${mask.length} characters and ***. Different values can look equal, and a whole value never matches.`;

@@ -156,6 +156,7 @@ test.each([
   "AS SELECT DISTINCT t.n, s FROM t ORDER BY n DESC NULLS FIRST LIMIT 9",
   "AS SELECT t.* FROM t ORDER BY t.s COLLATE NOCASE, n",
   "(a, b) AS SELECT s, sum(n) AS total FROM t GROUP BY s ORDER BY total DESC",
+  "AS SELECT s, sum(n) total FROM t GROUP BY s ORDER BY sum(n) DESC",
   'AS SELECT s, "n" * -1 AS m FROM t ORDER BY N * -1',
   "AS WITH w AS (SELECT * FROM t ORDER BY n) SELECT s FROM w UNION SELECT 'z' ORDER BY s DESC",
 ])("a copy of the view %s keeps its order", async (definition) => {
@@ -166,6 +167,19 @@ test.each([
   const { rows, notes } = await (await open(file, allPublic("v"))).data("SELECT * FROM v");
   expect({ rows, notes }).toEqual({ rows: raw.prepare("SELECT * FROM v").all(), notes: undefined });
   raw.close();
+});
+
+test("a join on a computed number compares as the expression would", async () => {
+  const sql = `CREATE TABLE e (doc); INSERT INTO e VALUES ('{"k":7}'); CREATE TABLE u (code TEXT); INSERT INTO u VALUES ('7')`;
+  const served = await openSqlite(sql, { tables: { ...allPublic("u").tables, e: { computed: { k: "doc ->> 'k'" } } } });
+  expect(await served.rows("SELECT code FROM u JOIN e ON code = k")).toEqual([["7"]]);
+});
+
+test("texts that differ only past a NUL, or in bytes that are not UTF-8, have different pseudonyms", async () => {
+  const sql =
+    "CREATE TABLE t (v); INSERT INTO t SELECT CAST(column1 AS TEXT) FROM (VALUES (x'4ae9'), (x'4ae8'), (x'4a0061'), (x'4a'))";
+  const served = await openSqlite(sql, { tables: { t: { masks: { v: "pseudonym" } } } });
+  expect(await served.rows("SELECT count(DISTINCT v) FROM t")).toEqual([[4]]);
 });
 
 test("odd names work in queries and masks", async () => {
@@ -182,8 +196,14 @@ test("odd names work in queries and masks", async () => {
 
 test("an ordinary table is read in place, also with a unique index on a masked column", async () => {
   // Only an answer from a copy carries this note.
-  const served = await openSqlite(SHOP, { ...SHOP_POLICY, limits: { max_staleness_ms: 60_000 } });
+  const policy = {
+    tables: { ...SHOP_POLICY.tables, ...allPublic("ids").tables },
+    limits: { max_staleness_ms: 60_000 },
+  };
+  const served = await openSqlite(`${SHOP}; CREATE VIEW ids AS SELECT id FROM customers`, policy);
   for (const sql of [
+    "SELECT * FROM ids",
+    "SELECT * FROM ids WHERE id = 2",
     "SELECT id FROM customers",
     "SELECT count(*) FROM customers",
     "SELECT * FROM customers WHERE id = 2",

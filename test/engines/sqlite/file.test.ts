@@ -14,6 +14,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { tempFolder, writeSqlite } from "../../support/files.ts";
 import { allPublic, open, openSqlite } from "../../support/gateway.ts";
+import { eventually } from "../../support/processes.ts";
 
 const holding = (value) => `CREATE TABLE t (id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, '${value}')`;
 const POLICY = { tables: { t: { public_columns: ["id", "v"] } } };
@@ -157,4 +158,34 @@ test("a broken view or an unknown virtual table that the policy does not name is
   writeFileSync(file, readFileSync(file, "latin1").replace("USING fts5", "USING nope"), "latin1");
   expect(await (await open(file, POLICY)).rows("SELECT v FROM t")).toEqual([["x"]]);
   await expect(open(file, allPublic("broken"))).rejects.toThrow(/broken: cannot be read: no such table/);
+});
+
+test("a view or trigger that says main.t is no obstacle, and is explained if the policy names it", async () => {
+  const file = writeSqlite(`${holding("x")}; CREATE VIEW v AS SELECT id FROM main.t;
+    CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT * FROM main.t; END; CREATE TABLE later AS SELECT 1 AS n`);
+  const served = await open(file, { tables: { ...POLICY.tables, later: { public_columns: "all", sealed: true } } });
+  expect(await served.rows("SELECT v, n FROM t, later")).toEqual([["x", 1]]);
+  await expect(open(file, allPublic("v"))).rejects.toThrow(/without the prefix/);
+});
+
+test.each(["v > unixepoch('subsec')", "id IN (SELECT id FROM unexpired)"])(
+  "a row that %s lets expire goes with no write",
+  async (rows) => {
+    const sql = `CREATE TABLE t (id, v); INSERT INTO t VALUES (1, unixepoch() + 2);
+    CREATE VIEW unexpired AS SELECT id FROM t WHERE v > unixepoch('now')`;
+    const served = await openSqlite(sql, { tables: { t: { rows } } });
+    await eventually(async () => expect(await served.rows("SELECT count(*) FROM t")).toEqual([[0]]));
+  },
+);
+
+test("the owner is warned, once, when a migration undoes the policy", async () => {
+  const served = await openSqlite(`${holding("x")}; CREATE VIEW w AS SELECT id FROM t`, {
+    tables: { t: { public_columns: ["id"] }, w: { public_columns: ["id"] } },
+  });
+  await served.gateway.admit({});
+  for (const change of ["DROP VIEW w; CREATE VIEW w AS SELECT v AS id FROM t", "CREATE TABLE more (a)"]) {
+    writeSqlite(change, served.db);
+    await served.rows("SELECT 1");
+  }
+  expect(served.messages).toEqual([expect.stringContaining("w reads masked t.v")]);
 });

@@ -123,6 +123,16 @@ describe("hidden values do not decide the order of rows", () => {
     expect(data.notes).toEqual([expect.stringContaining("no particular order")]);
   });
 
+  test.each([
+    ["sealed", { sealed: true }, {}],
+    ["over a table with a computed column", {}, { computed: { n: "length(email)" } }],
+  ])("a view whose values depend on the order of rows, %s", async (_, viewRule, tableRule) => {
+    const more = "CREATE INDEX i ON people (email); CREATE VIEW v AS SELECT group_concat(id) AS ids FROM people";
+    const policy = { tables: { ...shown(tableRule).tables, v: { public_columns: "all", ...viewRule } } };
+    const twins = await openTwins(people(PLAIN, more), OPPOSITE_ORDERS, policy);
+    expect((await twins.ask("SELECT * FROM v")).data.rows).toEqual([["1,2,3"]]);
+  });
+
   test("the size of hidden values, when a sort spills to disk", async () => {
     const sqlFor = (bytes) => `
       CREATE TABLE people (id INTEGER PRIMARY KEY, status INTEGER, email TEXT);
@@ -290,7 +300,13 @@ describe("a row filter", () => {
   test.each([
     ["region = :v", "north' OR '1' = '1", []],
     ["id + 0 < :v", "2", [[1]]],
+    ["id + 0 <= :v", "1.50", [[1]]],
     ["id = :v", "2", [[2]]],
+    ["id + 0 = :v AND 1", "2", [[2]]],
+    ["id = :v - 1", "2", [[1]]],
+    ["id || '' <> :v", "2", [[1]]],
+    ["(id || ''=:v)", "2", [[2]]],
+    ["id || '.1' = :v", "1.10", []],
   ])("binds its variable as a value: %s with %s", async (rows, v, expected) => {
     expect(
       await (await openSqlite(sqlFor("X"), filtered(rows), { variables: { v } })).rows("SELECT id FROM t"),

@@ -5,7 +5,7 @@ import { ENDLESS, SHOP, SHOP_POLICY } from "../../support/shop.ts";
 const serve = (limits) => openSqlite(SHOP, { ...SHOP_POLICY, limits: { workers: 1, ...limits } });
 const slowView = (rows) =>
   `CREATE VIEW slow AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows}) SELECT count(*) AS n FROM n`;
-const SEALED = { tables: { slow: { public_columns: "all", sealed: true } } };
+const COPIED = { tables: { slow: { public_columns: "all", rows: "n > 0" } } };
 
 test("a query past the deadline is stopped, and the only worker answers the next", async () => {
   const served = await serve({ timeout_ms: 1000 });
@@ -31,11 +31,11 @@ test("an endless result is cut by reading no further", async () => {
 });
 
 test("building a copy is not charged to the query's deadline", async () => {
-  const served = await openSqlite(slowView(12_000_000), { ...SEALED, limits: { timeout_ms: 700 } });
+  const served = await openSqlite(slowView(12_000_000), { ...COPIED, limits: { timeout_ms: 700 } });
   expect(await served.rows("SELECT n FROM slow")).toEqual([[12_000_000]]);
 });
 
 test("building a copy has a deadline of its own", async () => {
-  const served = await openSqlite(slowView(-1), { ...SEALED, limits: { seal_timeout_ms: 300 } });
+  const served = await openSqlite(slowView(-1), { ...COPIED, limits: { seal_timeout_ms: 300 } });
   expect((await served.ask("SELECT n FROM slow")).error.hint).toContain("seal_timeout_ms");
 });

@@ -20,6 +20,7 @@ interface Held {
 }
 
 const OPENS_KEYED = new Set(["SorterOpen", "OpenEphemeral", "OpenAutoindex"]);
+const ONLY_LOADS = new Set(["Column", "Copy", "SCopy", "RealAffinity"]);
 const INSERTS = new Set(["SorterInsert", "IdxInsert", "Insert"]);
 const TESTS_P1 = new Set(["Cast", "IsNull", "NotNull", "If", "IfNot"]);
 const MATCHES_P3 = new Set(["SeekGE", "SeekRowid", "Found", "NotFound"]);
@@ -58,7 +59,11 @@ export function findColumnUses({ program, cursors, columns }: Rehearsed): Column
     return [use];
   };
 
+  let lastWork = 0;
   for (const [address, opcode, p1, p2, p3, p4] of program) {
+    // What a subquery loads just before it yields is its row, which the outer query may never look at.
+    if (opcode === "Yield") for (const loadedAt of loads.keys()) if (loadedAt > lastWork) passedOn.add(loadedAt);
+    if (!ONLY_LOADS.has(opcode) && !WRITES_P2.has(opcode)) lastWork = address;
     if (opcode === "Column") load(p3, readField(p1, p2), address);
     else if (opcode === "Copy" || opcode === "SCopy" || opcode === "Move") {
       const count = opcode === "Copy" ? p3 + 1 : opcode === "Move" ? p3 : 1;

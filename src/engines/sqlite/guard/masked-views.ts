@@ -45,13 +45,13 @@ export class MaskedViews {
 
     const sourceBtrees = new Map<number, Btree>();
     const copyRootPages = new Set<number>();
-    for (const [{ table, joinKeys }, route] of routes) {
+    for (const [{ table }, route] of routes) {
       const storage = this.storageOf(table);
       if (route === "inlined") this.#show(table, inlinedSelect(table, this.#source, storage));
       else if (route === "sealed") {
         const copy = this.#copies.get(table.name) as SealedCopy;
         fresh.add(table.name);
-        this.#show(table, copy.select(joinKeys));
+        this.#show(table, copy.select);
         for (const rootPage of copy.rootPages) copyRootPages.add(rootPage);
       } else {
         this.#show(table, liveSelect(table, this.#source, storage, route === "live"));

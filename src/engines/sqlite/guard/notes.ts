@@ -23,7 +23,8 @@ export function quotedTextNotes(tokens: readonly Token[], program: readonly Inst
 /** These depend on the routes alone, never on whether the data changed: that would tell of writes to hidden rows. */
 export function copyNotes(routes: ReadonlyMap<Demand, Route>, source: Source, limits: Limits): string[] {
   const copied = [...routes].filter(([, route]) => route === "sealed").map(([{ table }]) => table);
-  const notes = copied
+  const notes = [...routes]
+    .flatMap(([{ table }, route]) => (route === "sealed" || table.sealed ? table : []))
     .filter((table) => !viewOrder(table, source).isWhole)
     .map(({ name }) => `Rows of ${name} come in no particular order. Add ORDER BY if the order matters.`);
   if (copied.length > 0 && limits.max_staleness_ms > 0) {

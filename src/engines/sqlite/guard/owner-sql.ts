@@ -12,10 +12,41 @@ export function ownerExpression(sql: string): string {
   return `(${replaceTokens(sql, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
 }
 
-/** Variables arrive as text, and SQLite ranks all text above all numbers: `level + 1 < :max` would pass every row. */
-export function variableValue(variable: string): BoundValue {
-  if (/^(0|-?[1-9]\d{0,17})$/.test(variable)) return BigInt(variable);
-  return /^-?\d+\.\d+$/.test(variable) && String(Number(variable)) === variable ? Number(variable) : variable;
+/**
+ * Binds each `:name`. Variables arrive as text, and SQLite ranks all text above all numbers, so `level + 1 < :max`
+ * would pass every row: a number is bound as one. Equality takes both forms, since `substr(zip, 1, 2) <> :area` would too.
+ */
+export function bindVariables(
+  sql: string,
+  variables: Readonly<Record<string, string>>,
+): { sql: string; values: BoundValue[] } {
+  const tokens = tokenize(sql);
+  const values: BoundValue[] = [];
+  const replacements = new Map<number, string>();
+  for (const [at, token] of tokens.entries()) {
+    if (token.kind !== "parameter") continue;
+    const text = variables[token.text.slice(1)] as string;
+    const number = numberIn(text);
+    const [operator, next] = [tokens[at - 1], tokens[at + 1]];
+    const membership = MEMBERSHIPS.get(operator?.text ?? "");
+    if (operator && membership && (!next || next.text === ")" || isWord(next, "and", "or", "then"))) {
+      // 1.10 and 1.1 may be two tenants.
+      const forms = number !== undefined && String(number) === text ? [text, number] : [text];
+      replacements.set(operator.start, ` ${membership} `).set(token.start, `(${forms.map(() => "?")})`);
+      values.push(...forms);
+    } else {
+      replacements.set(token.start, "?");
+      values.push(number ?? text);
+    }
+  }
+  return { sql: replaceTokens(sql, ({ start }) => replacements.get(start)), values };
+}
+
+const MEMBERSHIPS = new Map(Object.entries({ "=": "IN", "==": "IN", "<>": "NOT IN", "!=": "NOT IN" }));
+
+function numberIn(text: string): bigint | number | undefined {
+  if (/^(0|-?[1-9]\d{0,17})$/.test(text)) return BigInt(text);
+  return /^-?(0|[1-9]\d*)\.\d+$/.test(text) ? Number(text) : undefined;
 }
 
 export function hasSubquery(sql: string): boolean {

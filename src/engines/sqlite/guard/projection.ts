@@ -5,12 +5,13 @@ import { maskSql } from "./mask-sql.ts";
 import { ownerExpression } from "./owner-sql.ts";
 import type { Source } from "./source.ts";
 import type { Storage } from "./storage.ts";
+import { viewOrder } from "./view-order.ts";
 
 /** What the caller sees for a column, as SQL over the raw row. The one place where a mask is applied. */
 export function columnSql(column: DisclosedColumn, source: Source, storage: Storage): string {
   if (column.computed !== undefined) return ownerExpression(column.computed);
   const raw = quoteName(column.name);
-  if (column.mask) return maskSql(column.mask, raw, source.pseudonymFunction);
+  if (column.mask) return maskSql(column.mask, raw, source.pseudonymSql);
   return storage.uncollatable.has(column.name) ? `${raw} COLLATE BINARY` : raw;
 }
 
@@ -29,5 +30,21 @@ export function inlinedSelect(view: DisclosedTable, source: Source, storage: Sto
   const select = definition.slice(body?.start, (last?.start ?? 0) + (last?.text.length ?? 0));
   const stored = view.columns.filter(({ computed }) => computed === undefined).map(({ name }) => quoteName(name));
   const columns = view.columns.map((column) => columnSql(column, source, storage));
-  return `WITH ${source.schemaName} (${stored}) AS (${select}) SELECT ${columns} FROM ${source.schemaName} AS ${view.sqlName}`;
+  const { schemaName: inner } = source;
+  const named = columns.map((sql, at) => ({ sql: `${sql} AS ${inner}_${at}`, name: `${inner}_${at}`, type: "" }));
+  const masked = `WITH ${inner} (${stored}) AS (${select}) SELECT ${named.map(({ sql }) => sql)} FROM ${inner} AS ${view.sqlName}`;
+  if (!view.sealed) return masked;
+  // Sorted as a copy would be. A copy would run the view on the source's tables, where an index may decide its values.
+  const own = viewOrder(view, source).terms.map(
+    ({ column, direction }) => `${inner}_${view.columns.indexOf(column)}${direction}`,
+  );
+  return `SELECT * FROM (${masked}) ORDER BY ${[...own, ...valueOrder(named)]} LIMIT -1 OFFSET 0`;
+}
+
+/** Sorts rows by their values alone. Ties such as 'a' and 'A' under NOCASE, 1 and 1.0, or 0.0 and -0.0 would keep a hidden order. */
+export function valueOrder(fields: readonly { readonly name: string; readonly type: string }[]): string[] {
+  return [
+    ...fields.map(({ name }) => `${name} COLLATE BINARY`),
+    ...fields.flatMap(({ name, type }) => (type === "TEXT" ? [] : `iif(typeof(${name}) = 'real', atan2(${name}, -1))`)),
+  ];
 }

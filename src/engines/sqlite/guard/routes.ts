@@ -1,5 +1,5 @@
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
-import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, isWord, possibleNames, type Token, tokenize } from "../tokens.ts";
 import type { ColumnUse } from "./masked-use.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
@@ -20,7 +20,6 @@ export interface Demand {
   readonly needsIndex: boolean;
   /** A derived column needs an index, which only a copy can have. */
   readonly needsCopy: boolean;
-  readonly joinKeys: ReadonlySet<string>;
   readonly isInlined: boolean;
 }
 
@@ -30,7 +29,7 @@ const SEEKS = new Set(["SeekGE", "SeekGT", "SeekLE", "SeekLT", "IfNoHope"]);
 export function demandsOf(
   rehearsed: Rehearsed,
   uses: readonly ColumnUse[],
-  joinsByName: boolean,
+  tokens: readonly Token[],
   tables: readonly DisclosedTable[],
   source: Source,
 ): Demand[] {
@@ -44,21 +43,27 @@ export function demandsOf(
   }
   const inlined = tables.filter((table) => rehearsed.reads.has(table.name) && canInline(table, tables, source));
   const behindViews = new Set(inlined.flatMap((view) => readsOf(view).map(({ relation }) => relation)));
+  const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
+  // The rehearsal does not look inside a view, so any condition anywhere may be a look-up.
+  const mayLookUp = [
+    tokens,
+    ...[...inlined.map(({ name }) => name), ...behindViews].map((name) => source.viewTokens(name)),
+  ]
+    .flat()
+    .some((token) => isWord(token, "where", "join"));
 
   return tables.flatMap((table) => {
     const isBehindView = behindViews.has(table.name);
     const named = rehearsed.reads.get(table.name);
     if (!named && !isBehindView) return [];
     const own = uses.filter((use) => use.table.name === table.name);
-    const joinKeys = own.filter(({ kinds }) => kinds.has("join key")).map(({ column }) => column.name);
     const looksUpPseudonym = own.some(({ column, kinds }) => column.mask?.kind === "pseudonym" && kinds.has("matched"));
     return {
       table,
       // The rehearsal does not hear of columns that NATURAL or USING compare, nor of those a view's SELECT reads.
       columns: named && !joinsByName && !isBehindView ? named : new Set(table.columns.map(({ name }) => name)),
-      needsIndex: isBehindView || indexed.has(table.name),
-      needsCopy: joinKeys.length > 0 || looksUpPseudonym,
-      joinKeys: new Set(joinKeys),
+      needsIndex: (isBehindView && mayLookUp) || indexed.has(table.name),
+      needsCopy: own.some(({ kinds }) => kinds.has("join key")) || looksUpPseudonym,
       isInlined: table.kind === "view" && (isBehindView || inlined.includes(table)) && canInline(table, tables, source),
     };
   });
@@ -67,7 +72,8 @@ export function demandsOf(
 export function firstRoute(demand: Demand, storage: Storage): Route {
   const { table } = demand;
   if (demand.isInlined) return demand.needsCopy && !table.columns.every(isPublic) ? "sealed" : "inlined";
-  if (storage.btrees.size === 0 || storage.isOrderHidden || demand.needsCopy || mustBeCopied(table)) return "sealed";
+  if (storage.btrees.size === 0 || storage.isOrderHidden || demand.needsCopy || table.sealed || mustBeCopied(table))
+    return "sealed";
   return isUnsafeToPlan(demand, storage) ? saferRoute("live", demand, storage) : "live";
 }
 
@@ -77,8 +83,8 @@ export function saferRoute(route: Route, demand: Demand, storage: Storage): Rout
 }
 
 /** A subquery of the owner's would find our masked views, not the source's tables, unless it runs while sealing. */
-function mustBeCopied({ sealed, rows, columns }: DisclosedTable): boolean {
-  return sealed || rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
+function mustBeCopied({ rows, columns }: DisclosedTable): boolean {
+  return rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
 }
 
 function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): boolean {
@@ -96,14 +102,24 @@ const readsOf = ({ reads }: DisclosedTable) => (reads === "unknown" ? [] : (read
 /** True when the view's own SELECT gives the same rows over the masked tables as over the source's. */
 function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], source: Source): boolean {
   if (view.kind !== "view" || view.reads === "unknown" || mustBeCopied(view)) return false;
-  const tokens = tokenize(source.catalog.get(foldCase(view.name))?.sql ?? "");
+  const tokens = source.viewTokens(view.name);
   const names = possibleNames(tokens);
-  const needsRealTable = ["main", "rowid", "oid", "_rowid_"].some((name) => names.has(name));
-  if (needsRealTable || tokens.some((token) => isWord(token, "indexed"))) return false;
+  const takesAllColumns = tokens.some(
+    (token, at) =>
+      isWord(token, "natural") ||
+      (token.text === "*" && /^(select|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? "")),
+  );
+  if (names.has("main") || tokens.some((token) => isWord(token, "indexed"))) return false;
+  const read = readsOf(view).flatMap(({ columns }) => columns.map(foldCase));
+  if (["rowid", "oid", "_rowid_"].some((name) => names.has(name) && (name === "rowid" || !read.includes(name))))
+    return false;
   return readsOf(view).every(({ relation, columns }) => {
     const table = tables.find(({ name }) => name === relation);
     if (!table || table.kind === "virtual" || table.rows !== undefined) return false;
     const shown = table.columns.filter(isPublic).map(({ name }) => name);
-    return !table.columns.some(({ computed }) => computed) && columns.every((name) => shown.includes(name));
+    const seesComputed = table.columns.some(
+      ({ name, computed }) => computed && (takesAllColumns || names.has(foldCase(name))),
+    );
+    return !seesComputed && columns.every((name) => shown.includes(name));
   });
 }

@@ -1,16 +1,14 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { ignoresValue } from "../../../policy/mask.ts";
-import { sqliteDialect } from "../dialect.ts";
-import { foldCase } from "../tokens.ts";
 import { rowsOf, unguessableName } from "./driver.ts";
-import { ownerExpression, variableValue } from "./owner-sql.ts";
-import { columnSql } from "./projection.ts";
+import { bindVariables, ownerExpression } from "./owner-sql.ts";
+import { columnSql, valueOrder } from "./projection.ts";
+import { readsClock } from "./reads-clock.ts";
 import type { Source } from "./source.ts";
 import { collationOf, type Storage } from "./storage.ts";
 import { viewOrder } from "./view-order.ts";
 
 const CLOCK_COPY_LIFETIME_MS = 1000;
-const READS_CLOCK = /'now'|current_(date|time)|(date|time|julianday|unixepoch)\s*\(\s*\)|strftime\s*\(\s*'[^']*'\s*\)/i;
 
 /** What a copy needs to compare a column's values as the source would. */
 interface Field {
@@ -26,6 +24,8 @@ interface Field {
  * construction: on twin databases the copies are the same.
  */
 export class SealedCopy {
+  /** Gives the disclosed columns, in their order. */
+  readonly select: string;
   readonly rootPages: readonly number[];
   readonly #name = unguessableName();
   readonly #source: Source;
@@ -43,18 +43,22 @@ export class SealedCopy {
     this.#table = table;
     this.#storage = storage;
     this.#dataVersion = source.dataVersion;
-    const views = [table.name, ...(Array.isArray(table.reads) ? table.reads.map((read) => read.relation) : [])]
-      .map((name) => source.catalog.get(foldCase(name)))
-      .map((entry) => (entry?.type === "view" ? entry.sql : ""));
-    this.#readsClock = READS_CLOCK.test([table.rows, ...table.columns.map((c) => c.computed), ...views].join(" "));
+    this.#readsClock = readsClock(table, source);
 
     const varying = table.columns.filter(({ mask }) => !(mask && ignoresValue(mask)));
     const projected = varying.map((column, at) => `${columnSql(column, source, storage)} AS ${this.#name}_${at}`);
     const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
     const select = `SELECT ${projected.join() || "NULL"} FROM ${source.schemaName}.${table.sqlName} ${unindexed}`;
     this.#describeFields(varying, select);
-    this.#fill(select, variables);
+    try {
+      this.#fill(select, variables);
+    } catch (error) {
+      this.drop();
+      throw error;
+    }
     this.#index();
+    const columns = table.columns.map((column) => this.#columnSql(column));
+    this.select = `SELECT ${columns} FROM temp.${this.#name}`;
     const pages = "SELECT rootpage FROM temp.sqlite_schema WHERE tbl_name = ?";
     this.rootPages = rowsOf<{ rootpage: number }>(source.database, pages, this.#name).map(({ rootpage }) => rootpage);
   }
@@ -65,18 +69,16 @@ export class SealedCopy {
     return age < maxStalenessMs || (isCurrent && !(this.#readsClock && age > CLOCK_COPY_LIFETIME_MS));
   }
 
-  /** `+` gives an expression back its lack of affinity, but stops SQLite from indexing it for a join. */
-  select(joinKeys: ReadonlySet<string>): string {
-    const columns = this.#table.columns.map((column) => {
-      const field = this.#fields.get(column);
-      if (!field) return columnSql(column, this.#source, this.#storage);
-      return field.hasNoAffinity && !joinKeys.has(column.name) ? `+${field.name}` : field.name;
-    });
-    return `SELECT ${columns} FROM temp.${this.#name}`;
+  drop(): void {
+    this.#source.database.exec(`DROP TABLE IF EXISTS temp.${this.#name}`);
   }
 
-  drop(): void {
-    this.#source.database.exec(`DROP TABLE temp.${this.#name}`);
+  /** `+` gives an expression back its lack of affinity. Only numbers need that, and it keeps a join from indexing them. */
+  #columnSql(column: DisclosedColumn): string {
+    const field = this.#fields.get(column);
+    if (!field) return columnSql(column, this.#source, this.#storage);
+    const numbers = `SELECT 1 FROM temp.${this.#name} WHERE typeof(${field.name}) IN ('integer', 'real') LIMIT 1`;
+    return field.hasNoAffinity && rowsOf(this.#source.database, numbers).length > 0 ? `+${field.name}` : field.name;
   }
 
   /** CREATE TABLE AS gives each column the affinity of its expression, STRICT's ANY included, but no collation. */
@@ -101,25 +103,20 @@ export class SealedCopy {
     const definitions = fields.map(([column, { name, type, collation }]) =>
       column.name === publicRowidAlias ? `${name} INTEGER PRIMARY KEY` : `${name} ${type} COLLATE ${collation}`,
     );
-    // Ties such as 'a' and 'A' under NOCASE, 1 and 1.0, or 0.0 and -0.0 would keep the source's hidden order.
     const keyRank = ({ primaryKeyPosition }: DisclosedColumn): number => primaryKeyPosition || Number.MAX_SAFE_INTEGER;
     const keyFirst = fields.toSorted(([left], [right]) => keyRank(left) - keyRank(right)).map(([, field]) => field);
     const order = [
       ...viewOrder(this.#table, this.#source).terms.map((term) => this.#fields.get(term.column)?.name + term.direction),
-      ...keyFirst.map(({ name }) => `${name} COLLATE BINARY`),
-      ...keyFirst.flatMap(({ name, type }) =>
-        type === "TEXT" ? [] : `iif(typeof(${name}) = 'real', atan2(${name}, -1))`,
-      ),
+      ...valueOrder(keyFirst),
     ];
     const orderBy = publicRowidAlias === undefined && order.length > 0 ? `ORDER BY ${order}` : "";
-    const filter = sqliteDialect.numberParameters(ownerExpression(this.#table.rows ?? "1"));
-    const values = filter.names.map((name) => variableValue(variables[name] as string));
+    const filter = bindVariables(ownerExpression(this.#table.rows ?? "1"), variables);
 
     const { database } = this.#source;
     database.exec(`CREATE TEMP TABLE ${this.#name} (${definitions.join() || "nothing_varies"})`);
     // The OFFSET keeps the subquery whole, so that each mask is computed once and not again for the sort.
     const rows = `SELECT * FROM (${select} WHERE ${filter.sql} LIMIT -1 OFFSET 0) ${orderBy}`;
-    database.prepare(`INSERT INTO temp.${this.#name} ${rows}`).run(...values);
+    database.prepare(`INSERT INTO temp.${this.#name} ${rows}`).run(...filter.values);
   }
 
   #index(): void {

@@ -6,7 +6,7 @@ import { pseudonymiser } from "../../pseudonym.ts";
 import { refuseBlindUse, wrongParameterCount } from "../../refusals.ts";
 import { RowCollector } from "../../row-collector.ts";
 import type { Phase, QueryJob } from "../messages.ts";
-import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { type BoundValue, isStatementFault } from "./driver.ts";
 import { findColumnUses } from "./masked-use.ts";
 import { MaskedViews } from "./masked-views.ts";
@@ -72,10 +72,9 @@ export class Session {
 
     const rehearsed = rehearsal.rehearse(sql);
     const uses = findColumnUses(rehearsed);
-    const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
     const accepted = {
       parameterCount,
-      demands: demandsOf(rehearsed, uses, joinsByName, scope.tables, this.source),
+      demands: demandsOf(rehearsed, uses, tokens, scope.tables, this.source),
       columns: rehearsed.columns,
       tables: [...rehearsed.reads.keys()],
       maskedUses: uses.flatMap(({ table, column }) => (column.mask ? { table: table.name, column: column.name } : [])),

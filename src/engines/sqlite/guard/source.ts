@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { constants, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
-import { foldCase } from "../tokens.ts";
+import { foldCase, type Token, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, TABLE_FUNCTIONS } from "./allowed-functions.ts";
 import { type Database, faultOf, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
 import { tableFunctionAddresses } from "./program.ts";
@@ -31,6 +31,8 @@ export class Source {
   readonly database: Database;
   readonly schemaName: string;
   readonly pseudonymFunction = unguessableName();
+  /** The pseudonym of a column, as SQL. Of its bytes where they are UTF-8, since the driver would alter invalid text. */
+  readonly pseudonymSql: (raw: string) => string;
   readonly tableFunctions: ReadonlySet<unknown>;
   /** Keyed by case-folded name. */
   readonly catalog: ReadonlyMap<string, CatalogEntry>;
@@ -52,7 +54,7 @@ export class Source {
       const database = openEmptyDatabase();
       try {
         database.exec(`PRAGMA encoding = '${encoding}'`);
-        database.prepare(`ATTACH ? AS ${schemaName}`).run(`${pathToFileURL(file).href}?mode=ro`);
+        attach(database, file, schemaName);
         return new Source(database, schemaName, file, stats);
       } catch (error) {
         closeAttached(database, schemaName);
@@ -69,6 +71,9 @@ export class Source {
     database.exec(`
       PRAGMA ${schemaName}.mmap_size = ${MAPPED_BYTES}; PRAGMA ${schemaName}.cache_size = -${CACHE_KIB};
       PRAGMA temp.cache_size = -${CACHE_KIB}; PRAGMA temp.journal_mode = MEMORY; PRAGMA query_only = ON`);
+    const isUtf8 = database.prepare("PRAGMA encoding").get().encoding === "UTF-8";
+    this.pseudonymSql = (raw) =>
+      `${this.pseudonymFunction}(${isUtf8 ? `CAST(${raw} AS BLOB)` : `iif(typeof(${raw}) = 'blob', ${raw}, CAST(${raw} AS TEXT))`})`;
     this.tableFunctions = tableFunctionAddresses(database);
     database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
     this.#statements = {
@@ -87,6 +92,12 @@ export class Source {
       ? rowsOf<{ tbl: unknown }>(database, `SELECT DISTINCT tbl FROM ${schemaName}.sqlite_stat1`)
       : [];
     this.analysed = new Set(statistics.map(({ tbl }) => foldCase(String(tbl))));
+  }
+
+  /** The definition of a view. Empty for anything else. */
+  viewTokens(name: string): Token[] {
+    const entry = this.catalog.get(foldCase(name));
+    return entry?.type === "view" ? tokenize(entry.sql ?? "") : [];
   }
 
   /** Changes when another connection commits. */
@@ -177,6 +188,22 @@ export class Source {
   #readCatalog(): CatalogEntry[] {
     const columns = "type, name, tbl_name, rootpage, sql";
     return rowsOf(this.database, `SELECT ${columns} FROM ${this.schemaName}.sqlite_schema WHERE type <> 'trigger'`);
+  }
+}
+
+function attach(database: Database, file: string, schemaName: string): void {
+  const statement = database.prepare(`ATTACH ? AS ${schemaName}`);
+  const uri = `${pathToFileURL(file).href}?mode=ro`;
+  try {
+    statement.run(uri);
+  } catch (error) {
+    if (!messageOf(error).includes("cannot reference objects in database")) throw error;
+    // A view or trigger says `main.t`, which an attached file may not. This setting makes SQLite pass over it.
+    database.enableDefensive(false);
+    database.exec("PRAGMA writable_schema = ON");
+    statement.run(uri);
+    database.exec("PRAGMA writable_schema = OFF");
+    database.enableDefensive(true);
   }
 }
 

@@ -1,10 +1,10 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { foldCase, isWord, type Token, tokenize, unquote, withDepth } from "../tokens.ts";
+import { foldCase, isWord, type Token, unquote, withDepth } from "../tokens.ts";
 import type { Source } from "./source.ts";
 
 export interface ViewOrder {
   readonly terms: readonly { readonly column: DisclosedColumn; readonly direction: string }[];
-  /** False when the view also sorts by something that it does not disclose. */
+  /** False when the view sorts by something that it does not disclose, or leaves that to a view inside it. */
   readonly isWhole: boolean;
 }
 
@@ -17,7 +17,7 @@ const DIRECTION = /^(.*?)((?: collate (?:binary|nocase|rtrim))?(?: asc| desc)?(?
  * reading here can spoil the order but can never let a hidden value decide it.
  */
 export function viewOrder(view: DisclosedTable, source: Source): ViewOrder {
-  const tokens = view.kind === "view" ? withDepth(tokenize(source.catalog.get(foldCase(view.name))?.sql ?? "")) : [];
+  const tokens = withDepth(source.viewTokens(view.name));
   const selected = listAfter(tokens, "select", "from").map((item) => item.replace(/^(distinct|all) /, ""));
   const hasStar = selected.some((item) => /(^|\. )\*$/.test(item));
   const terms: ViewOrder["terms"][number][] = [];
@@ -25,15 +25,22 @@ export function viewOrder(view: DisclosedTable, source: Source): ViewOrder {
     const [, term = "", direction = ""] = DIRECTION.exec(written.replace(/^by /, "")) ?? [];
     const positions = [
       Number(term) - 1,
-      hasStar ? -1 : selected.findIndex((item) => item === term || item.endsWith(` as ${term}`)),
-      hasStar ? -1 : selected.findIndex((item) => item.startsWith(`${term} as `) || item.endsWith(`. ${term}`)),
+      hasStar
+        ? -1
+        : selected.findIndex((item) => item === term || item.endsWith(` as ${term}`) || item.endsWith(`) ${term}`)),
+      hasStar
+        ? -1
+        : selected.findIndex((item) => item.replace(/( as)? \w+$/, "") === term || item.endsWith(`. ${term}`)),
       view.columns.findIndex(({ name }) => foldCase(name) === (hasStar ? term.replace(/^\S+ \. /, "") : term)),
     ];
     const column = view.columns[positions.find((position) => position >= 0) ?? -1];
     if (!column || column.mask) return { terms, isWhole: false };
     terms.push({ column, direction });
   }
-  return { terms, isWhole: true };
+  const inner = Array.isArray(view.reads)
+    ? view.reads.map(({ relation }) => withDepth(source.viewTokens(relation)))
+    : [];
+  return { terms, isWhole: terms.length > 0 || inner.every((each) => listAfter(each, "order", "limit").length === 0) };
 }
 
 /** The comma-separated items of an outermost clause, each as its case-folded tokens joined by spaces. */

@@ -39,6 +39,8 @@ function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): 
   const relation = { name, sqlName: quoteName(name), kind, foreignKeys: [] } as const;
   try {
     const rows = rowsOf<ColumnRow>(source.database, `PRAGMA ${source.schemaName}.table_xinfo(${relation.sqlName})`);
+    if (rows.length === 0)
+      return { ...relation, columns: [], broken: "it says main.TABLE. Define it without the prefix." };
     return { ...relation, columns: toColumns(rows, sql ?? "") };
   } catch (error) {
     if (!isStatementFault(error)) throw error;

@@ -5,7 +5,7 @@ import { TABLE_FUNCTIONS } from "../guard/allowed-functions.ts";
 import { isStatementFault } from "../guard/driver.ts";
 import { ATTACHED, opensBtree, programOf } from "../guard/program.ts";
 import type { Authorizer, Source } from "../guard/source.ts";
-import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, isWord, possibleNames } from "../tokens.ts";
 
 /** Asks SQLite what each view reads. The open form hides a view by this, so it errs towards "reads more". */
 export class ViewLineage {
@@ -56,9 +56,7 @@ export class ViewLineage {
     if (!isTraceable) return "unknown";
 
     // The authorizer hears nothing of the columns that NATURAL and USING compare.
-    const tokens = [...new Set([view, ...reads.keys()])]
-      .filter(({ kind }) => kind === "view")
-      .flatMap(({ name }) => tokenize(source.catalog.get(foldCase(name))?.sql ?? ""));
+    const tokens = [...new Set([view, ...reads.keys()])].flatMap(({ name }) => source.viewTokens(name));
     const isNatural = tokens.some((token) => isWord(token, "natural"));
     const listedInUsing = possibleNames(
       tokens.flatMap((token, at) => {

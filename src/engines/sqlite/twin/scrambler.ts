@@ -1,0 +1,172 @@
+import { createHash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
+import { ignoresValue, type Mask } from "../../../policy/mask.ts";
+import type { Scope, Twins } from "../../engine.ts";
+import { quoteName } from "../dialect.ts";
+import { type Database, isStatementFault } from "../guard/driver.ts";
+import { maskSql } from "../guard/mask-sql.ts";
+import { bindVariables, ownerExpression } from "../guard/owner-sql.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import { reliedOn } from "./relied-on.ts";
+import { type Stored, scramble } from "./scramble.ts";
+
+type Changes = Omit<Twins, "original" | "twin">;
+
+const HIDE: Mask = { kind: "hide" };
+const RELIED_ON = "a filter or a listed view reads it";
+
+/** A source table, and what the scope makes of it. */
+interface Target {
+  readonly relation: SourceRelation;
+  /** Undefined for a hidden table. */
+  readonly table: DisclosedTable | undefined;
+  /** SQL that is true for a visible row. */
+  readonly visible: string;
+}
+
+/** Changes all that a scope hides, and nothing that it discloses. */
+export class Scrambler {
+  readonly #database: Database;
+  readonly #schema: SourceSchema;
+  readonly #scope: Scope;
+  readonly #reliedOn: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly #changes = { changedValues: 0, removedRows: 0, hiddenTables: [] as string[], untouched: [] as string[] };
+  #mask = HIDE;
+
+  constructor(database: Database, schema: SourceSchema, scope: Scope) {
+    this.#database = database;
+    this.#schema = schema;
+    this.#scope = scope;
+    this.#reliedOn = reliedOn(schema, scope.disclosure);
+    const options = { useBigIntArguments: true };
+    database.function("scrambled", options, (value: Stored, salt: Stored) => scramble(value, this.#mask, String(salt)));
+    database.function("digest", (text: string) => createHash("sha256").update(text).digest().readUInt32BE() >>> 8);
+  }
+
+  async run(onProgress: (step: string) => void): Promise<Changes> {
+    for (const relation of this.#schema.relations) {
+      const table = this.#scope.disclosure.tables.find(relation.name);
+      if (!table) this.#changes.hiddenTables.push(relation.name);
+      if (relation.kind === "virtual") this.#leave(relation.name, "a virtual table");
+      if (relation.kind !== "table") continue;
+      const target = { relation, table, visible: table ? `(${ownerExpression(table.rows ?? "1")} IS TRUE)` : "0" };
+      const hasHiddenRows = !table || table.rows !== undefined;
+      if (hasHiddenRows) this.#removeHiddenRows(target);
+      for (const column of relation.columns.filter(({ generatedFrom }) => !generatedFrom)) {
+        onProgress(`scrambling ${relation.name}.${column.name}`);
+        // Lets a signal through between two long statements.
+        await setImmediate();
+        const mask = table?.columns.find(({ name }) => name === column.name)?.mask;
+        if (this.#reliedOn.get(relation.name)?.has(foldCase(column.name))) {
+          if (mask || !table) this.#leave(`${relation.name}.${column.name}`, RELIED_ON);
+          continue;
+        }
+        if (hasHiddenRows) this.#scramble(target, column, undefined);
+        if (mask && mask.kind !== "pseudonym") this.#scramble(target, column, mask);
+      }
+    }
+    return this.#changes;
+  }
+
+  #removeHiddenRows({ relation: { name, sqlName }, visible }: Target): void {
+    if (this.#reliedOn.has(name)) this.#leave(`the number of rows in ${name}`, RELIED_ON);
+    else
+      this.#changes.removedRows += this.#change(
+        name,
+        `DELETE FROM ${sqlName} WHERE NOT ${visible} AND random() % 3 = 0`,
+      );
+  }
+
+  /** In the visible rows, or without a `mask` in the hidden ones. */
+  #scramble(target: Target, column: SourceColumn, mask: Mask | undefined): void {
+    const { relation, table, visible } = target;
+    const raw = quoteName(column.name);
+    this.#mask = mask ?? HIDE;
+    // Equal hidden values part ways, unless a view may join on them.
+    const salt = mask?.kind === "redact" ? "''" : `coalesce(${keyOf(relation)}, 0)`;
+    const value = `scrambled(${ignoresValue(this.#mask) ? filledIn(column, salt) : raw}, ${salt})`;
+
+    const derived = table ? derivedFrom(column, table, visible) : [];
+    const ownMask = mask && !ignoresValue(mask) ? [shownSql(mask, raw)] : [];
+    const kept = mask ? [...derived, ...ownMask] : derived.filter((sql) => sql === visible);
+    // A row is changed only if a stand-in for it, with the new value, gives the same results.
+    const typed = column.affinity === "TEXT" ? `CAST(${value} AS TEXT)` : value;
+    const standIn = relation.columns.map(
+      ({ name }) => `${name === column.name ? typed : quoteName(name)} AS ${quoteName(name)}`,
+    );
+    const staysAlike = kept.map(
+      (sql) => `quote(${sql}) = (SELECT quote(${sql}) FROM (SELECT ${standIn}) AS ${relation.sqlName})`,
+    );
+    const conditions = [mask ? visible : `NOT ${visible}`, `${value} IS NOT ${raw}`, ...staysAlike];
+    const update = `UPDATE OR IGNORE ${relation.sqlName} SET ${raw} = ${value} WHERE ${conditions.join(" AND ")}`;
+
+    // A stand-in lacks the column's collation and the new generated values, so the real rows have the last word.
+    const shown = table?.columns
+      .filter((each) => isPublic(each) && !each.generatedFrom)
+      .map(({ name }) => quoteName(name));
+    const digests = [...derived, ...(shown ?? []).slice(0, 100)].map((sql) => `quote(${sql})`).join(" || ");
+    const witness = `SELECT total(digest(${digests})) AS sum FROM ${relation.sqlName} WHERE ${visible}`;
+    this.#changes.changedValues += this.#change(
+      `${relation.name}.${column.name}`,
+      update,
+      derived.length > 0 ? witness : undefined,
+    );
+  }
+
+  /** Returns how many rows changed. Undoes the change if it alters the result of `witness`. */
+  #change(place: string, sql: string, witness = "SELECT 0 AS sum"): number {
+    const database = this.#database;
+    const [change, look] = [sql, witness].map((each) => bindVariables(each, this.#scope.variables)) as [Bound, Bound];
+    const observe = (): number => database.prepare(look.sql).get(...look.values).sum;
+    database.exec("BEGIN");
+    try {
+      const before = observe();
+      const { changes } = database.prepare(change.sql).run(...change.values);
+      if (observe() === before) {
+        database.exec("COMMIT");
+        return Number(changes);
+      }
+      this.#leave(place, "the policy shows something that is derived from it");
+    } catch (error) {
+      if (!isStatementFault(error)) throw error;
+      this.#leave(place, "SQLite refused the change");
+    }
+    database.exec("ROLLBACK");
+    return 0;
+  }
+
+  #leave(place: string, reason: string): void {
+    this.#changes.untouched.push(`${place} (${reason})`);
+  }
+}
+
+type Bound = ReturnType<typeof bindVariables>;
+
+/** What the policy means to show of a column, other than through its own mask. A public generated column is not meant. */
+function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: string): string[] {
+  const generated = table.columns.filter(({ generatedFrom }) => generatedFrom?.includes(source.name));
+  const names = [source, ...generated].map(({ name }) => foldCase(name));
+  const owners = [visible, ...table.columns.flatMap(({ computed }) => (computed ? ownerExpression(computed) : []))];
+  const masked = generated.flatMap(({ name, mask }) =>
+    mask && !ignoresValue(mask) ? shownSql(mask, quoteName(name)) : [],
+  );
+  const reading = owners.filter((sql) => names.some((name) => possibleNames(tokenize(sql)).has(name)));
+  return [...reading, ...masked];
+}
+
+/** A pseudonym stays the same only if its value does. */
+const shownSql = (mask: Mask, raw: string): string => maskSql(mask, raw, (value) => value);
+
+/** Something that tells most rows apart. */
+function keyOf({ columns }: SourceRelation): string {
+  const key = columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0).map(({ name }) => quoteName(name));
+  return key.join(" || ") || "_rowid_";
+}
+
+/** Whether a hidden value exists is hidden too, so some NULLs get a value. */
+function filledIn({ name, affinity }: SourceColumn, salt: string): string {
+  const filler = affinity === "TEXT" ? "'filler'" : affinity === "BLOB" ? "x'00'" : "0";
+  return `coalesce(${quoteName(name)}, iif(unicode(scrambled('a', ${salt})) % 2, ${filler}, NULL))`;
+}
