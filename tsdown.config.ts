@@ -12,6 +12,7 @@ export default defineConfig({
   target: "node20",
   fixedExtension: false,
   logLevel: "warn",
+  checks: { pluginTimings: false },
   // Only for the package's own build: type declarations take most of the time.
   dts: process.env.npm_lifecycle_event === "prepare" || process.env.npm_lifecycle_event === "build",
   deps: {

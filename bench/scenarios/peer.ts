@@ -63,7 +63,8 @@ async function raceFolder(folder, queries, peer) {
       ]),
       peer: await startPeer(folder, db, peer),
     };
-    for (const sql of statements) {
+    // DBHub takes a query that begins with a comment for an empty one.
+    for (const sql of statements.map((statement) => statement.replace(/^\s*--.*/gm, ""))) {
       const times = await race(servers, () => sql, { rounds: 5 });
       for (const side of Object.keys(total)) total[side] += times[side];
     }

@@ -3,6 +3,7 @@ import { warningsFor } from "../disclosure/warnings.ts";
 import type { Engine } from "../engines/engine.ts";
 import { isDatabaseUrl, openEngine } from "../engines/open-engine.ts";
 import { ConfigError, messageOf, Refusal } from "../errors.ts";
+import { DEFAULT_LIMITS } from "../policy/limits.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type AuditEntry, AuditLog } from "./audit-log.ts";
 import { asConfigError, Enforcer, hasDrifted, type RoleView } from "./enforcer.ts";
@@ -157,9 +158,10 @@ export class Gateway {
 
   async #perform<Data>(call: Call, operation: Operation<Data>, facts: AuditFacts): Promise<Data> {
     const { subject, signal } = call;
-    const { workers } = (await this.enforcer()).roleOf(call).limits;
+    const { workers } =
+      this.#policyFile.lastSound.roles.find(({ name }) => name === call.role)?.limits ?? DEFAULT_LIMITS;
     return this.#scheduler.run({ subject, signal, workers }, async () => {
-      // Looked up again: the policy may have been tightened while this call waited.
+      // Only now: the policy may have been tightened while this call waited.
       const enforcer = await this.enforcer();
       const { engine } = enforcer;
       return enforcer.withView(enforcer.roleOf(call), !operation.startsWithQuery, async (view) => {

@@ -47,6 +47,13 @@ test.each([
   ["SELECT 'é😀', char(65)", [["é😀", "A"]]],
 ])("%s", async (sql, rows) => expect(await shop.rows(sql)).toEqual(rows));
 
+test("queries that differ only in a number each get their own rows and column names", async () => {
+  for (const id of [2, 3]) {
+    expect(await shop.rows(`SELECT id FROM orders WHERE id = ${id}`)).toEqual([[id]]);
+    expect((await shop.data(`SELECT * FROM (SELECT id = ${id} FROM orders)`)).columns).toEqual([`id = ${id}`]);
+  }
+});
+
 test("two columns may have one name", async () => {
   const { columns, rows } = await shop.data(
     "SELECT a.name, b.name FROM customers a JOIN customers b ON b.id = a.id + 2",

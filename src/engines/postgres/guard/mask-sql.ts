@@ -1,19 +1,8 @@
-import { createHash } from "node:crypto";
 import type { Mask } from "../../../policy/mask.ts";
 import { PSEUDONYM_DIGITS } from "../../pseudonym.ts";
 import { quoteName, quoteText } from "../names.ts";
 import { type ColumnType, DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import { ALLOWED_TYPES } from "./allowed-names.ts";
-
-const HMAC_BLOCK_BYTES = 64;
-
-/** HMAC is two hashes, each after one of these pads, so it needs no extension. They are as secret as the key. */
-export function hmacPads(key: string): [inner: Buffer, outer: Buffer] {
-  const bytes = Buffer.from(key);
-  const block = Buffer.alloc(HMAC_BLOCK_BYTES);
-  (bytes.length > HMAC_BLOCK_BYTES ? createHash("sha256").update(bytes).digest() : bytes).copy(block);
-  return [Buffer.from(block.map((byte) => byte ^ 0x36)), Buffer.from(block.map((byte) => byte ^ 0x5c))];
-}
 
 /**
  * A mask as SQL over the column `raw`. No value makes one fail: each conversion sits inside a CASE that has checked

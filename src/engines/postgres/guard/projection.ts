@@ -1,10 +1,11 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import type { Scope } from "../../engine.ts";
+import { hmacPads } from "../../pseudonym.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 import { DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import type { Value } from "../wire/client.ts";
-import { hmacPads, maskSql } from "./mask-sql.ts";
+import { maskSql } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
 
 /** The only operators that the planner tries on their statistics are comparisons, which no value makes fail. */

@@ -20,6 +20,11 @@ export function describeFault(error: unknown, file: string): Refusal {
       });
     case "cannot open":
       return unavailable(`${cause}.${whyNotOpened(file)}`);
+    case "statement":
+      return new Refusal("QUERY_FAILED", "SQLite cannot read one of the query's tables.", {
+        hint: "Use other tables. The owner will find the cause in the server's log.",
+        forOwner: cause,
+      });
     default:
       return unavailable(cause);
   }

@@ -5,7 +5,7 @@ import { quoteText } from "../dialect.ts";
  * A mask as SQL over the column `raw`. No value makes one fail. Each is wrapped in a CAST, which gives it the same
  * affinity live and in a copy, and keeps the planner from reasoning through it to an index on the raw column.
  */
-export function maskSql(mask: Mask, raw: string, pseudonymSql: (raw: string) => string): string {
+export function maskSql(mask: Mask, raw: string, pseudonymFunction: string): string {
   const text = (sql: string): string => `CAST(${sql} AS TEXT)`;
   const unlessBlob = (sql: string): string => text(`CASE WHEN typeof(${raw}) NOT IN ('null', 'blob') THEN ${sql} END`);
   switch (mask.kind) {
@@ -16,7 +16,8 @@ export function maskSql(mask: Mask, raw: string, pseudonymSql: (raw: string) => 
     case "redact":
       return text(`CASE WHEN typeof(${raw}) <> 'null' THEN '***' END`);
     case "pseudonym":
-      return text(pseudonymSql(raw));
+      // As hex, since the driver would alter text that is not valid UTF-8, and end it at a NUL.
+      return text(`${pseudonymFunction}(hex(${raw}), typeof(${raw}))`);
     case "keep_first":
       return unlessBlob(`iif(length(${raw}) > ${mask.length}, substr(${raw}, 1, ${mask.length}), '') || '***'`);
     case "keep_last":

@@ -11,7 +11,7 @@ import { viewOrder } from "./view-order.ts";
 export function columnSql(column: DisclosedColumn, source: Source, storage: Storage): string {
   if (column.computed !== undefined) return ownerExpression(column.computed);
   const raw = quoteName(column.name);
-  if (column.mask) return maskSql(column.mask, raw, source.pseudonymSql);
+  if (column.mask) return maskSql(column.mask, raw, source.pseudonymFunction);
   return storage.uncollatable.has(column.name) ? `${raw} COLLATE BINARY` : raw;
 }
 

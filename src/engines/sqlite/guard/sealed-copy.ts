@@ -98,12 +98,14 @@ export class SealedCopy {
   }
 
   #fill(select: string, variables: Readonly<Record<string, string>>): void {
-    const { publicRowidAlias } = this.#storage;
+    const leading = joinColumnOf(this.#table);
+    const publicRowidAlias = leading ? undefined : this.#storage.publicRowidAlias;
     const fields = [...this.#fields];
     const definitions = fields.map(([column, { name, type, collation }]) =>
       column.name === publicRowidAlias ? `${name} INTEGER PRIMARY KEY` : `${name} ${type} COLLATE ${collation}`,
     );
-    const keyRank = ({ primaryKeyPosition }: DisclosedColumn): number => primaryKeyPosition || Number.MAX_SAFE_INTEGER;
+    const keyRank = (column: DisclosedColumn): number =>
+      column === leading ? 0 : column.primaryKeyPosition || Number.MAX_SAFE_INTEGER;
     const keyFirst = fields.toSorted(([left], [right]) => keyRank(left) - keyRank(right)).map(([, field]) => field);
     const order = [
       ...viewOrder(this.#table, this.#source).terms.map((term) => this.#fields.get(term.column)?.name + term.direction),
@@ -121,11 +123,25 @@ export class SealedCopy {
 
   #index(): void {
     const fields = new Map([...this.#fields].map(([column, field]) => [column.name, field.name]));
-    const pseudonyms = this.#table.columns.filter(({ mask }) => mask?.kind === "pseudonym");
-    const keys = [...this.#storage.publicIndexes, ...pseudonyms.map(({ name }) => [{ name, collation: "BINARY" }])];
+    const { publicIndexes, publicRowidAlias } = this.#storage;
+    const rowid = joinColumnOf(this.#table) && publicRowidAlias;
+    const singles = this.#table.columns.filter(({ name, mask }) => mask?.kind === "pseudonym" || name === rowid);
+    const keys = [...publicIndexes, ...singles.map(({ name }) => [{ name, collation: "BINARY" }])];
     for (const [at, key] of keys.entries()) {
       const columns = key.map(({ name, collation }) => `${fields.get(name)} COLLATE ${collation}`);
       this.#source.database.exec(`CREATE INDEX temp.${this.#name}_index${at} ON ${this.#name} (${columns})`);
     }
   }
+}
+
+/**
+ * The pseudonym that a whole table is most likely copied to be joined on. Two copies that are sorted by it join
+ * without jumping about, which is three times as fast.
+ */
+function joinColumnOf({ columns, foreignKeys, rows, sealed }: DisclosedTable): DisclosedColumn | undefined {
+  if (sealed || rows !== undefined) return undefined;
+  const pseudonyms = columns.filter(({ mask }) => mask?.kind === "pseudonym");
+  const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
+    primaryKeyPosition > 0 || foreignKeys.some(({ column }) => column === name);
+  return pseudonyms.find(isKey) ?? pseudonyms.at(-1);
 }

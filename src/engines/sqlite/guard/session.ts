@@ -6,7 +6,7 @@ import { pseudonymiser } from "../../pseudonym.ts";
 import { refuseBlindUse, wrongParameterCount } from "../../refusals.ts";
 import { RowCollector } from "../../row-collector.ts";
 import type { Phase, QueryJob } from "../messages.ts";
-import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, possibleNames, type Token, tokenize } from "../tokens.ts";
 import { type BoundValue, isStatementFault } from "./driver.ts";
 import { findColumnUses } from "./masked-use.ts";
 import { MaskedViews } from "./masked-views.ts";
@@ -16,9 +16,9 @@ import { programOf } from "./program.ts";
 import { Rehearsal } from "./rehearsal.ts";
 import { type Demand, demandsOf, firstRoute, type Route, saferRoute } from "./routes.ts";
 import type { Source } from "./source.ts";
-import { checkShape } from "./statement-shape.ts";
+import { checkShape, shapeOf } from "./statement-shape.ts";
 
-/** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept by SQL text. */
+/** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept. A plan never is. */
 interface Accepted extends Omit<QueryResult, keyof CollectedRows> {
   readonly parameterCount: number;
   readonly demands: readonly Demand[];
@@ -39,8 +39,7 @@ export class Session {
 
   /** Call inside a read transaction. */
   query(job: QueryJob): QueryResult {
-    const accepted = this.#accepted.get(job.sql) ?? this.#rehearse(job);
-    const { parameterCount, demands, ...result } = accepted;
+    const { parameterCount, demands, ...result } = this.#accept(job);
     if (parameterCount !== job.parameters.length) throw wrongParameterCount(parameterCount, job.parameters.length);
     if (job.refuseBlindUse) refuseBlindUse(result.maskedUses, job.scope.tables);
     if (job.dryRun) return { ...result, rows: [] };
@@ -61,8 +60,16 @@ export class Session {
     this.source.close();
   }
 
-  #rehearse({ sql, scope }: QueryJob): Accepted {
-    const tokens = tokenize(sql);
+  #accept(job: QueryJob): Accepted {
+    const tokens = tokenize(job.sql);
+    const shape = shapeOf(job.sql, tokens);
+    const accepted = this.#accepted.get(shape) ?? this.#rehearse(job, tokens);
+    // A comparison that is selected gives its text to a column's name.
+    if (!accepted.columns.some((name) => /[<>=]/.test(name))) this.#accepted.set(shape, accepted);
+    return accepted;
+  }
+
+  #rehearse({ sql, scope }: QueryJob, tokens: readonly Token[]): Accepted {
     const parameterCount = checkShape(tokens);
     const names = possibleNames(tokens);
     const named = scope.tables.filter(({ name }) => names.has(foldCase(name)));
@@ -72,7 +79,7 @@ export class Session {
 
     const rehearsed = rehearsal.rehearse(sql);
     const uses = findColumnUses(rehearsed);
-    const accepted = {
+    return {
       parameterCount,
       demands: demandsOf(rehearsed, uses, tokens, scope.tables, this.source),
       columns: rehearsed.columns,
@@ -80,8 +87,6 @@ export class Session {
       maskedUses: uses.flatMap(({ table, column }) => (column.mask ? { table: table.name, column: column.name } : [])),
       notes: quotedTextNotes(tokens, rehearsed.program),
     };
-    this.#accepted.set(sql, accepted);
-    return accepted;
   }
 
   /** Runs for every call, with its values bound: a value can make the planner choose a partial index. */
@@ -127,10 +132,12 @@ export class Session {
   #providePseudonyms(key: string): void {
     if (this.#hasKey) return;
     const pseudonymOf = pseudonymiser(key);
-    this.source.database.function(
-      this.source.pseudonymFunction,
-      { deterministic: true },
-      (value: string | Uint8Array | null) => (value === null ? null : pseudonymOf(value)),
+    const { database, pseudonymFunction } = this.source;
+    const decoder = new TextDecoder(database.prepare("PRAGMA encoding").get().encoding, { ignoreBOM: true });
+    const asUtf8 = (hex: string): string => Buffer.from(decoder.decode(Buffer.from(hex, "hex"))).toString("hex");
+    const isUtf16 = decoder.encoding !== "utf-8";
+    database.function(pseudonymFunction, { deterministic: true }, (hex: string, type: string) =>
+      type === "null" ? null : pseudonymOf(isUtf16 && type === "text" ? asUtf8(hex) : hex),
     );
     this.#hasKey = true;
   }

@@ -31,8 +31,6 @@ export class Source {
   readonly database: Database;
   readonly schemaName: string;
   readonly pseudonymFunction = unguessableName();
-  /** The pseudonym of a column, as SQL. Of its bytes where they are UTF-8, since the driver would alter invalid text. */
-  readonly pseudonymSql: (raw: string) => string;
   readonly tableFunctions: ReadonlySet<unknown>;
   /** Keyed by case-folded name. */
   readonly catalog: ReadonlyMap<string, CatalogEntry>;
@@ -71,9 +69,6 @@ export class Source {
     database.exec(`
       PRAGMA ${schemaName}.mmap_size = ${MAPPED_BYTES}; PRAGMA ${schemaName}.cache_size = -${CACHE_KIB};
       PRAGMA temp.cache_size = -${CACHE_KIB}; PRAGMA temp.journal_mode = MEMORY; PRAGMA query_only = ON`);
-    const isUtf8 = database.prepare("PRAGMA encoding").get().encoding === "UTF-8";
-    this.pseudonymSql = (raw) =>
-      `${this.pseudonymFunction}(${isUtf8 ? `CAST(${raw} AS BLOB)` : `iif(typeof(${raw}) = 'blob', ${raw}, CAST(${raw} AS TEXT))`})`;
     this.tableFunctions = tableFunctionAddresses(database);
     database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
     this.#statements = {

@@ -157,7 +157,7 @@ function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: strin
 }
 
 /** A pseudonym stays the same only if its value does. */
-const shownSql = (mask: Mask, raw: string): string => maskSql(mask, raw, (value) => value);
+const shownSql = (mask: Mask, raw: string): string => (mask.kind === "pseudonym" ? raw : maskSql(mask, raw, ""));
 
 /** Something that tells most rows apart. */
 function keyOf({ columns }: SourceRelation): string {
