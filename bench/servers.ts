@@ -2,10 +2,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 export const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
-export const ENV = { ...process.env, MCP_PSEUDONYM_KEY: "a key for benchmarks, and for nothing else" };
+/** As bare as a desktop client leaves it. */
+export const ENV = { ...getDefaultEnvironment(), MCP_PSEUDONYM_KEY: "a key for benchmarks, and for nothing else" };
 const NO_TIMEOUT = { timeout: 3_600_000 };
 
 let policies = 0;

@@ -17,12 +17,17 @@ export default async function ({ folder, scale, report }) {
   report("launch to first answer", median(launches), "ms", { atMost: 500 });
 
   const [ours, bare] = [await startOurs(folder, db, POLICY), bareDriver(db)];
-  for (const [name, atMost] of [["point", 2], ["page"]]) {
-    const { time } = await interleave(
-      { time: (round) => ours.query(WORK[name](round)) },
-      { rounds: 1000, warmUps: 200 },
-    );
-    report(`${name} query over stdio`, time, "ms", { atMost });
+  const works = [
+    [
+      "point query over stdio, with a parameter",
+      (round) => ours.query("SELECT * FROM customers WHERE id = ?", [round + 1]),
+      2,
+    ],
+    ["point query over stdio, new SQL each time", (round) => ours.query(WORK.point(round)), 2],
+    ["200-row page over stdio", (round) => ours.query(WORK.page(round))],
+  ];
+  for (const [label, work, atMost] of works) {
+    report(label, (await interleave({ work }, { rounds: 2000, warmUps: 2000 })).work, "ms", { atMost });
   }
   for (const name of ["scan", "group", "join"]) {
     const times = await interleave(

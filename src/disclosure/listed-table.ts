@@ -1,6 +1,7 @@
 import type { TableRule } from "../policy/document.ts";
-import { type Mask, toMask } from "../policy/mask.ts";
+import type { Mask } from "../policy/mask.ts";
 import type { ErrorAt } from "../policy/policy-text.ts";
+import { toMask } from "../policy/written-mask.ts";
 import type { DecidingRule, DisclosedColumn, DisclosedTable } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
 import { NameResolver } from "./resolve-names.ts";

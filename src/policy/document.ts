@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { httpSettings } from "./http-settings.ts";
-import { writtenMask } from "./mask.ts";
+import { writtenMask } from "./written-mask.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

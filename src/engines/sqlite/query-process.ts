@@ -26,7 +26,8 @@ export class QueryProcess {
   #hasRun = false;
 
   constructor(databaseFile: string) {
-    const { MCP_PSEUDONYM_KEY: _, ...env } = process.env;
+    // It needs no certificates, and Node would spend a third of its launch on reading them.
+    const { MCP_PSEUDONYM_KEY: _key, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
     const entry = createRequire(import.meta.url).resolve("#sqlite-child");
     this.#child = fork(entry, [databaseFile], { env, execArgv: [], stdio: ["ignore", "pipe", "inherit", "ipc"] });
     let lastWords = "";

@@ -1,4 +1,5 @@
-import { maskLabel, toMask } from "../../policy/mask.ts";
+import { maskLabel } from "../../policy/mask.ts";
+import { toMask } from "../../policy/written-mask.ts";
 import type { TableVerdict } from "./verdict.ts";
 
 /** One thing that `init` did, or left for the owner. Without `column`, it is about a whole table. */

@@ -8,7 +8,11 @@ export type Instruction = readonly [address: number, opcode: string, p1: number,
 export const [MAIN, TEMP, ATTACHED] = [0, 1, 2];
 
 /** The bytecode that SQLite would run for `sql`. Bound values can change it. */
-export function programOf(database: Database, sql: string, values: readonly BoundValue[] = []): Instruction[] {
+export function programOf(
+  database: Pick<Database, "prepare">,
+  sql: string,
+  values: readonly BoundValue[] = [],
+): Instruction[] {
   const statement = database.prepare(`EXPLAIN ${sql}`);
   statement.setReturnArrays(true);
   return statement.all(...values);

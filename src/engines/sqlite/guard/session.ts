@@ -107,7 +107,7 @@ export class Session {
 
   #plan(sql: string, values: readonly BoundValue[]): ReturnType<typeof programOf> {
     try {
-      return this.source.guarded(() => programOf(this.source.database, sql, values));
+      return this.source.guarded(() => programOf(this.source, sql, values));
     } catch (error) {
       if (!isStatementFault(error)) throw error;
       throw new Refusal("QUERY_FAILED", "SQLite cannot plan the query over the masked tables.", {
@@ -118,7 +118,7 @@ export class Session {
   }
 
   #readRows(sql: string, values: readonly BoundValue[], limits: Limits): CollectedRows {
-    const statement = this.source.database.prepare(sql);
+    const statement = this.source.prepare(sql);
     statement.setReturnArrays(true);
     statement.setReadBigInts(true);
     const collector = new RowCollector(limits);

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type BigIntStats, statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { constants, type StatementSyncInstance } from "@photostructure/sqlite";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
 import { foldCase, type Token, tokenize } from "../tokens.ts";
@@ -40,6 +41,7 @@ export class Source {
   readonly analysed: ReadonlySet<string>;
   readonly #file: string;
   readonly #statements: Record<"begin" | "end" | "schemaVersion" | "dataVersion", StatementSyncInstance>;
+  readonly #compiled = new LRUCache<string, StatementSyncInstance>({ max: 8 });
   #seen: { stats: BigIntStats; schemaVersion: number; dataVersion: number };
   #authorizer: Authorizer | undefined;
 
@@ -127,8 +129,16 @@ export class Source {
     closeAttached(this.database, this.schemaName);
   }
 
+  /** Kept until a view changes. SQLite compiles it again whenever a bound value can change its plan. */
+  prepare(sql: string): StatementSyncInstance {
+    const statement = this.#compiled.get(sql) ?? this.database.prepare(sql);
+    this.#compiled.set(sql, statement);
+    return statement;
+  }
+
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */
   changeTemp(work: () => void): void {
+    this.#compiled.clear();
     this.database.exec("PRAGMA query_only = OFF");
     try {
       work();
