@@ -1,4 +1,4 @@
-// npm run bench -- [--only NAME,NAME] [--scale 10] [--peer COMMAND] [--full]
+// npm run bench -- [--only NAME,NAME] [--scale 10] [--peer COMMAND] [--queries FOLDER] [--full]
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -63,8 +63,8 @@ async function raceFolder(folder, queries, peer) {
       ]),
       peer: await startPeer(folder, db, peer),
     };
-    // DBHub takes a query that begins with a comment for an empty one.
-    for (const sql of statements.map((statement) => statement.replace(/^\s*--.*/gm, ""))) {
+    // DBHub fails on a comment after the last semicolon.
+    for (const sql of statements.map((statement) => statement.replace(/;\s*--.*\s*$/, ""))) {
       const times = await race(servers, () => sql, { rounds: 5 });
       for (const side of Object.keys(total)) total[side] += times[side];
     }

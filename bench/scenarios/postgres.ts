@@ -1,7 +1,7 @@
 import pg from "pg";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, runSql, startCluster } from "../../test/support/postgres-cluster.ts";
 import { inMs, interleave, milliseconds } from "../measure.ts";
-import { startOurs } from "../servers.ts";
+import { startOurs, startPeer } from "../servers.ts";
 import { POLICY, WORK, withTables } from "../shop.ts";
 
 const ANALYTICAL = {
@@ -22,7 +22,7 @@ const shop = (orders, people = orders / 10) => `
     FROM generate_series(1, ${orders}) i;
   ALTER TABLE customers ADD PRIMARY KEY (id), ADD UNIQUE (email); ALTER TABLE orders ADD PRIMARY KEY (id)`;
 
-export default async function ({ folder, scale, report }) {
+export default async function ({ folder, scale, peer, report }) {
   if (!POSTGRES_BIN) return console.log(`  ${HOW_TO_GET_POSTGRES}`);
   const cluster = await startCluster({ settings: { shared_buffers: "512MB", autovacuum: "off" } });
   try {
@@ -48,6 +48,8 @@ export default async function ({ folder, scale, report }) {
     });
     reportDelay("point query, slower than the bare driver by", await compare(masked, WORK.point, 1000));
 
+    if (peer) await racePeer(masked, await startPeer(folder, url, peer), report);
+
     const orders = { ...POLICY.tables.orders, rows: "tenant_id = :tenant" };
     const filtered = await startOurs(folder, url, withTables({ orders }), ["--var", "tenant=7"]);
     const lookup = (round) => `SELECT * FROM orders WHERE id = ${round * 100 + 7}`;
@@ -71,4 +73,20 @@ export default async function ({ folder, scale, report }) {
   } finally {
     await cluster.remove();
   }
+}
+
+async function racePeer(ours, peer, report) {
+  const works = [
+    ["point query", WORK.point, 1000],
+    ["200-row page", WORK.page, 1000],
+    ["scan and group", () => ANALYTICAL.group, 9],
+    ["join", () => ANALYTICAL.join, 9],
+  ];
+  for (const [label, sqlFor, rounds] of works) {
+    const sides = { ours: (round) => ours.query(sqlFor(round)), peer: (round) => peer.query(sqlFor(round)) };
+    const times = await interleave(sides, { rounds, warmUps: Math.ceil(rounds / 3) });
+    const detail = `${inMs(times.ours)} against ${inMs(times.peer)}`;
+    report(`${label}, over the peer's time`, times.ours / times.peer, "×", { detail });
+  }
+  await peer.close();
 }

@@ -65,6 +65,14 @@ describe("hidden values do not decide the order of rows", () => {
     expect((await twins.ask("SELECT id FROM people WHERE status = ?", ["on"])).data.rows).toEqual([[1], [2], [3]]);
   });
 
+  test("a partial index that one integer chooses and another does not", async () => {
+    const index = "CREATE INDEX i ON people (email) WHERE status <> 7";
+    const twins = await openTwins(people(PLAIN, index), OPPOSITE_ORDERS, shown());
+    for (const integer of [8, 8, 7, 8, 7]) {
+      expect((await twins.ask(`SELECT id FROM people WHERE status <> ${integer}`)).data.rows).toEqual([[1], [2], [3]]);
+    }
+  });
+
   test("an automatic index, which covers the raw value behind a mask", async () => {
     const twins = await openTwins(people(PLAIN), OPPOSITE_ORDERS, shown({ masks: { email: "redact" } }));
     const sql = "SELECT b.id, b.email FROM people a CROSS JOIN people b ON a.status = b.status";

@@ -1,5 +1,5 @@
 import { TABLE_FUNCTIONS } from "./allowed-functions.ts";
-import type { BoundValue, Database } from "./driver.ts";
+import type { Database } from "./driver.ts";
 
 /** One row of EXPLAIN. What each operand means depends on the opcode: see https://sqlite.org/opcode.html. */
 export type Instruction = readonly [address: number, opcode: string, p1: number, p2: number, p3: number, p4: unknown];
@@ -7,15 +7,11 @@ export type Instruction = readonly [address: number, opcode: string, p1: number,
 /** The numbers by which a program names its databases. */
 export const [MAIN, TEMP, ATTACHED] = [0, 1, 2];
 
-/** The bytecode that SQLite would run for `sql`. Bound values can change it. */
-export function programOf(
-  database: Pick<Database, "prepare">,
-  sql: string,
-  values: readonly BoundValue[] = [],
-): Instruction[] {
+/** The bytecode that SQLite would run for `sql`, with no value bound. */
+export function programOf(database: Database, sql: string): Instruction[] {
   const statement = database.prepare(`EXPLAIN ${sql}`);
   statement.setReturnArrays(true);
-  return statement.all(...values);
+  return statement.all();
 }
 
 /** Its operands are the cursor, the root page and the database. */

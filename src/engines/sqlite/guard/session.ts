@@ -6,17 +6,18 @@ import { pseudonymiser } from "../../pseudonym.ts";
 import { refuseBlindUse, wrongParameterCount } from "../../refusals.ts";
 import { RowCollector } from "../../row-collector.ts";
 import type { Phase, QueryJob } from "../messages.ts";
-import { foldCase, possibleNames, type Token, tokenize } from "../tokens.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { type BoundValue, isStatementFault } from "./driver.ts";
+import { liftIntegers } from "./lift-integers.ts";
 import { findColumnUses } from "./masked-use.ts";
 import { MaskedViews } from "./masked-views.ts";
 import { copyNotes, quotedTextNotes } from "./notes.ts";
 import { checkPlan } from "./plan-check.ts";
-import { programOf } from "./program.ts";
+import type { Instruction } from "./program.ts";
 import { Rehearsal } from "./rehearsal.ts";
 import { type Demand, demandsOf, firstRoute, type Route, saferRoute } from "./routes.ts";
 import type { Source } from "./source.ts";
-import { checkShape, shapeOf } from "./statement-shape.ts";
+import { checkShape } from "./statement-shape.ts";
 
 /** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept. A plan never is. */
 interface Accepted extends Omit<QueryResult, keyof CollectedRows> {
@@ -38,7 +39,8 @@ export class Session {
   }
 
   /** Call inside a read transaction. */
-  query(job: QueryJob): QueryResult {
+  query(sent: QueryJob): QueryResult {
+    const job = liftIntegers(sent);
     const { parameterCount, demands, ...result } = this.#accept(job);
     if (parameterCount !== job.parameters.length) throw wrongParameterCount(parameterCount, job.parameters.length);
     if (job.refuseBlindUse) refuseBlindUse(result.maskedUses, job.scope.tables);
@@ -61,15 +63,13 @@ export class Session {
   }
 
   #accept(job: QueryJob): Accepted {
-    const tokens = tokenize(job.sql);
-    const shape = shapeOf(job.sql, tokens);
-    const accepted = this.#accepted.get(shape) ?? this.#rehearse(job, tokens);
-    // A comparison that is selected gives its text to a column's name.
-    if (!accepted.columns.some((name) => /[<>=]/.test(name))) this.#accepted.set(shape, accepted);
+    const accepted = this.#accepted.get(job.sql) ?? this.#rehearse(job);
+    this.#accepted.set(job.sql, accepted);
     return accepted;
   }
 
-  #rehearse({ sql, scope }: QueryJob, tokens: readonly Token[]): Accepted {
+  #rehearse({ sql, scope }: QueryJob): Accepted {
+    const tokens = tokenize(sql);
     const parameterCount = checkShape(tokens);
     const names = possibleNames(tokens);
     const named = scope.tables.filter(({ name }) => names.has(foldCase(name)));
@@ -105,9 +105,9 @@ export class Session {
     }
   }
 
-  #plan(sql: string, values: readonly BoundValue[]): ReturnType<typeof programOf> {
+  #plan(sql: string, values: readonly BoundValue[]): readonly Instruction[] {
     try {
-      return this.source.guarded(() => programOf(this.source, sql, values));
+      return this.source.guarded(() => this.source.programOf(sql, values));
     } catch (error) {
       if (!isStatementFault(error)) throw error;
       throw new Refusal("QUERY_FAILED", "SQLite cannot plan the query over the masked tables.", {

@@ -7,8 +7,8 @@ import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
 import { foldCase, type Token, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, TABLE_FUNCTIONS } from "./allowed-functions.ts";
-import { type Database, faultOf, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
-import { tableFunctionAddresses } from "./program.ts";
+import { type BoundValue, type Database, faultOf, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
+import { type Instruction, tableFunctionAddresses } from "./program.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
 
@@ -42,6 +42,8 @@ export class Source {
   readonly #file: string;
   readonly #statements: Record<"begin" | "end" | "schemaVersion" | "dataVersion", StatementSyncInstance>;
   readonly #compiled = new LRUCache<string, StatementSyncInstance>({ max: 8 });
+  readonly #programs = new WeakMap<StatementSyncInstance, readonly Instruction[]>();
+  #wasCompiled = false;
   #seen: { stats: BigIntStats; schemaVersion: number; dataVersion: number };
   #authorizer: Authorizer | undefined;
 
@@ -72,7 +74,10 @@ export class Source {
       PRAGMA ${schemaName}.mmap_size = ${MAPPED_BYTES}; PRAGMA ${schemaName}.cache_size = -${CACHE_KIB};
       PRAGMA temp.cache_size = -${CACHE_KIB}; PRAGMA temp.journal_mode = MEMORY; PRAGMA query_only = ON`);
     this.tableFunctions = tableFunctionAddresses(database);
-    database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
+    database.setAuthorizer((...request) => {
+      this.#wasCompiled = true;
+      return this.#authorizer?.(...request) ?? SQLITE_OK;
+    });
     this.#statements = {
       begin: database.prepare("BEGIN"),
       // The source is read-only, so this commits nothing but views and copies in `temp`.
@@ -134,6 +139,20 @@ export class Source {
     const statement = this.#compiled.get(sql) ?? this.database.prepare(sql);
     this.#compiled.set(sql, statement);
     return statement;
+  }
+
+  /** The bytecode of `sql` with these values. Read again whenever SQLite compiles, as it asks the authorizer then. */
+  programOf(sql: string, values: readonly BoundValue[]): readonly Instruction[] {
+    const statement = this.prepare(`EXPLAIN ${sql}`);
+    const known = this.#programs.get(statement);
+    this.#wasCompiled = false;
+    if (known) statement.get(...values);
+    if (known && !this.#wasCompiled) return known;
+    this.#programs.delete(statement);
+    statement.setReturnArrays(true);
+    const program: Instruction[] = statement.all(...values);
+    this.#programs.set(statement, program);
+    return program;
   }
 
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */

@@ -33,18 +33,3 @@ export function checkShape(tokens: readonly Token[]): number {
   }
   return count;
 }
-
-/**
- * The same for statements that differ only in integers that something is compared with, which name nothing and
- * rehearse alike. Not 0 and 1: the planner treats them as flags. No statement holds the NUL that stands for them.
- */
-export function shapeOf(sql: string, tokens: readonly Token[]): string {
-  let shape = "";
-  let copied = 0;
-  for (const [at, { text, start }] of tokens.entries()) {
-    if (!/^([2-9]|[1-9]\d{1,14})$/.test(text) || !/^[<>=!]+$/.test(tokens[at - 1]?.text ?? "")) continue;
-    shape += `${sql.slice(copied, start)}\0`;
-    copied = start + text.length;
-  }
-  return shape + sql.slice(copied);
-}

@@ -1,0 +1,27 @@
+import type { QueryJob } from "../messages.ts";
+import { isWord, replaceTokens, tokenize, withDepth } from "../tokens.ts";
+
+/** Not 0 or 1, which the planner treats as flags. */
+const LIFTABLE = /^([2-9]|[1-9]\d{1,14})$/;
+const COMPARISON = /^[<>=!]+$/;
+
+/**
+ * Turns `WHERE id = 7` into `WHERE id = ?`, so that look-ups of other keys are not compiled again. Only in the
+ * outermost WHERE, where an integer is part of no column's name. Every gate then sees the result, as if it were sent.
+ */
+export function liftIntegers(job: QueryJob): QueryJob {
+  const tokens = tokenize(job.sql);
+  if (job.parameters.length > 0 || tokens.some(({ kind }) => kind === "parameter")) return job;
+  const lifted = new Map<number, number>();
+  let isInWhere = false;
+  for (const [at, token] of withDepth(tokens).entries()) {
+    if (token.depth !== 0) continue;
+    if (isWord(token, "where", "select", "group", "having", "window", "order")) isInWhere = isWord(token, "where");
+    const next = tokens[at + 1];
+    const standsAlone = COMPARISON.test(tokens[at - 1]?.text ?? "") && (next?.kind !== "symbol" || next.text === ";");
+    if (isInWhere && standsAlone && LIFTABLE.test(token.text)) lifted.set(token.start, Number(token.text));
+  }
+  if (lifted.size === 0) return job;
+  const sql = replaceTokens(job.sql, ({ start }) => (lifted.has(start) ? "?" : undefined));
+  return { ...job, sql, parameters: [...lifted.values()] };
+}
