@@ -1,8 +1,9 @@
-import { createReadStream, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { LRUCache } from "lru-cache";
 import { toSettings } from "../gateway/settings.ts";
+import { LogReader } from "../owner/audit/log-reader.ts";
 import { type Evidence, prove } from "../owner/prove/prove.ts";
 import type { SharedOptions } from "./options.ts";
 import { EXIT, Progress, print, printJson } from "./terminal.ts";
@@ -40,17 +41,11 @@ async function withPrivateFolder<Result>(work: (folder: string) => Promise<Resul
 
 async function latestQueries(auditFile: string | undefined): Promise<string[]> {
   if (!auditFile || !existsSync(auditFile)) return [];
-  const queries = new Set<string>();
-  for await (const line of createInterface({ input: createReadStream(auditFile) })) {
-    try {
-      const { sql } = JSON.parse(line);
-      if (typeof sql !== "string") continue;
-      queries.delete(sql);
-      queries.add(sql);
-      if (queries.size > MOST_LOGGED_QUERIES) queries.delete(queries.values().next().value as string);
-    } catch {}
+  const queries = new LRUCache<string, true>({ max: MOST_LOGGED_QUERIES });
+  for await (const batch of new LogReader(auditFile).read()) {
+    for (const { sql } of batch) if (sql) queries.set(sql, true);
   }
-  return [...queries];
+  return [...queries.rkeys()];
 }
 
 function printEvidence(evidence: Evidence, loggedCount: number): void {

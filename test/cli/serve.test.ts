@@ -32,7 +32,7 @@ test.each([
   [() => [...flagsFor(SHOP_POLICY), "--toolset", "many"], /standard, basic, all/],
   [() => ["--polcy", "x"], /Did you mean --policy/],
   [() => ["chek"], /no command "chek"\. Did you mean "check"/],
-])("start-up stops with exit 2 and the cause: %# %s", async (flags, cause) => {
+])("start-up stops with exit 2 and the cause: case %#", async (flags, cause) => {
   expect(await run(flags())).toEqual({ status: 2, stdout: "", stderr: expect.stringMatching(cause) });
 });
 
