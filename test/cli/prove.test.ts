@@ -29,10 +29,9 @@ const people = (rule) => ({ public_columns: ["id", "region", "changes"], ...rule
 
 async function prove(policy, logged = []) {
   const file = writePolicy(policy);
-  writeFileSync(
-    join(dirname(file), "audit.log"),
-    `${logged.map((sql) => `${JSON.stringify({ sql })}\n`).join("")}{"torn`,
-  );
+  const call = { timestamp: "2026-01-01T00:00:00.000Z", tool: "execute_safe_query", decision: "allowed" };
+  const lines = logged.map((sql) => JSON.stringify({ ...call, sql }));
+  writeFileSync(join(dirname(file), "audit.log"), [...lines, '{"torn'].join("\n"));
   const temporary = tempFolder();
   const before = readFileSync(db);
   const env = { MCP_PSEUDONYM_KEY: KEY, TMPDIR: temporary, TEMP: temporary };

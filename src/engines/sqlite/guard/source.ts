@@ -70,9 +70,10 @@ export class Source {
     this.database = database;
     this.schemaName = schemaName;
     this.#file = file;
+    // `main` is empty, but its cache size is also how much SQLite sorts in memory.
+    for (const schema of ["main", "temp", schemaName]) database.exec(`PRAGMA ${schema}.cache_size = -${CACHE_KIB}`);
     database.exec(`
-      PRAGMA ${schemaName}.mmap_size = ${MAPPED_BYTES}; PRAGMA ${schemaName}.cache_size = -${CACHE_KIB};
-      PRAGMA temp.cache_size = -${CACHE_KIB}; PRAGMA temp.journal_mode = MEMORY; PRAGMA query_only = ON`);
+      PRAGMA ${schemaName}.mmap_size = ${MAPPED_BYTES}; PRAGMA temp.journal_mode = MEMORY; PRAGMA query_only = ON`);
     this.tableFunctions = tableFunctionAddresses(database);
     database.setAuthorizer((...request) => {
       this.#wasCompiled = true;
