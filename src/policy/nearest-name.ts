@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 const LONGEST_NAME_COMPARED = 200;
 
 /** The candidate most like `written`, if it is close enough to be what was meant. */
-export function nearestName(written: string, candidates: Iterable<string>): string | undefined {
+function nearestName(written: string, candidates: Iterable<string>): string | undefined {
   const wanted = written.slice(0, LONGEST_NAME_COMPARED).toLowerCase();
   let nearest: string | undefined;
   let shortest = Math.max(2, Math.floor(wanted.length / 2)) + 1;

@@ -6,7 +6,7 @@ import { rowsOf } from "./driver.ts";
 import { programOf } from "./program.ts";
 import type { Source } from "./source.ts";
 
-export const BUILT_IN_COLLATIONS = ["BINARY", "NOCASE", "RTRIM"];
+const BUILT_IN_COLLATIONS = ["BINARY", "NOCASE", "RTRIM"];
 
 export interface IndexKey {
   readonly name: string;
