@@ -1,6 +1,5 @@
 import { describe } from "vitest";
 import { atEnd } from "./files.ts";
-import { open } from "./gateway.ts";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, startCluster } from "./postgres-cluster.ts";
 
 export { PASSWORD, runSql } from "./postgres-cluster.ts";
@@ -29,9 +28,4 @@ export function sharedPostgres() {
 /** The URL of a new database made by `sql`. */
 export async function writePostgres(sql) {
   return (await sharedPostgres()).database(sql);
-}
-
-/** A gateway on a new database made by `sql`. */
-export async function openPostgres(sql, policy, options) {
-  return open(await writePostgres(sql), policy, options);
 }

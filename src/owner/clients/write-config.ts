@@ -1,16 +1,7 @@
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConfigError, messageOf } from "../../errors.ts";
+import { replaceFile } from "../replace-file.ts";
 import { merge } from "./merge.ts";
 import type { Registration } from "./registration.ts";
 
@@ -37,16 +28,6 @@ function update(file: string, registration: Registration): Written {
   const stamp = new Date().toISOString().replace(/[-:.]/g, "");
   const backup = `${file}.${stamp}.bak`;
   copyFileSync(file, backup, constants.COPYFILE_EXCL);
-  // A link into a dotfiles folder stays a link, and a running client never reads half a file.
-  const target = realpathSync(file);
-  const draft = `${target}.${stamp}.tmp`;
-  try {
-    // The copy carries the file's permissions.
-    copyFileSync(target, draft, constants.COPYFILE_EXCL);
-    writeFileSync(draft, merged);
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  replaceFile(file, merged);
   return { kind: "merged", backup };
 }
