@@ -130,6 +130,14 @@ describe.each([false, true])("with sealed: %s, a table answers as in SQLite", (s
     expect(await (await serve(file)).rows("SELECT n = s, e = s FROM t")).toEqual([[0, 1]]);
   });
 
+  test.each(["", "ORDER BY v COLLATE BINARY"])("a view groups by its column's collation: %s", async (order) => {
+    const file = writeSqlite(`CREATE TABLE u (v COLLATE NOCASE); INSERT INTO u VALUES ('A'), ('B'), ('a');
+      CREATE VIEW t AS SELECT v FROM u ${order}`);
+    const served = await open(file, { tables: { ...allPublic("u").tables, t: { public_columns: "all", sealed } } });
+    expect(await served.rows("SELECT count(*) FROM t GROUP BY v")).toEqual([[2], [1]]);
+    expect(await served.rows("SELECT count(DISTINCT v) FROM t")).toEqual([[2]]);
+  });
+
   test("UTF-16", async () => {
     const served = await serve(
       writeSqlite("PRAGMA encoding = 'UTF-16le'; CREATE TABLE t (v); INSERT INTO t VALUES ('é')"),

@@ -38,7 +38,9 @@ export function inlinedSelect(view: DisclosedTable, source: Source, storage: Sto
   const own = viewOrder(view, source).terms.map(
     ({ column, direction }) => `${inner}_${view.columns.indexOf(column)}${direction}`,
   );
-  return `SELECT * FROM (${masked}) ORDER BY ${[...own, ...valueOrder(named)]} LIMIT -1 OFFSET 0`;
+  // Without `+`, SQLite takes these rows to be sorted by each column's own collation, and splits a caller's groups.
+  const order = [...own, ...valueOrder(named)].map((term) => `+${term}`);
+  return `SELECT * FROM (${masked}) ORDER BY ${order} LIMIT -1 OFFSET 0`;
 }
 
 /** Sorts rows by their values alone. Ties such as 'a' and 'A' under NOCASE, 1 and 1.0, or 0.0 and -0.0 would keep a hidden order. */
