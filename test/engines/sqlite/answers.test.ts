@@ -113,6 +113,12 @@ describe.each([false, true])("with sealed: %s, a table answers as in SQLite", (s
     expect(await served.rows(sql)).toEqual(rows);
   });
 
+  test("a key past 2^53 does not fail the next call", async () => {
+    const served = await serve(writeSqlite("CREATE TABLE t (v INTEGER PRIMARY KEY); INSERT INTO t VALUES (1 << 60)"));
+    for (const _ of [1, 2]) expect(await served.rows("SELECT v >> 59 FROM t")).toEqual([[2]]);
+    expect(served.messages).toEqual([]);
+  });
+
   test("a collation that SQLite lacks falls back to BINARY", async () => {
     const file = writeSqlite(
       "CREATE TABLE t (v TEXT COLLATE NOCASE   ); CREATE INDEX i ON t (v); INSERT INTO t VALUES ('b'), ('a')",

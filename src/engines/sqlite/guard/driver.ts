@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 
 export type Database = DatabaseSyncInstance;
 export type BoundValue = string | number | bigint | null;
@@ -46,6 +46,13 @@ export function openEmptyDatabase(): Database {
 /** A name that no caller can write. */
 export function unguessableName(): string {
   return `_${randomBytes(12).toString("hex")}`;
+}
+
+/** For `run`, which reports the connection's last rowid. Driver 2 throws if a number cannot hold that. */
+export function prepareCommand(database: Database, sql: string): StatementSyncInstance {
+  const statement = database.prepare(sql);
+  statement.setReadBigInts(true);
+  return statement;
 }
 
 export function rowsOf<Row>(database: Database, sql: string, ...values: BoundValue[]): Row[] {

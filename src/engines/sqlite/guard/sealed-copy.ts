@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { ignoresValue } from "../../../policy/mask.ts";
-import { rowsOf, unguessableName } from "./driver.ts";
+import { prepareCommand, rowsOf, unguessableName } from "./driver.ts";
 import { bindVariables, ownerExpression } from "./owner-sql.ts";
 import { columnSql, valueOrder } from "./projection.ts";
 import { readsClock } from "./reads-clock.ts";
@@ -118,7 +118,7 @@ export class SealedCopy {
     database.exec(`CREATE TEMP TABLE ${this.#name} (${definitions.join() || "nothing_varies"})`);
     // The OFFSET keeps the subquery whole, so that each mask is computed once and not again for the sort.
     const rows = `SELECT * FROM (${select} WHERE ${filter.sql} LIMIT -1 OFFSET 0) ${orderBy}`;
-    database.prepare(`INSERT INTO temp.${this.#name} ${rows}`).run(...filter.values);
+    prepareCommand(database, `INSERT INTO temp.${this.#name} ${rows}`).run(...filter.values);
   }
 
   #index(): void {

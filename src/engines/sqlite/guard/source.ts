@@ -7,7 +7,15 @@ import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../refusals.ts";
 import { foldCase, type Token, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, TABLE_FUNCTIONS } from "./allowed-functions.ts";
-import { type BoundValue, type Database, faultOf, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
+import {
+  type BoundValue,
+  type Database,
+  faultOf,
+  openEmptyDatabase,
+  prepareCommand,
+  rowsOf,
+  unguessableName,
+} from "./driver.ts";
 import { type Instruction, tableFunctionAddresses } from "./program.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
@@ -80,9 +88,9 @@ export class Source {
       return this.#authorizer?.(...request) ?? SQLITE_OK;
     });
     this.#statements = {
-      begin: database.prepare("BEGIN"),
+      begin: prepareCommand(database, "BEGIN"),
       // The source is read-only, so this commits nothing but views and copies in `temp`.
-      end: database.prepare("COMMIT"),
+      end: prepareCommand(database, "COMMIT"),
       schemaVersion: database.prepare(`PRAGMA ${schemaName}.schema_version`),
       dataVersion: database.prepare(`PRAGMA ${schemaName}.data_version`),
     };
