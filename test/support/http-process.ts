@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 
 // Free of vitest, since the conformance script and the benchmark use it too.
 
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** The built command, serving HTTP on a free loopback port. */
 export async function spawnHttpServer(args, { env, address = "0" } = {}) {
