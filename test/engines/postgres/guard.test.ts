@@ -203,7 +203,8 @@ describePostgres("the PostgreSQL guard", () => {
 
   test("a filter's subquery does not sort the rows by a masked column", async () => {
     const url = `${db}?${new URLSearchParams({ options: "-c enable_hashjoin=off -c enable_nestloop=off" })}`;
-    const rows = "email IN (SELECT email FROM customers)";
+    // The OFFSET keeps PostgreSQL 18 from removing the self-join.
+    const rows = "email IN (SELECT email FROM customers OFFSET 0)";
     expect(await runSql(url, `SELECT id FROM customers WHERE ${rows}`)).toEqual([[3], [2], [1]]);
     const server = await open(url, { tables: { customers: { public_columns: ["id"], rows } } });
     expect(await server.rows("SELECT id FROM customers")).toEqual([[1], [2], [3]]);
