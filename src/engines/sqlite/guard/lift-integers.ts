@@ -10,8 +10,9 @@ const COMPARISON = /^[<>=!]+$/;
  * outermost WHERE, where an integer is part of no column's name. Every gate then sees the result, as if it were sent.
  */
 export function liftIntegers(job: QueryJob): QueryJob {
+  if (job.parameters.length > 0) return job;
   const tokens = tokenize(job.sql);
-  if (job.parameters.length > 0 || tokens.some(({ kind }) => kind === "parameter")) return job;
+  if (tokens.some(({ kind }) => kind === "parameter")) return job;
   const lifted = new Map<number, number>();
   let isInWhere = false;
   for (const [at, token] of withDepth(tokens).entries()) {
