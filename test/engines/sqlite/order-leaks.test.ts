@@ -118,17 +118,19 @@ describe("hidden values do not decide the order of rows", () => {
     ["trailing spaces", "TEXT COLLATE RTRIM", "'a'", "'a '"],
     ["an integer and a real", "", "1", "1.0"],
     ["signed zero", "", "0.0", "-0.0"],
-  ])("ties in a sealed copy: %s", async (_, type, one, other) => {
-    const sqlFor = (values) => `CREATE TABLE t (v ${type}); INSERT INTO t VALUES (${values.join("), (")})`;
-    const twins = await openTwins(
-      sqlFor,
-      [
-        [one, other],
-        [other, one],
-      ],
-      { tables: { t: { public_columns: "all", sealed: true } } },
-    );
+  ])("ties in a sealed table or view: %s", async (_, type, one, other) => {
+    const sqlFor = (values) =>
+      `CREATE TABLE t (v ${type}); INSERT INTO t VALUES (${values.join("), (")}); CREATE VIEW w AS SELECT v FROM t`;
+    const sealed = { public_columns: "all", sealed: true };
+    const orders = [
+      [one, other],
+      [other, one],
+    ];
+    const twins = await openTwins(sqlFor, orders, { tables: { t: sealed } });
     expect((await twins.ask("SELECT v, typeof(v), atan2(v, -1) FROM t")).data.row_count).toBe(2);
+    // Over a table that is read in place, the view is sorted without a copy.
+    const inlined = await openTwins(sqlFor, orders, { tables: { t: { public_columns: "all" }, w: sealed } });
+    expect((await inlined.ask("SELECT v, typeof(v), atan2(v, -1) FROM w")).data.row_count).toBe(2);
   });
 
   test("a view that sorts by a masked column", async () => {
@@ -153,7 +155,7 @@ describe("hidden values do not decide the order of rows", () => {
       CREATE TABLE people (id INTEGER PRIMARY KEY, status INTEGER, email TEXT);
       WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
       INSERT INTO people SELECT i, i % 2, hex(zeroblob(${bytes})) FROM n`;
-    const twins = await openTwins(sqlFor, [1, 20_000], shown({ masks: { email: "redact" } }));
+    const twins = await openTwins(sqlFor, [1, 40_000], shown({ masks: { email: "redact" } }));
     const sql = "SELECT status, group_concat(id || email) FROM people GROUP BY status";
     expect((await twins.ask(sql)).data.row_count).toBe(2);
   });
