@@ -40,6 +40,16 @@ export class ConfigError extends Error {
   override readonly name = "ConfigError";
 }
 
+export type PolicyPath = readonly PropertyKey[];
+
+/** Makes an error that names the file, line and key of a place in the policy. */
+export type ErrorAt = (path: PolicyPath, cause: string) => ConfigError;
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** For the owner's terminal, where the cause is no secret. */
+export function asConfigError(error: unknown): unknown {
+  return error instanceof Refusal ? new ConfigError(error.details.forOwner ?? error.message) : error;
 }

@@ -1,40 +1,52 @@
 import { createHash } from "node:crypto";
-import { maskLabel } from "../policy/mask.ts";
-import type { Role } from "../policy/policy.ts";
+import { maskLabel } from "../masks/mask.ts";
+import type { Role } from "../policy/role.ts";
+import type { Dialect } from "../sql/dialect.ts";
+import { variablesIn } from "../sql/variables.ts";
 import type { DisclosedTable, Disclosure } from "./disclosure.ts";
 import { discloseListedTable } from "./listed-table.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
 import { NameResolver } from "./resolve-names.ts";
-import type { Naming, SourceSchema } from "./source-schema.ts";
+import type { SourceSchema } from "./source-schema.ts";
+import { keyColumnsOf } from "./source-schema.ts";
 
 /** Decides what a role may see. Pure. Throws a `ConfigError` for any rule that cannot be applied. */
-export function disclose(role: Role, source: SourceSchema, naming: Naming): Disclosure {
-  const { grant, errorAt } = role;
-  const relations = new NameIndex(source.relations, naming);
+export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Disclosure {
+  const { openForm, errorAt } = role;
+  const relations = new NameIndex(source.relations, dialect);
   const resolver = new NameResolver(relations, errorAt, "table");
+  // Catalogs are always denied. A table such as pg_search_documents only looks like one.
+  const isCatalog = (name: string): boolean => dialect.isCatalog(name) && !relations.find(name);
   const denied = new Set(
-    role.deniedTables.flatMap((name, at) => (naming.isCatalog(name) ? [] : resolver.one(name, ["denied_tables", at]))),
+    role.deniedTables.flatMap((name, at) => (isCatalog(name) ? [] : resolver.one(name, ["denied_tables", at]))),
   );
 
-  const granted =
-    grant.form === "open"
-      ? discloseOpenForm(relations, denied, grant.maskedColumns, naming, errorAt)
-      : [...resolver.keys(grant.tables, ["tables"])].map(([relation, entry]) => {
-          const path = ["tables", entry.key];
-          if (denied.has(relation)) throw errorAt(path, "is also in denied_tables. Keep one of the two.");
-          return discloseListedTable(relation, entry, naming, (inner, cause) => errorAt([...path, ...inner], cause));
-        });
+  const granted = openForm
+    ? discloseOpenForm(relations, denied, openForm.maskedColumns, dialect, errorAt)
+    : [...resolver.keys(role.tables, ["tables"])].map(([relation, entry]) => {
+        const path = ["tables", entry.key];
+        if (denied.has(relation)) throw errorAt(path, "is also in denied_tables. Keep one of the two.");
+        return discloseListedTable(relation, entry, dialect, (inner, cause) => errorAt([...path, ...inner], cause));
+      });
 
+  const restricted = new NameIndex([...denied].map(({ name }) => ({ name })).sort(byName), dialect);
+  return { ...disclosureOf(granted, source, dialect), restricted, functions: role.functions };
+}
+
+/** A disclosure of these tables, and of nothing else. */
+export function disclosureOf(granted: readonly DisclosedTable[], source: SourceSchema, dialect: Dialect): Disclosure {
   const visible = new Set(granted.map((table) => table.name));
   const tables = granted
     .map((table) => ({ ...table, foreignKeys: table.foreignKeys.filter((key) => visible.has(key.referencedTable)) }))
     .sort(byName);
   return {
     sourceVersion: source.version,
-    tables: new NameIndex(tables, naming),
-    restricted: new NameIndex([...denied].map(({ name }) => ({ name })).sort(byName), naming),
-    functions: role.functions,
+    tables: new NameIndex(tables, dialect),
+    restricted: new NameIndex([], dialect),
+    functions: [],
+    variables: [...new Set(tables.flatMap(({ rows }) => (rows ? variablesIn(rows, dialect) : [])))],
+    usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => mask?.kind === "pseudonym")),
     fingerprint: fingerprintOf(tables),
   };
 }
@@ -55,7 +67,9 @@ function fingerprintOf(tables: readonly DisclosedTable[]): string {
       primaryKeyPosition,
       mask ? maskLabel(mask) : null,
     ]),
-    table.foreignKeys.map((key) => JSON.stringify([key.column, key.referencedTable, key.referencedColumn])).sort(),
+    keyColumnsOf(table)
+      .map((key) => JSON.stringify([key.column, key.referencedTable, key.referencedColumn]))
+      .sort(),
   ]);
   return createHash("sha256").update(JSON.stringify(structure)).digest("hex");
 }

@@ -1,6 +1,8 @@
-import type { Mask } from "../policy/mask.ts";
+import type { PolicyPath } from "../errors.ts";
+import type { Mask } from "../masks/mask.ts";
+import { ignoresValue } from "../masks/mask.ts";
 import type { NameIndex } from "./name-index.ts";
-import type { ForeignKey, SourceColumn, SourceRelation } from "./source-schema.ts";
+import type { ForeignKey, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
 
 /** What one role may see. Replies, reports and engines all read this value, and nothing else of the policy's tables. */
 export interface Disclosure {
@@ -9,6 +11,9 @@ export interface Disclosure {
   readonly tables: NameIndex<DisclosedTable>;
   readonly restricted: NameIndex<{ readonly name: string }>;
   readonly functions: readonly string[];
+  /** Those that its row filters use. */
+  readonly variables: readonly string[];
+  readonly usesPseudonyms: boolean;
   readonly fingerprint: string;
 }
 
@@ -49,4 +54,35 @@ export type DecidingRule =
 /** A source column that the caller reads as it is stored. */
 export function isPublic(column: DisclosedColumn): boolean {
   return column.mask === undefined && column.computed === undefined;
+}
+
+/** False for a column whose mask gives the same value in every row. */
+export function readsValue({ mask }: DisclosedColumn): boolean {
+  return !(mask && ignoresValue(mask));
+}
+
+/** What is known of the relations that it derives from. */
+export function tracedReads({ reads }: Pick<SourceRelation, "reads">): readonly RelationRead[] {
+  return reads === "unknown" ? [] : (reads ?? []);
+}
+
+/** A row filter, or a computed column's expression. */
+export interface OwnerSql {
+  readonly table: DisclosedTable;
+  /** Absent for the row filter. */
+  readonly column?: DisclosedColumn;
+  readonly sql: string;
+  /** Where the role's rules have it. */
+  readonly path: PolicyPath;
+}
+
+/** All the SQL that the policy runs over a table's raw rows, other than masks. */
+export function ownerSqlOf(table: DisclosedTable): OwnerSql[] {
+  const path = ["tables", table.writtenAs];
+  const computed = table.columns.flatMap((column) =>
+    column.computed === undefined
+      ? []
+      : { table, column, sql: column.computed, path: [...path, "computed", column.name] },
+  );
+  return table.rows === undefined ? computed : [{ table, sql: table.rows, path: [...path, "rows"] }, ...computed];
 }

@@ -1,19 +1,21 @@
-import type { TableRule } from "../policy/document.ts";
-import type { Mask } from "../policy/mask.ts";
-import type { ErrorAt } from "../policy/policy-text.ts";
-import { toMask } from "../policy/written-mask.ts";
+import type { ErrorAt } from "../errors.ts";
+import type { Mask } from "../masks/mask.ts";
+import { HIDE } from "../masks/mask.ts";
+import type { TableRule } from "../policy/role.ts";
+import type { Naming } from "../sql/dialect.ts";
 import type { DecidingRule, DisclosedColumn, DisclosedTable } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
 import { NameResolver } from "./resolve-names.ts";
 import { hasSensitiveName } from "./sensitive-names.ts";
-import type { Naming, SourceColumn, SourceRelation } from "./source-schema.ts";
+import type { SourceColumn, SourceRelation } from "./source-schema.ts";
+import { isReference } from "./source-schema.ts";
 
 interface Decision {
   readonly mask?: Mask;
   readonly decidedBy: DecidingRule;
 }
 
-const hidden = (decidedBy: DecidingRule): Decision => ({ mask: { kind: "hide" }, decidedBy });
+const hidden = (decidedBy: DecidingRule): Decision => ({ mask: HIDE, decidedBy });
 
 /** Applies one entry of `tables`. `errorAt` takes paths inside that entry. */
 export function discloseListedTable(
@@ -25,9 +27,9 @@ export function discloseListedTable(
   if (relation.broken) throw errorAt([], `cannot be read: ${relation.broken}`);
   const stored = new NameResolver(new NameIndex(relation.columns, naming), errorAt, "column");
   const listed = (list: "public_columns" | "allow_sensitive"): Set<SourceColumn> =>
-    rule[list] === "all" ? new Set(relation.columns) : stored.list(rule[list] ?? [], [list]);
+    rule[list] === "all" ? new Set(relation.columns) : stored.list(rule[list], [list]);
   const [shown, allowed] = [listed("public_columns"), listed("allow_sensitive")];
-  const masks = stored.keys(rule.masks ?? {}, ["masks"]);
+  const masks = stored.keys(rule.masks, ["masks"]);
   const showsAll = rule.public_columns === "all";
 
   const decideAlone = (column: SourceColumn): Decision => {
@@ -35,10 +37,9 @@ export function discloseListedTable(
     if (masked && shown.has(column) && !showsAll) {
       throw errorAt(["masks", masked.key], "is also in public_columns. A column is public or masked: keep one.");
     }
-    if (masked) return { mask: toMask(masked.rule), decidedBy: "masks" };
+    if (masked) return { mask: masked.rule, decidedBy: "masks" };
     if (!shown.has(column)) return hidden("not listed");
-    const isForeignKey = relation.foreignKeys.some((foreignKey) => foreignKey.column === column.name);
-    if (!hasSensitiveName(column, isForeignKey)) return { decidedBy: "public_columns" };
+    if (!hasSensitiveName(column, isReference(relation, column.name))) return { decidedBy: "public_columns" };
     return allowed.has(column) ? { decidedBy: "allow_sensitive" } : hidden("sensitive name");
   };
   const decide = (column: SourceColumn): Decision => {
@@ -48,15 +49,14 @@ export function discloseListedTable(
   };
 
   const columns: DisclosedColumn[] = relation.columns.map((column) => disclosedColumn(column, decide(column)));
-  for (const [name, computed] of Object.entries(rule.computed ?? {})) {
+  for (const [name, computed] of Object.entries(rule.computed)) {
     if (columns.some((column) => naming.key(column.name) === naming.key(name))) {
       throw errorAt(["computed", name], "the table already has a column of that name. Choose another.");
     }
-    const shape = { type: "ANY", affinity: "BLOB", nullable: true, primaryKeyPosition: 0 } as const;
-    columns.push({ name, ...shape, computed, decidedBy: "computed" });
+    columns.push(computedColumn(name, computed));
   }
   const disclosed = new NameResolver(new NameIndex(columns, naming), errorAt, "column");
-  const descriptions = disclosed.keys(rule.descriptions ?? {}, ["descriptions"]);
+  const descriptions = disclosed.keys(rule.descriptions, ["descriptions"]);
 
   return {
     ...disclosedTable(
@@ -66,8 +66,13 @@ export function discloseListedTable(
     writtenAs: key,
     description: rule.description ?? relation.comment,
     rows: rule.rows,
-    sealed: rule.sealed ?? false,
+    sealed: rule.sealed,
   };
+}
+
+export function computedColumn(name: string, computed: string): DisclosedColumn {
+  const shape = { type: "ANY", family: "text", affinity: "BLOB", nullable: true, primaryKeyPosition: 0 } as const;
+  return { name, ...shape, computed, decidedBy: "computed" };
 }
 
 export function disclosedColumn({ comment, ...column }: SourceColumn, decision: Decision): DisclosedColumn {

@@ -1,4 +1,4 @@
-import type { Naming } from "./source-schema.ts";
+import type { Naming } from "../sql/dialect.ts";
 
 /** Finds tables or columns by name as the engine would. */
 export class NameIndex<Item extends { readonly name: string }> {

@@ -1,11 +1,12 @@
-import type { ErrorAt } from "../policy/policy-text.ts";
+import type { ErrorAt } from "../errors.ts";
+import type { Naming } from "../sql/dialect.ts";
 import type { DisclosedTable } from "./disclosure.ts";
 import { disclosedColumn, disclosedTable } from "./listed-table.ts";
 import { NameIndex } from "./name-index.ts";
 import { NameResolver } from "./resolve-names.ts";
-import type { Naming, SourceRelation } from "./source-schema.ts";
+import type { SourceRelation } from "./source-schema.ts";
 
-const STARS = { kind: "constant", value: "***" } as const;
+const STARS = { kind: "constant", setting: "***" } as const;
 
 /** Shows everything but what is denied or masked, and whatever derives from those. */
 export function discloseOpenForm(

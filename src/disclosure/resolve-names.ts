@@ -1,5 +1,5 @@
-import { didYouMean } from "../policy/nearest-name.ts";
-import type { ErrorAt, PolicyPath } from "../policy/policy-text.ts";
+import type { ErrorAt, PolicyPath } from "../errors.ts";
+import { didYouMean } from "../nearest-name.ts";
 import type { NameIndex } from "./name-index.ts";
 
 interface Named {

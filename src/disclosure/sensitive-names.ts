@@ -31,7 +31,7 @@ export function wordsOf(name: string): string[] {
   );
 }
 
-/** True when a public column must also be listed in `allow_sensitive`. */
+/** True when a public column must also be listed in `allow_sensitive`. Fingerprints rest on this, so it must not change. */
 export function hasSensitiveName(column: SourceColumn, isForeignKey: boolean): boolean {
   const words = wordsOf(column.name);
   const joined = words.join("");

@@ -1,3 +1,5 @@
+import type { Family } from "../sql/type-families.ts";
+
 /** The database's whole structure, hidden parts included. It never reaches a caller. */
 export interface SourceSchema {
   /** Changes whenever anything below does. */
@@ -37,6 +39,8 @@ export type Affinity = "INTEGER" | "REAL" | "NUMERIC" | "TEXT" | "BLOB";
 export interface SourceColumn {
   readonly name: string;
   readonly type: string;
+  readonly family: Family;
+  /** As schema replies give it, in SQLite's terms on every engine. */
   readonly affinity: Affinity;
   readonly nullable: boolean;
   /** From 1; 0 outside the primary key. */
@@ -48,18 +52,20 @@ export interface SourceColumn {
   readonly unordered?: boolean;
 }
 
-/** One column pair; a composite key has one for each of its columns. */
 export interface ForeignKey {
-  readonly column: string;
   readonly referencedTable: string;
-  readonly referencedColumn: string;
+  /** More than one in a composite key. */
+  readonly pairs: readonly { readonly column: string; readonly referencedColumn: string }[];
 }
 
-/** How an engine matches names. */
-export interface Naming {
-  /** The key under which a stored name is found. */
-  key(stored: string): string;
-  /** The keys that a name written by a person may mean, best first. */
-  spellings(written: string): readonly string[];
-  isCatalog(table: string): boolean;
+type HasKeys = Pick<SourceRelation, "foreignKeys">;
+
+/** For what lists keys column by column. A join must use whole keys. */
+export function keyColumnsOf({ foreignKeys }: HasKeys): (ForeignKey["pairs"][number] & { referencedTable: string })[] {
+  return foreignKeys.flatMap(({ referencedTable, pairs }) => pairs.map((pair) => ({ ...pair, referencedTable })));
+}
+
+/** True for a column of a foreign key. */
+export function isReference({ foreignKeys }: HasKeys, column: string): boolean {
+  return foreignKeys.some(({ pairs }) => pairs.some((pair) => pair.column === column));
 }

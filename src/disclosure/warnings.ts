@@ -1,6 +1,8 @@
-import { ignoresValue, maskLabel } from "../policy/mask.ts";
-import type { Role } from "../policy/policy.ts";
+import { maskLabel } from "../masks/mask.ts";
+import type { Role } from "../policy/role.ts";
 import type { DisclosedColumn, DisclosedTable, Disclosure } from "./disclosure.ts";
+import { readsValue } from "./disclosure.ts";
+import { keyColumnsOf } from "./source-schema.ts";
 
 /** Tells the owner where a policy does less than it seems to, or undoes itself. These may name hidden things. */
 export function warningsFor(role: Role, disclosure: Disclosure): string[] {
@@ -8,7 +10,7 @@ export function warningsFor(role: Role, disclosure: Disclosure): string[] {
     "This policy is in the open form: every new table and column will be visible. " +
     "List `tables` to show only what you choose.";
   return [
-    ...(role.grant.form === "open" ? [openForm] : []),
+    ...(role.openForm ? [openForm] : []),
     ...disclosure.tables.items.flatMap((table) => [
       ...surprisesOfConnection(table),
       ...overruledColumns(table),
@@ -46,7 +48,7 @@ function overruledColumns(table: DisclosedTable): string[] {
 
 function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): string[] {
   const warnings = new Set<string>();
-  for (const key of table.foreignKeys) {
+  for (const key of keyColumnsOf(table)) {
     const parent = disclosure.tables.find(key.referencedTable);
     const [from, to] = [columnOf(table, key.column), parent && columnOf(parent, key.referencedColumn)];
     if (!parent || !from || !to) continue;
@@ -54,7 +56,7 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
     const isUnlinked = from.decidedBy === "masks" && from.mask?.kind === "hide";
     if (treatment(from) !== treatment(to) && !isUnlinked) {
       // A readable reference lists the parent's keys.
-      const givesAway = to.mask && !(from.mask && ignoresValue(from.mask));
+      const givesAway = to.mask && readsValue(from);
       warnings.add(
         `${table.name}.${from.name} (${treatment(from)}) references ${parent.name}.${to.name} (${treatment(to)}): ` +
           `the join will not work${givesAway ? ", and one end can give away what the other masks" : ""}. ` +
@@ -81,7 +83,7 @@ function generatedFromMasked(table: DisclosedTable): string[] {
 
 function derivedFromHidden(table: DisclosedTable, disclosure: Disclosure): string[] {
   const { name, reads = [] } = table;
-  if (table.columns.every(({ mask }) => mask && ignoresValue(mask))) return [];
+  if (!table.columns.some(readsValue)) return [];
   if (reads === "unknown" || table.kind === "virtual" || table.kind === "backing") {
     return [`${name} takes its rows from a source that cannot be traced. Make sure it repeats nothing you mask.`];
   }

@@ -2,11 +2,15 @@ import { randomUUID } from "node:crypto";
 import { disclose } from "../disclosure/disclose.ts";
 import type { Disclosure } from "../disclosure/disclosure.ts";
 import type { SourceSchema } from "../disclosure/source-schema.ts";
-import { type Engine, SchemaChanged, type Scope } from "../engines/engine.ts";
-import { unavailable } from "../engines/refusals.ts";
-import { ConfigError, Refusal } from "../errors.ts";
-import type { Limits } from "../policy/document.ts";
-import { noSuchRole, type Policy, type Role } from "../policy/policy.ts";
+import type { Engine } from "../engines/engine.ts";
+import { Refusal } from "../errors.ts";
+import { SchemaChanged, type Scope } from "../guard/query.ts";
+import { unavailable } from "../guard/refusals.ts";
+import { vetRules } from "../guard/vetting.ts";
+import type { Limits } from "../policy/limits.ts";
+import { noSuchRole, type Policy } from "../policy/policy.ts";
+import type { Role } from "../policy/role.ts";
+import { blankLiterals } from "../sql/blank-literals.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
 import type { Caller } from "./operation.ts";
 import { vetNamedQueries } from "./operations/named-query.ts";
@@ -25,9 +29,6 @@ export interface RoleView {
   readonly limits: Limits;
   /** The fingerprint that the owner expects. */
   readonly pin: string | undefined;
-  /** The variables that its row filters use. */
-  readonly variables: readonly string[];
-  readonly usesPseudonyms: boolean;
   readonly id: string;
 }
 
@@ -98,7 +99,7 @@ export class Enforcer {
 
   scopeOf(view: RoleView, caller: Caller): Scope {
     const given = new Map(Object.entries(caller.variables ?? {}));
-    const values = view.variables.map((name) => {
+    const values = view.disclosure.variables.map((name) => {
       const value = given.get(name);
       if (value) return [name, value] as const;
       const advice =
@@ -114,13 +115,13 @@ export class Enforcer {
       id: view.id + JSON.stringify(values),
       disclosure: view.disclosure,
       variables: Object.fromEntries(values),
-      pseudonymKey: view.usesPseudonyms ? this.pseudonymKey : "",
+      pseudonymKey: view.disclosure.usesPseudonyms ? this.pseudonymKey : "",
     };
   }
 
   blankLiterals(sql: string): string {
     const { dialect } = this.engine;
-    return dialect.blankLiterals(sql, (written) => dialect.spellings(written).some((key) => this.#names.has(key)));
+    return blankLiterals(sql, dialect, (name) => this.#names.has(dialect.key(name)));
   }
 
   /** Without `fresh`, the view may be outdated; the engine then throws `SchemaChanged` and runs nothing. */
@@ -148,25 +149,19 @@ export class Enforcer {
   async #apply(role: Role, schema: SourceSchema): Promise<RoleView> {
     const { engine } = this;
     const disclosure = disclose(role, schema, engine.dialect);
-    await engine.vet(disclosure, role.errorAt).catch((error) => {
-      if (!(error instanceof Refusal && error.code === "RESOURCE_LIMIT")) throw error;
-      throw role.errorAt(["tables"], `the row filters and computed columns could not be checked. ${error.message}`);
-    });
+    await vetRules(engine, disclosure, role.errorAt);
     // After a migration, a named query that it broke fails alone.
     if (!this.#views.has(role)) await vetNamedQueries(role, disclosure, engine);
-    const tables = disclosure.tables.items;
-    if (this.policy.document.audit_sql === "blanked") {
+    if (this.policy.blanksAuditedSql) {
+      const tables = disclosure.tables.items;
       const named = [...tables, ...tables.flatMap(({ columns }) => columns), ...disclosure.restricted.items];
       for (const { name } of named) this.#names.add(engine.dialect.key(name));
     }
-    const variables = tables.flatMap(({ rows }) => (rows ? engine.dialect.numberParameters(rows).names : []));
     const view = {
       role,
       disclosure,
       limits: { ...role.limits, max_rows: this.#settings.maxRows ?? role.limits.max_rows },
       pin: this.#settings.fingerprint ?? role.fingerprint,
-      variables: [...new Set(variables)],
-      usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => mask?.kind === "pseudonym")),
       id: randomUUID(),
     };
     this.#views.set(role, view);
@@ -184,18 +179,4 @@ async function despiteMigrations<Result>(work: (isRetry: boolean) => Promise<Res
     }
   }
   throw unavailable("The database's schema keeps changing.");
-}
-
-/** Completes "Calls …" in a message to the owner. */
-export function ofRole(role: string | undefined): string {
-  return role === undefined ? "without a role" : `of role ${role}`;
-}
-
-export function roleFaultMessage(role: string | undefined, { message }: ConfigError): string {
-  return `Calls ${ofRole(role)} are refused. ${message}`;
-}
-
-/** For the owner's terminal, where the cause is no secret. */
-export function asConfigError(error: unknown): unknown {
-  return error instanceof Refusal ? new ConfigError(error.details.forOwner ?? error.message) : error;
 }

@@ -1,8 +1,9 @@
 import type { Disclosure } from "../disclosure/disclosure.ts";
-import type { Dialect, Parameter, QueryResult } from "../engines/engine.ts";
 import type { ErrorCode } from "../errors.ts";
-import type { Limits } from "../policy/document.ts";
-import type { Role } from "../policy/policy.ts";
+import type { Parameter, QueryResult } from "../guard/query.ts";
+import type { Limits } from "../policy/limits.ts";
+import type { Role } from "../policy/role.ts";
+import type { Dialect } from "../sql/dialect.ts";
 
 /** Who asks. It comes from the command line or a credential, never from a tool's arguments. */
 export interface Caller {

@@ -1,5 +1,5 @@
-import { shorten } from "../engines/row-collector.ts";
 import { ConfigError, Refusal } from "../errors.ts";
+import { shorten } from "../guard/row-collector.ts";
 import type { AuditEntry } from "./audit-log.ts";
 import type { Enforcer } from "./enforcer.ts";
 import type { AuditFacts, Caller, Reply } from "./operation.ts";
@@ -37,7 +37,7 @@ export function auditEntry(
   milliseconds: number,
   enforcer: Enforcer | undefined,
 ): Omit<AuditEntry, "timestamp"> {
-  const blanks = enforcer?.policy.document.audit_sql === "blanked";
+  const blanks = enforcer?.policy.blanksAuditedSql;
   let sql = facts.sql?.slice(0, LONGEST_QUERY);
   if (blanks && sql) sql = enforcer.blankLiterals(sql);
   // The engine's complaint may quote one of the literals.

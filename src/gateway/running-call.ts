@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Deadline } from "../engines/deadline.ts";
-import { Locked, SchemaChanged } from "../engines/engine.ts";
-import { unavailable } from "../engines/refusals.ts";
 import { ConfigError, Refusal } from "../errors.ts";
-import { type Enforcer, NotApplied, type RoleView, roleFaultMessage } from "./enforcer.ts";
+import { Deadline } from "../guard/deadline.ts";
+import { Locked, SchemaChanged } from "../guard/query.ts";
+import { unavailable } from "../guard/refusals.ts";
+import { type Enforcer, NotApplied, type RoleView } from "./enforcer.ts";
 import type { AuditFacts, Call, Operation } from "./operation.ts";
+import { roleFaultMessage } from "./owner-log.ts";
 import { hasDrifted, schemaMismatch } from "./pin.ts";
 import type { Scheduler } from "./scheduler.ts";
 
@@ -88,7 +89,7 @@ export class RunningCall<Data> {
     const { engine } = enforcer;
     const { role, disclosure, limits } = view;
     const scope = enforcer.scopeOf(view, this.#call);
-    const common = { scope, refuseBlindUse: role.onMaskedUse === "refuse", deadline, yieldsToLocks: true };
+    const common = { scope, refusesHiddenUse: role.onMaskedUse === "refuse", deadline, yieldsToLocks: true };
     try {
       return await this.#operation.perform({
         role,

@@ -1,5 +1,5 @@
-import { cancelled } from "../engines/refusals.ts";
 import { Refusal } from "../errors.ts";
+import { cancelled } from "../guard/refusals.ts";
 
 const MOST_WAITING = 1024;
 const MOST_WAITING_PER_SUBJECT = 256;

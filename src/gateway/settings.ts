@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isDatabaseUrl } from "../engines/open-engine.ts";
+import { isDatabaseUrl } from "../address.ts";
 import { ConfigError, messageOf } from "../errors.ts";
-import { fingerprintText } from "../policy/document.ts";
 import type { Policy } from "../policy/policy.ts";
+import { FINGERPRINT } from "../policy/role.ts";
 
 const SHORTEST_KEY = 32;
 const HOW_TO_MAKE_A_KEY =
@@ -45,7 +45,7 @@ export function toSettings({ env = process.env, ...options }: GatewayOptions): S
     throw new ConfigError("--max-rows (MCP_MAX_ROWS) must be a whole number above zero.");
   }
   const fingerprint = options.fingerprint ?? (env.MCP_EXPECTED_FINGERPRINT || undefined);
-  if (fingerprint !== undefined && !fingerprintText.safeParse(fingerprint).success) {
+  if (fingerprint !== undefined && !FINGERPRINT.test(fingerprint)) {
     throw new ConfigError("--fingerprint (MCP_EXPECTED_FINGERPRINT) must be 64 hex digits. `check` prints it.");
   }
   const database = options.db || env.MCP_DB_PATH;
@@ -88,7 +88,7 @@ function readKeyFile(policy: Policy, settings: Settings): string | undefined {
 }
 
 function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env }: Settings): string | undefined {
-  return policy.document[key]?.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+  return policy[key]?.replace(/\$\{(\w+)\}/g, (_, name: string) => {
     const value = env[name];
     if (!value) throw policy.errorAt([key], `the environment variable ${name} is not set.`);
     return value;

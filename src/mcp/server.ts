@@ -6,13 +6,13 @@ import {
   Server,
 } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import type { Dialect } from "../engines/engine.ts";
 import { Refusal } from "../errors.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Call, Caller } from "../gateway/operation.ts";
-import type { Role } from "../policy/policy.ts";
+import type { Role } from "../policy/role.ts";
 import { BUILT_IN_TOOLS, TOOLSETS, type Toolset } from "../policy/tool-names.ts";
 import { PRODUCT } from "../product.ts";
+import type { Dialect } from "../sql/dialect.ts";
 import { BUILT_IN, namedQueryTool, present, type Tool, toolsetFor } from "./tools.ts";
 
 const ANNOTATIONS = { readOnlyHint: true, idempotentHint: true, destructiveHint: false, openWorldHint: false };

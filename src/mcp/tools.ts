@@ -1,13 +1,12 @@
 import * as z from "zod";
-import type { Parameter } from "../engines/engine.ts";
 import type { Operation, Reply } from "../gateway/operation.ts";
 import { describeTable, listTables } from "../gateway/operations/listings.ts";
 import { namedQuery } from "../gateway/operations/named-query.ts";
 import { DEFAULT_ROW_LIMIT, type QueryData, query } from "../gateway/operations/query.ts";
 import { inspectSchema, verifySchema } from "../gateway/operations/schema.ts";
 import { statistics } from "../gateway/operations/statistics.ts";
-import { type NamedQuery, parametersOf } from "../policy/document.ts";
-import type { Role } from "../policy/policy.ts";
+import type { Parameter } from "../guard/query.ts";
+import type { NamedQuery, Role } from "../policy/role.ts";
 import type { BuiltInTool, Toolset } from "../policy/tool-names.ts";
 import { type ObjectSchema, OUTPUT_SCHEMAS } from "./output-schemas.ts";
 
@@ -96,7 +95,7 @@ export const BUILT_IN: Readonly<Record<BuiltInTool, Tool>> = {
 const PARAMETER_TYPES = { integer: z.int, number: z.number, string: z.string, text: z.string, boolean: z.boolean };
 
 export function namedQueryTool(name: string, written: NamedQuery): Tool {
-  const parameters = parametersOf(written).map(({ name, type, description }) => [
+  const parameters = Object.entries(written.parameters).map(([name, { type, description }]) => [
     name,
     PARAMETER_TYPES[type]().meta({ description }),
   ]);
@@ -109,7 +108,7 @@ export function namedQueryTool(name: string, written: NamedQuery): Tool {
 }
 
 export function toolsetFor(role: Role | undefined, chosen: Toolset | undefined): Toolset {
-  return chosen ?? (role?.grant.form === "open" ? "basic" : "standard");
+  return chosen ?? (role?.openForm ? "basic" : "standard");
 }
 
 /** What the tool sends for a reply. */

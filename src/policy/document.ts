@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { writtenMask } from "../masks/syntax.ts";
 import { httpSettings } from "./http-settings.ts";
-import { writtenMask } from "./written-mask.ts";
+import type { Limits } from "./limits.ts";
+import { FINGERPRINT } from "./role.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -9,7 +11,7 @@ const namesOrAll = z.union([z.literal("all"), names], { error: "expected a list 
 const sql = z.string().trim().min(1, "expected SQL, found nothing");
 const milliseconds = z.int().min(1).max(LONGEST_TIMER_MS);
 
-export const fingerprintText = z.string().regex(/^[0-9a-fA-F]{64}$/, "expected a fingerprint of 64 hex digits");
+const fingerprintText = z.string().regex(FINGERPRINT, "expected a fingerprint of 64 hex digits");
 
 const tableRule = z.strictObject({
   description: z.string().optional().describe("What the table holds, for the assistant."),
@@ -32,7 +34,7 @@ const limits = z.strictObject({
   workers: z.int().min(1).max(64).describe("Queries that run at once."),
   seal_timeout_ms: milliseconds.describe("Deadline for building the masked copies a query needs (SQLite)."),
   max_staleness_ms: z.int().min(0).describe("How long a masked copy is reused after the data changed (SQLite)."),
-});
+} satisfies Record<keyof Limits, z.ZodType<number>>);
 
 const parameterType = z.enum(["integer", "number", "string", "text", "boolean"]);
 
@@ -60,7 +62,7 @@ const role = z.strictObject({
   fingerprint: fingerprintText.optional().describe("Refuse queries once the disclosed structure differs from this."),
 });
 
-/** The policy file as it is written. The published JSON Schema is generated from this. */
+/** The policy file as it is written, which only this folder reads. The published JSON Schema is generated from it. */
 export const policyDocument = z.strictObject({
   $schema: z.string().optional().describe("Where an editor finds this schema."),
   version: z.literal(1, "this release reads policy version 1").optional().describe("The policy format."),
@@ -76,19 +78,5 @@ export const policyDocument = z.strictObject({
 });
 
 export type PolicyDocument = z.infer<typeof policyDocument>;
-export type TableRule = z.infer<typeof tableRule>;
-export type Limits = z.infer<typeof limits>;
-export type NamedQuery = z.infer<typeof namedQuery>;
 export type WrittenRole = z.infer<typeof role>;
-
-export function parametersOf({ parameters = {} }: NamedQuery): QueryParameter[] {
-  return Object.entries(parameters).map(([name, type]) =>
-    typeof type === "string" ? { name, type } : { name, ...type },
-  );
-}
-
-interface QueryParameter {
-  readonly name: string;
-  readonly type: z.infer<typeof parameterType>;
-  readonly description?: string;
-}
+export type WrittenTable = z.infer<typeof tableRule>;

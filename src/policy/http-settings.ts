@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { didYouMean } from "./nearest-name.ts";
-import type { ErrorAt } from "./policy-text.ts";
+import type { ErrorAt } from "../errors.ts";
+import { didYouMean } from "../nearest-name.ts";
 
 /** Public-key algorithms only: with a shared secret, whoever can verify a token can also make one. */
 const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"] as const;

@@ -1,6 +1,4 @@
-import type { Limits } from "./document.ts";
-
-export const DEFAULT_LIMITS: Limits = {
+export const DEFAULT_LIMITS = {
   max_rows: 200,
   timeout_ms: 10_000,
   max_response_bytes: 32_000,
@@ -11,3 +9,5 @@ export const DEFAULT_LIMITS: Limits = {
   seal_timeout_ms: 120_000,
   max_staleness_ms: 0,
 };
+
+export type Limits = typeof DEFAULT_LIMITS;

@@ -1,13 +1,9 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
+import type { ErrorAt, PolicyPath } from "../errors.ts";
 import { ConfigError, messageOf } from "../errors.ts";
+import { didYouMean } from "../nearest-name.ts";
 import { type PolicyDocument, policyDocument } from "./document.ts";
-import { didYouMean } from "./nearest-name.ts";
-
-export type PolicyPath = readonly PropertyKey[];
-
-/** Makes an error that names the file, line and key of a place in the policy. */
-export type ErrorAt = (path: PolicyPath, cause: string) => ConfigError;
 
 /** What pasting leaves behind, and the parser reports as something else. */
 const SLIPS = [

@@ -1,5 +1,5 @@
 import type { Disclosure } from "../../disclosure/disclosure.ts";
-import { ignoresValue } from "../../policy/mask.ts";
+import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
 import { listedFunctions, mayRun } from "./guard/listed-functions.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
@@ -89,11 +89,10 @@ function neededColumns(disclosures: readonly Disclosure[], catalog: Catalog): Ma
     );
   };
   for (const table of disclosures.flatMap(({ tables }) => tables.items)) {
-    const read = table.columns.filter(({ mask }) => !(mask && ignoresValue(mask))).map(({ name }) => name);
+    const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
-    for (const written of [table.rows, ...table.columns.map(({ computed }) => computed)]) {
-      if (written === undefined) continue;
-      const { relations, names } = ownerExpression(written, catalog.relationOf(table), catalog, () => "$1");
+    for (const { sql } of ownerSqlOf(table)) {
+      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1");
       for (const relation of relations) need(relation, (name) => names.has(name) || names.has("*"));
     }
   }

@@ -1,58 +1,57 @@
-import type { ScanToken } from "libpg-query";
-import type { Dialect } from "../engine.ts";
+import { loadModule, type ScanToken } from "libpg-query";
+import type { Dialect } from "../../sql/dialect.ts";
+import type { Token } from "../../sql/tokens.ts";
 import { looksLikeCatalog, quoteName, spellings } from "./names.ts";
-import { type Edit, SqlText } from "./sql-text.ts";
+import { isComment, SqlText } from "./sql-text.ts";
 
 export const GUIDANCE =
   "The dialect is PostgreSQL: text goes in single quotes, names with capitals or odd characters go in double " +
   "quotes, and parameters are ? or $1.";
 
-const isWordLike = ({ tokenName, keywordKind }: ScanToken): boolean => tokenName === "IDENT" || keywordKind > 0;
+/** Its scanner works once `loadDialect` has been awaited. */
+export const postgresDialect: Dialect = {
+  name: "postgresql",
+  guidance: GUIDANCE,
+  key: (stored) => stored,
+  spellings,
+  isCatalog: looksLikeCatalog,
+  quoteName,
+  tokenize,
+  placeholder: (number) => ` $${number} `,
+};
 
-/** Each `:name`, as an edit whose text is the name. The colon of a slice such as `a[1:n]` touches what it follows. */
-export function variablesIn({ tokens }: SqlText): Edit[] {
-  return tokens.flatMap(({ text, start, end }, at) => {
-    const [before, name] = [tokens[at - 1], tokens[at + 1]];
-    if (text !== ":" || name?.start !== end || !isWordLike(name) || name.text.startsWith('"')) return [];
-    return before?.end === start && /[\w)\]'"]$/.test(before.text) ? [] : { start, end: name.end, text: name.text };
-  });
+export async function loadDialect(): Promise<Dialect> {
+  await loadModule();
+  return postgresDialect;
 }
 
-function scanned(sql: string): SqlText | undefined {
+/** PostgreSQL's own scanner, with each `:name` as one token. Text that it cannot scan counts as one string. */
+function tokenize(sql: string): Token[] {
+  let scanned: SqlText;
   try {
-    return SqlText.of(sql);
+    scanned = new SqlText(sql);
   } catch {
-    return undefined;
+    return [{ kind: "string", text: sql, start: 0 }];
   }
+  const tokens: Token[] = [];
+  for (const { token, start } of scanned.inCharacters()) {
+    const [before, colon] = [tokens.at(-2), tokens.at(-1)];
+    const next = { kind: kindOf(token), text: token.text, start };
+    const followsColon = next.kind === "word" && colon?.text === ":" && touches(colon, next);
+    // The colon of a slice, such as `a[1:n]`, touches a value.
+    if (followsColon && !(before && touches(before, colon) && /[\w)\]'"]$/.test(before.text))) {
+      tokens.splice(-1, 1, { kind: "parameter", text: `:${next.text}`, start: colon.start });
+    } else if (!isComment(token)) tokens.push(next);
+  }
+  return tokens;
 }
 
-/** The parser must be loaded. `isOwnTable` keeps a rule for a table such as pg_search_documents from being skipped. */
-export function postgresDialect(isOwnTable: (name: string) => boolean): Dialect {
-  return {
-    name: "postgresql",
-    guidance: GUIDANCE,
-    key: (stored) => stored,
-    spellings,
-    isCatalog: (table) => looksLikeCatalog(table) && !spellings(table).some(isOwnTable),
-    quoteName,
+const touches = (first: Token, second: Token): boolean => first.start + first.text.length === second.start;
 
-    numberParameters(sql) {
-      const text = scanned(sql);
-      // Whoever compiles it will say what is wrong.
-      if (!text) return { sql, names: [] };
-      const variables = variablesIn(text);
-      const names = [...new Set(variables.map((variable) => variable.text))];
-      return { sql: text.edited(variables.map((at) => ({ ...at, text: `$${names.indexOf(at.text) + 1}` }))), names };
-    },
-
-    blankLiterals(sql, isName) {
-      const tokens = scanned(sql)?.tokens;
-      if (!tokens) return "?";
-      const blanked = tokens.map(({ text, start }, at) => {
-        const isLiteral = /^(\.?\d|\$\D|(u&|[ebx])?')/i.test(text) || (text.endsWith('"') && !isName(text));
-        return (at > 0 && start !== tokens[at - 1]?.end ? " " : "") + (isLiteral ? "?" : text);
-      });
-      return blanked.join("");
-    },
-  };
+function kindOf({ text, tokenName, keywordKind }: ScanToken): Token["kind"] {
+  if (tokenName === "PARAM") return "parameter";
+  if (/^\.?\d/.test(text)) return "number";
+  if (/^(\$\D|(u&|[ebx])?')/i.test(text)) return "string";
+  if (text.endsWith('"')) return "quoted";
+  return tokenName === "IDENT" || keywordKind > 0 ? "word" : "symbol";
 }

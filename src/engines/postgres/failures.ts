@@ -1,6 +1,7 @@
 import { ConfigError, Refusal } from "../../errors.ts";
-import { Locked } from "../engine.ts";
-import { cancelled, notASelect, unavailable, unknownColumn } from "../refusals.ts";
+import { Locked } from "../../guard/query.ts";
+import { cancelled, notASelect, unavailable, unknownColumn } from "../../guard/refusals.ts";
+import { RunFailed } from "../../guard/session.ts";
 import { GUIDANCE } from "./dialect.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
 import { OWN_NAME } from "./guard/projection.ts";
@@ -41,7 +42,7 @@ export function describeFailure(
       "The query names a collation, search configuration or window that does not exist.",
       {
         hint: "Use a built-in one, such as \"C\" or 'english', without a schema.",
-        forOwner: query.runsOwnersSql && stage === "running" ? `A query failed with SQLSTATE ${code}.` : undefined,
+        forOwner: stage === "running" ? `A query failed with SQLSTATE ${code}.` : undefined,
       },
     );
   }
@@ -69,16 +70,16 @@ export function describeFailure(
     });
   }
   if (stage === "binding") return unfitParameter(message, where, query);
-  // Encoding errors quote bytes, and can come from inside a mask.
-  const mayQuoteHidden = query.runsOwnersSql || code === "22021" || code === "22P05";
-  const told = mayQuoteHidden ? (PLAIN_CAUSES[code] ?? `SQLSTATE ${code}`) : message;
-  const isOwnersFault = query.runsOwnersSql && /^(42|55|P0|38|39|2F|HV)/.test(code);
-  return new Refusal("QUERY_FAILED", `The query failed while running: ${told}.`, {
+  const behind = query.tables.map(({ name }) => name).join(", ") || "a query";
+  return new RunFailed({
+    message,
+    plainCause: PLAIN_CAUSES[code] ?? `SQLSTATE ${code}`,
     hint: "Guard against the values that break it, with CASE, NULLIF or a pattern.",
-    reason: "The query failed while running.",
-    forOwner: isOwnersFault
-      ? `A view, function or filter behind ${query.tables.map(({ name }) => name).join(", ") || "a query"} failed with ` +
-        `SQLSTATE ${code}. PostgreSQL's log has the message.`
+    readInPlace: query.tables,
+    // Encoding errors quote bytes, and can come from inside a mask.
+    mayComeFromDatabaseCode: query.runsDatabaseCode || code === "22021" || code === "22P05",
+    forOwner: /^(42|55|P0|38|39|2F|HV)/.test(code)
+      ? `A view, function or filter behind ${behind} failed with SQLSTATE ${code}. PostgreSQL's log has the message.`
       : undefined,
   });
 }

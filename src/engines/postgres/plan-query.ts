@@ -1,6 +1,6 @@
 import type { Disclosure } from "../../disclosure/disclosure.ts";
 import { Refusal } from "../../errors.ts";
-import { SchemaChanged } from "../engine.ts";
+import { SchemaChanged } from "../../guard/query.ts";
 import { describeFailure } from "./failures.ts";
 import { checkChosenCode } from "./guard/chosen-code.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
@@ -9,6 +9,7 @@ import type { Catalog } from "./schema/catalog.ts";
 import { SIGNATURES } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
 import { LEAVE_PATH } from "./schema/search-path.ts";
+import { OID } from "./values.ts";
 import { type Field, type Row, type Step, StepFailed, statement } from "./wire/client.ts";
 import type { Transaction } from "./wire/connections.ts";
 
@@ -30,16 +31,13 @@ const WITH_PARSE_TREE = [
   ...statement("SET LOCAL debug_print_parse = on"),
 ];
 
-/** It failed before the schema could be compared, so the cause may be a migration. */
-export class NotPlanned extends Error {
-  override readonly cause: Error;
-  /** The index of a parameter whose type the server could not tell. */
-  readonly untypedParameter: number | undefined;
+/** The server cannot tell the type of a parameter, as in `concat(?, name)`. A literal there would be text. */
+export class UntypedParameter extends Error {
+  readonly index: number;
 
-  constructor(cause: Error, untypedParameter?: number) {
-    super(cause.message);
-    this.cause = cause;
-    this.untypedParameter = untypedParameter;
+  constructor(index: number) {
+    super();
+    this.index = index;
   }
 }
 
@@ -65,18 +63,14 @@ export async function compileQuery(run: Run): Promise<readonly Field[]> {
   return fields;
 }
 
-/** The locks that it takes keep the tables as they were checked. */
-export async function planQuery(run: Run): Promise<Planned> {
+/** The planner's own choice, then a plan without any index's order. Their locks keep the tables as they were checked. */
+export async function* plansOf(run: Run): AsyncGenerator<Planned> {
   await checkNames(run);
   const { query, disclosure, catalog } = run;
   const isAtRisk = mayHaveHiddenOrder(query, disclosure, catalog);
   // A portal's own plan cannot be asked for, so checking another is of no use where each may differ.
-  const first = isAtRisk && query.hasUnsteadyPlan ? undefined : await plan(run, "as planned", [], isAtRisk);
-  const planned = first?.hasHiddenOrder === false ? first : await plan(run, "unordered", WITHOUT_INDEX_ORDER, false);
-  if (!planned.hasHiddenOrder) return planned;
-  throw new Refusal("QUERY_REJECTED", "Hidden data would decide the order of the rows.", {
-    hint: "Write the query another way, or read fewer tables at once.",
-  });
+  if (!(isAtRisk && query.hasUnsteadyPlan)) yield plan(run, "as planned", [], isAtRisk);
+  yield plan(run, "unordered", WITHOUT_INDEX_ORDER, false);
 }
 
 async function checkNames(run: Run): Promise<void> {
@@ -150,7 +144,7 @@ async function send({ transaction, query }: Run, steps: readonly Step[]): Promis
     const { step } = error;
     const stage = ({ parse: "compiling", bind: "binding", execute: "running" } as const)[step?.kind ?? "execute"];
     const [, number] = (error.cause.code === "42P18" && /\$(\d+)/.exec(error.message)) || [];
-    const failure = describeFailure(error, stage, query, step?.kind === "parse" ? step.text : query.sql);
-    throw new NotPlanned(failure, number ? Number(number) - 1 : undefined);
+    if (query.parameters[Number(number) - 1]?.typeOid === OID.unknown) throw new UntypedParameter(Number(number) - 1);
+    throw describeFailure(error, stage, query, step?.kind === "parse" ? step.text : query.sql);
   }
 }

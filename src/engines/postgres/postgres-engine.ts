@@ -1,38 +1,29 @@
-import { loadModule } from "libpg-query";
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
+import type { ErrorAt } from "../../errors.ts";
 import { ConfigError, Refusal } from "../../errors.ts";
-import type { ErrorAt } from "../../policy/policy-text.ts";
-import { Deadline } from "../deadline.ts";
-import {
-  type Engine,
-  Locked,
-  type QueryRequest,
-  type QueryResult,
-  SCHEMA_TIMEOUT_MS,
-  SchemaChanged,
-} from "../engine.ts";
-import { unavailable } from "../refusals.ts";
+import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
+import { runQuery } from "../../guard/pipeline.ts";
+import { Locked, type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";
+import { unavailable } from "../../guard/refusals.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import type { Engine } from "../engine.ts";
 import { advise } from "./advice.ts";
-import { postgresDialect } from "./dialect.ts";
-import { type GuardedQuery, guardQuery } from "./guard/guarded-query.ts";
-import { compileQuery, NotPlanned, planQuery } from "./plan-query.ts";
-import { readRows } from "./read-rows.ts";
+import { UntypedParameter } from "./plan-query.ts";
 import { Catalog } from "./schema/catalog.ts";
 import { STAMP } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
 import { LEAVE_PATH } from "./schema/search-path.ts";
-import { OID } from "./values.ts";
-import { vetOwnersSql, vetRules } from "./vet.ts";
+import type { Attempt } from "./session.ts";
+import { postgresSession } from "./session.ts";
+import { compileOwnerSql, vetAgainstCatalog } from "./vet.ts";
 import { StepFailed, statement } from "./wire/client.ts";
 import { Connections, type Transaction } from "./wire/connections.ts";
 import { ROLES_SETTINGS } from "./wire/settings.ts";
 
-type Answer = Omit<QueryResult, "tables" | "maskedUses" | "notes">;
-
 /** Queries run in the owner's cluster, rewritten so that they see only masked rows. Nothing is installed there. */
 export class PostgresEngine implements Engine {
-  readonly dialect = postgresDialect((name) => this.#catalog?.byName.has(name) ?? false);
+  readonly dialect: Dialect;
   readonly #connections: Connections;
   /** Those that were locked when the policy was vetted. Each is vetted before it is first read. */
   readonly #unvetted = new WeakMap<DisclosedTable, ErrorAt>();
@@ -41,12 +32,8 @@ export class PostgresEngine implements Engine {
   /** Refused calls share it, since it may outlast their deadlines. */
   #rereading: Promise<SourceSchema> | undefined;
 
-  static async open(url: string): Promise<PostgresEngine> {
-    await loadModule();
-    return new PostgresEngine(url);
-  }
-
-  private constructor(url: string) {
+  constructor(url: string, dialect: Dialect) {
+    this.dialect = dialect;
     this.#connections = new Connections(url);
   }
 
@@ -76,37 +63,42 @@ export class PostgresEngine implements Engine {
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
     const catalog = this.#catalogOf(disclosure);
-    vetRules(disclosure, catalog, errorAt);
+    vetAgainstCatalog(disclosure, catalog, errorAt);
     let tables = disclosure.tables.items;
     while (tables.length > 0) {
-      const locked = await this.#onSchema((transaction) => vetOwnersSql(transaction, tables, catalog, errorAt));
+      const locked = await this.#onSchema((transaction) => compileOwnerSql(transaction, tables, catalog, errorAt));
       if (!locked) return;
       this.#unvetted.set(locked, errorAt);
       tables = tables.slice(tables.indexOf(locked) + 1);
     }
   }
 
-  /** Success compares only the relations that were read. A refusal may rest on any other, so it compares them all. */
-  async query(request: QueryRequest): Promise<QueryResult> {
-    const { disclosure } = request.scope;
-    const catalog = this.#catalogOf(disclosure);
-    let query: GuardedQuery | undefined;
+  async query(request: QueryRequest, textParameters: readonly number[] = []): Promise<QueryResult> {
+    const { scope, deadline, yieldsToLocks } = request;
+    const catalog = this.#catalogOf(scope.disclosure);
+    let isCatalogConfirmed = false;
+    const attempt: Omit<Attempt, "transaction"> = {
+      catalog,
+      textParameters,
+      vetLate: (tables) => this.#vetLate(tables, deadline, catalog),
+      onCatalogConfirmed: () => (isCatalogConfirmed = true),
+    };
     try {
-      query = guardQuery(request, catalog);
-      const { tables, maskedUses, notes } = query;
-      if (await this.#vetLate(tables, request, catalog)) query = guardQuery(request, catalog);
-      const answer = await this.#run(query, request, catalog);
-      return { ...answer, tables: tables.map(({ name }) => name), maskedUses, notes };
+      return await this.#connections.transaction({ purpose: "query", deadline, yieldsToLocks }, (transaction) =>
+        runQuery(postgresSession({ ...attempt, transaction }), request),
+      );
     } catch (error) {
+      if (error instanceof UntypedParameter) return this.query(request, [...textParameters, error.index]);
       if (error instanceof SchemaChanged) this.#stamp = undefined;
-      const cause = error instanceof NotPlanned ? error.cause : error;
-      const mayBeOutdated = error !== cause || error instanceof ConfigError || (!query && error instanceof Refusal);
-      if (!mayBeOutdated || cause instanceof Locked) throw cause;
+      // A plan compares only the relations that it reads. An earlier refusal may rest on any other.
+      const blamesQuery =
+        error instanceof Refusal && (error.code === "QUERY_FAILED" || error.code === "QUERY_REJECTED");
+      if (!(error instanceof ConfigError || (blamesQuery && !isCatalogConfirmed))) throw error;
       this.#rereading ??= this.readSchema().finally(() => {
         this.#rereading = undefined;
       });
-      const { version } = await request.deadline.race(this.#rereading);
-      throw version === disclosure.sourceVersion ? cause : new SchemaChanged();
+      const { version } = await deadline.race(this.#rereading);
+      throw version === scope.disclosure.sourceVersion ? error : new SchemaChanged();
     }
   }
 
@@ -119,43 +111,18 @@ export class PostgresEngine implements Engine {
     ];
   }
 
-  async buildTwins(): Promise<never> {
-    throw new ConfigError("prove is for SQLite only: it would have to write a second database into your cluster.");
-  }
-
   close(): Promise<void> {
     return this.#connections.close();
   }
 
-  /** True if there was anything to vet. */
-  async #vetLate(tables: readonly DisclosedTable[], { deadline }: QueryRequest, catalog: Catalog): Promise<boolean> {
+  async #vetLate(tables: readonly DisclosedTable[], deadline: Deadline, catalog: Catalog): Promise<void> {
     const late = tables.filter((table) => this.#unvetted.has(table));
     const errorAt = late[0] && this.#unvetted.get(late[0]);
-    if (!errorAt) return false;
+    if (!errorAt) return;
     const bounds = { purpose: "schema", deadline, yieldsToLocks: true } as const;
-    const locked = await this.#connections.transaction(bounds, (each) => vetOwnersSql(each, late, catalog, errorAt));
+    const locked = await this.#connections.transaction(bounds, (each) => compileOwnerSql(each, late, catalog, errorAt));
     if (locked) throw new Locked();
     for (const table of late) this.#unvetted.delete(table);
-    return true;
-  }
-
-  async #run(query: GuardedQuery, request: QueryRequest, catalog: Catalog): Promise<Answer> {
-    const { deadline, yieldsToLocks, scope, limits, dryRun } = request;
-    try {
-      return await this.#connections.transaction({ purpose: "query", deadline, yieldsToLocks }, async (transaction) => {
-        const run = { transaction, query, disclosure: scope.disclosure, catalog };
-        if (dryRun) return { columns: (await compileQuery(run)).map(({ name }) => name), rows: [] };
-        const planned = await planQuery(run);
-        return { columns: planned.fields.map(({ name }) => name), ...(await readRows(run, planned, limits)) };
-      });
-    } catch (error) {
-      // As a literal in the same place would be, in concat(?, name) or ? IS NULL.
-      const at = (error instanceof NotPlanned ? error.untypedParameter : undefined) ?? -1;
-      const untyped = query.parameters[at];
-      if (untyped?.typeOid !== OID.unknown) throw error;
-      const parameters = query.parameters.with(at, { ...untyped, typeOid: OID.text });
-      return this.#run({ ...query, parameters }, request, catalog);
-    }
   }
 
   #catalogOf({ sourceVersion }: Disclosure): Catalog {

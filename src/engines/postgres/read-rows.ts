@@ -1,6 +1,5 @@
-import type { Limits } from "../../policy/document.ts";
-import type { Cell, CollectedRows } from "../engine.ts";
-import { RowCollector } from "../row-collector.ts";
+import type { Cell } from "../../guard/query.ts";
+import type { Limits } from "../../policy/limits.ts";
 import { describeFailure } from "./failures.ts";
 import type { Planned, Run } from "./plan-query.ts";
 import type { ColumnType } from "./schema/types.ts";
@@ -12,11 +11,15 @@ const MOST_ROWS_PER_EXECUTE = 2 ** 31 - 1;
 const DRAIN_MS = 20;
 
 /** Ends the transaction. */
-export async function readRows(run: Run, planned: Planned, limits: Limits): Promise<CollectedRows> {
+export async function readRows(
+  run: Run,
+  planned: Planned,
+  limits: Limits,
+  add: (row: Cell[]) => boolean,
+): Promise<void> {
   const { transaction, query, catalog } = run;
   // Longer than any cell that is kept whole, so that a clipped value is always cut again, and marked.
   const maxValueBytes = limits.max_cell_bytes * 2 + 64;
-  const collector = new RowCollector(limits);
   const types = planned.fields.map(({ dataTypeID }) => catalog.typeOf(dataTypeID));
   let isFull = false;
   let stopDraining = (): void => {};
@@ -32,7 +35,7 @@ export async function readRows(run: Run, planned: Planned, limits: Limits): Prom
   };
   const onRow = (row: Row): void => {
     if (isFull) return;
-    isFull = !collector.add(row.map(cellOf));
+    isFull = !add(row.map(cellOf));
     if (isFull) stopDraining();
   };
 
@@ -43,5 +46,4 @@ export async function readRows(run: Run, planned: Planned, limits: Limits): Prom
   await Promise.race([transaction.finish(steps, maxValueBytes), drained]).catch((error) => {
     if (!isFull) throw error instanceof StepFailed ? describeFailure(error, "running", query, query.sql) : error;
   });
-  return collector.collected;
 }

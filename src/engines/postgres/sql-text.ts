@@ -13,6 +13,8 @@ export interface Edit {
 
 export const insertAt = (position: number, text: string): Edit => ({ start: position, end: position, text });
 
+export const isComment = ({ tokenName }: ScanToken): boolean => tokenName.endsWith("_COMMENT");
+
 export function isWord(token: ScanToken | undefined, word: string): boolean {
   return token?.text.toLowerCase() === word;
 }
@@ -27,11 +29,11 @@ export class SqlText {
   /** Without its comments, which extensions read as planner hints. Throws on text that cannot be scanned. */
   static of(sql: string): SqlText {
     const text = new SqlText(sql);
-    const comments = text.tokens.filter(({ tokenName }) => tokenName.endsWith("_COMMENT"));
+    const comments = text.tokens.filter(isComment);
     return comments.length === 0 ? text : SqlText.of(text.edited(comments.map((token) => ({ ...token, text: "" }))));
   }
 
-  private constructor(sql: string) {
+  constructor(sql: string) {
     if (sql.match(OPERATOR_CHARACTERS)?.some(({ length }) => length > LONGEST_OPERATOR_RUN)) {
       throw new Error(`it has more than ${LONGEST_OPERATOR_RUN} signs in a row. Pass such a text as a parameter`);
     }
@@ -39,6 +41,16 @@ export class SqlText {
     this.#bytes = Buffer.from(sql);
     this.sql = this.#bytes.toString();
     this.tokens = sql.trim() === "" ? [] : scanSync(this.sql).tokens;
+  }
+
+  /** Each token with its start in JavaScript's characters. */
+  inCharacters(): { token: ScanToken; start: number }[] {
+    let [bytes, start] = [0, 0];
+    return this.tokens.map((token) => {
+      start += this.#bytes.toString("utf8", bytes, token.start).length;
+      bytes = token.start;
+      return { token, start };
+    });
   }
 
   /** The index of the token at a node's location. */

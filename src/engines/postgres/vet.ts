@@ -1,8 +1,9 @@
-import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import type { DisclosedTable, Disclosure, OwnerSql } from "../../disclosure/disclosure.ts";
+import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
+import type { ErrorAt } from "../../errors.ts";
 import { ConfigError } from "../../errors.ts";
-import { ignoresValue } from "../../policy/mask.ts";
-import { didYouMean } from "../../policy/nearest-name.ts";
-import type { ErrorAt, PolicyPath } from "../../policy/policy-text.ts";
+import { ignoresValue } from "../../masks/mask.ts";
+import { didYouMean } from "../../nearest-name.ts";
 import { listedFunction } from "./guard/listed-functions.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
@@ -11,7 +12,7 @@ import { type Field, type Step, StepFailed } from "./wire/client.ts";
 import { LOCK_NOT_AVAILABLE, type Transaction } from "./wire/connections.ts";
 
 /** Throws for a rule that PostgreSQL cannot keep, as far as the catalog tells. */
-export function vetRules(disclosure: Disclosure, catalog: Catalog, errorAt: ErrorAt): void {
+export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, errorAt: ErrorAt): void {
   for (const [at, name] of disclosure.functions.entries()) {
     if (listedFunction(name, catalog)) continue;
     const names = catalog.functions.keys();
@@ -20,9 +21,7 @@ export function vetRules(disclosure: Disclosure, catalog: Catalog, errorAt: Erro
   for (const table of disclosure.tables.items) {
     const path = ["tables", table.writtenAs];
     const { columns } = catalog.relationOf(table);
-    const unreadable = table.columns.find(
-      ({ name, mask }) => !(mask && ignoresValue(mask)) && columns.get(name)?.isReadable === false,
-    );
+    const unreadable = table.columns.filter(readsValue).find(({ name }) => columns.get(name)?.isReadable === false);
     if (unreadable)
       throw errorAt(path, `the connected role may not read ${table.name}.${unreadable.name}. Grant it, or hide it.`);
     const loophole = wayRoundRelatives(table, disclosure, catalog);
@@ -59,39 +58,21 @@ function wayRoundRelatives(table: DisclosedTable, disclosure: Disclosure, catalo
  * Has the server compile each row filter and computed column of `tables`. Returns the first table that another session
  * has locked, if there is one. Those before it are sound.
  */
-export async function vetOwnersSql(
+export async function compileOwnerSql(
   transaction: Transaction,
   tables: readonly DisclosedTable[],
   catalog: Catalog,
   errorAt: ErrorAt,
 ): Promise<DisclosedTable | undefined> {
-  const steps = new Map<Step | undefined, { table: DisclosedTable; path: PolicyPath }>();
-  for (const table of tables) {
-    const relation = catalog.relationOf(table);
-    for (const column of [undefined, ...table.columns]) {
-      const written = column ? column.computed : table.rows;
-      if (written === undefined) continue;
-      const path = ["tables", table.writtenAs, ...(column ? ["computed", column.name] : ["rows"])];
-      let count = 0;
-      const bind = (variable: string): string => {
-        if (!column) return `$${++count}`;
-        throw new Error(`:${variable} cannot be used. Variables are for \`rows\` only`);
-      };
+  const steps = new Map<Step | undefined, OwnerSql>(
+    tables.flatMap(ownerSqlOf).map((ownerSql) => {
       try {
-        const expression = ownerExpression(written, relation, catalog, bind);
-        checkMeaning(expression, catalog);
-        // In WHERE, so that an aggregate, window or set-returning function, which would mix rows, is an error.
-        const from = `FROM ${relation.sqlName} WHERE ${expression.sql}`;
-        const text = column ? `SELECT ${expression.sql} ${from} IS NULL` : `SELECT ${from}`;
-        const onFields = ([field]: Field[]): void => {
-          if (column && field) catalog.computedTypes.set(column, catalog.typeOf(field.dataTypeID));
-        };
-        steps.set({ kind: "parse", text, onFields }, { table, path });
+        return [compileStep(ownerSql, catalog), ownerSql];
       } catch (error) {
-        throw error instanceof ConfigError ? errorAt(path, error.message) : error;
+        throw error instanceof ConfigError ? errorAt(ownerSql.path, error.message) : error;
       }
-    }
-  }
+    }),
+  );
   try {
     await transaction.finish([...catalog.path.enter, ...steps.keys()] as Step[]);
     return undefined;
@@ -102,4 +83,18 @@ export async function vetOwnersSql(
     const hint = error.cause.code === "42P18" ? "Give the variable a type, as in :name::text." : error.cause.hint;
     throw errorAt(failed.path, `${error.message}. ${hint ?? ""}`.trim());
   }
+}
+
+function compileStep({ table, column, sql }: OwnerSql, catalog: Catalog): Step {
+  const relation = catalog.relationOf(table);
+  let count = 0;
+  const expression = ownerExpression(sql, relation, catalog, () => `$${++count}`);
+  checkMeaning(expression, catalog);
+  // In WHERE, so that an aggregate, window or set-returning function, which would mix rows, is an error.
+  const from = `FROM ${relation.sqlName} WHERE ${expression.sql}`;
+  if (!column) return { kind: "parse", text: `SELECT ${from}` };
+  const onFields = ([field]: Field[]): void => {
+    if (field) catalog.computedTypes.set(column, catalog.typeOf(field.dataTypeID));
+  };
+  return { kind: "parse", text: `SELECT ${expression.sql} ${from} IS NULL`, onFields };
 }

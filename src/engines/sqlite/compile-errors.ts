@@ -1,7 +1,7 @@
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
 import { Refusal } from "../../errors.ts";
-import { didYouMean } from "../../policy/nearest-name.ts";
-import { catalogRefused, unknownColumn, unknownTable } from "../refusals.ts";
+import { catalogRefused, unknownColumn, unknownTable } from "../../guard/refusals.ts";
+import { didYouMean } from "../../nearest-name.ts";
 import { sqliteDialect } from "./dialect.ts";
 import { ALLOWED_FUNCTIONS } from "./guard/allowed-functions.ts";
 

@@ -1,8 +1,7 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
-import type { ErrorCode, RefusalDetails } from "../../errors.ts";
-import type { PolicyPath } from "../../policy/policy-text.ts";
-import type { QueryRequest, QueryResult, Scope } from "../engine.ts";
+import type { ErrorCode, PolicyPath, RefusalDetails } from "../../errors.ts";
+import type { QueryRequest, QueryResult, Scope } from "../../guard/query.ts";
 
 // What the server and its query processes say to each other.
 

@@ -5,11 +5,11 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../../errors.ts";
-import type { Limits } from "../../policy/document.ts";
-import type { Deadline } from "../deadline.ts";
-import { SchemaChanged } from "../engine.ts";
-import { unavailable } from "../refusals.ts";
-import { FileLocked } from "./file-locked.ts";
+import type { Deadline } from "../../guard/deadline.ts";
+import { SchemaChanged } from "../../guard/query.ts";
+import { unavailable } from "../../guard/refusals.ts";
+import type { Limits } from "../../policy/limits.ts";
+import { FileLocked } from "./file/file-locked.ts";
 import {
   DROP_COPIES,
   type Job,

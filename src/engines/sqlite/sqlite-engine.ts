@@ -1,20 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import { ownerSqlOf, tracedReads } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
-import type { Limits } from "../../policy/document.ts";
+import type { ErrorAt } from "../../errors.ts";
+import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
+import { Locked, type QueryRequest, type QueryResult, type Scope } from "../../guard/query.ts";
+import { unavailable } from "../../guard/refusals.ts";
+import type { Limits } from "../../policy/limits.ts";
 import { DEFAULT_LIMITS } from "../../policy/limits.ts";
-import type { ErrorAt } from "../../policy/policy-text.ts";
-import { Deadline } from "../deadline.ts";
-import {
-  type Engine,
-  Locked,
-  type QueryRequest,
-  type QueryResult,
-  SCHEMA_TIMEOUT_MS,
-  type Scope,
-  type Twins,
-} from "../engine.ts";
-import { unavailable } from "../refusals.ts";
+import type { Engine, Twins } from "../engine.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
 import { TABLE_FUNCTIONS } from "./guard/allowed-functions.ts";
@@ -46,9 +40,7 @@ export class SqliteEngine implements Engine {
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-    const tables = disclosure.tables.items.filter(
-      (table) => table.rows !== undefined || table.columns.some((column) => column.computed !== undefined),
-    );
+    const tables = disclosure.tables.items.filter((table) => ownerSqlOf(table).length > 0);
     if (tables.length === 0) return;
     const scope = excerpt({ id: "", disclosure, variables: {}, pseudonymKey: "" }, tables);
     const fault = await this.#onSchema({ kind: "vet", scope });
@@ -58,9 +50,7 @@ export class SqliteEngine implements Engine {
   async query({ scope, deadline, yieldsToLocks, ...request }: QueryRequest): Promise<QueryResult> {
     const { disclosure } = scope;
     const named = [...possibleNames(tokenize(request.sql))].flatMap((name) => disclosure.tables.find(name) ?? []);
-    const behindViews = named
-      .flatMap(({ reads }) => (reads === "unknown" ? [] : (reads ?? [])))
-      .flatMap((read) => disclosure.tables.find(read.relation) ?? []);
+    const behindViews = named.flatMap(tracedReads).flatMap((read) => disclosure.tables.find(read.relation) ?? []);
     const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behindViews])]) } as const;
     try {
       return await patiently(yieldsToLocks ? PATIENCE_MS.yielding : deadline.limitMs, deadline, () =>

@@ -1,8 +1,5 @@
-export interface Token {
-  readonly kind: "word" | "quoted" | "string" | "number" | "parameter" | "symbol";
-  readonly text: string;
-  readonly start: number;
-}
+import type { Token } from "../../sql/tokens.ts";
+import { unquote } from "../../sql/tokens.ts";
 
 // Each alternative is one run of a character class, so no input makes it backtrack. An open quote runs to the end.
 const TOKEN = new RegExp(
@@ -41,40 +38,8 @@ export function foldCase(name: string): string {
   return /[\u0080-\uFFFF]/.test(name) ? name.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : name.toLowerCase();
 }
 
-export function unquote({ kind, text }: Token): string {
-  if (kind !== "quoted" && kind !== "string") return text;
-  const quote = text.charAt(0);
-  return quote === "[" ? text.slice(1, -1) : text.slice(1, -1).replaceAll(quote + quote, quote);
-}
-
 /** Everything in the SQL that could name a table or column, case-folded. SQLite takes 'a string' for a name too. */
 export function possibleNames(tokens: readonly Token[]): Set<string> {
   const named = tokens.filter(({ kind }) => kind === "word" || kind === "quoted" || kind === "string");
   return new Set(named.map((token) => foldCase(unquote(token))));
-}
-
-export function isWord(token: Token | undefined, ...words: string[]): boolean {
-  return token?.kind === "word" && words.includes(token.text.toLowerCase());
-}
-
-/** Pairs each token with the number of parentheses around it. A parenthesis is outside its own pair. */
-export function withDepth(tokens: readonly Token[]): (Token & { readonly depth: number })[] {
-  let depth = 0;
-  return tokens.map((token) => {
-    if (token.text === ")") depth--;
-    return { ...token, depth: token.text === "(" ? depth++ : depth };
-  });
-}
-
-/** Rewrites the tokens for which `replace` returns text, and keeps everything else as written. */
-export function replaceTokens(sql: string, replace: (token: Token) => string | undefined): string {
-  let rewritten = "";
-  let copied = 0;
-  for (const token of tokenize(sql)) {
-    const replacement = replace(token);
-    if (replacement === undefined) continue;
-    rewritten += sql.slice(copied, token.start) + replacement;
-    copied = token.start + token.text.length;
-  }
-  return rewritten + sql.slice(copied);
 }

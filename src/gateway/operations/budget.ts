@@ -1,4 +1,4 @@
-import type { Limits } from "../../policy/document.ts";
+import type { Limits } from "../../policy/limits.ts";
 
 const ENVELOPE_BYTES = '{"ok":true,"data":,"error":null}'.length;
 

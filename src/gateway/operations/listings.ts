@@ -1,4 +1,4 @@
-import { unknownTable } from "../../engines/refusals.ts";
+import { unknownTable } from "../../guard/refusals.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, mostThatFit } from "./budget.ts";
 import { fromCursor, toCursor } from "./cursor.ts";

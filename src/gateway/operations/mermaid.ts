@@ -1,5 +1,6 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
-import { maskLabel } from "../../policy/mask.ts";
+import { isReference, keyColumnsOf } from "../../disclosure/source-schema.ts";
+import { maskLabel } from "../../masks/mask.ts";
 
 /** A Mermaid ER diagram of the tables, and of the foreign keys that start at them. */
 export function mermaidDiagram(tables: readonly DisclosedTable[]): string {
@@ -8,7 +9,7 @@ export function mermaidDiagram(tables: readonly DisclosedTable[]): string {
     lines.push(`${quoted(table.name)} {`, ...table.columns.map((column) => attribute(column, table)), "}");
   }
   for (const { name, columns, foreignKeys } of tables) {
-    for (const key of foreignKeys) {
+    for (const key of keyColumnsOf({ foreignKeys })) {
       const parent = columns.find((column) => column.name === key.column)?.nullable ? "|o" : "||";
       lines.push(`${quoted(key.referencedTable)} ${parent}--o{ ${quoted(name)} : ${quoted(key.column)}`);
     }
@@ -16,12 +17,9 @@ export function mermaidDiagram(tables: readonly DisclosedTable[]): string {
   return lines.join("\n");
 }
 
-function attribute(column: DisclosedColumn, { foreignKeys }: DisclosedTable): string {
+function attribute(column: DisclosedColumn, table: DisclosedTable): string {
   const name = word(column.name);
-  const keys = [
-    ...(column.primaryKeyPosition > 0 ? ["PK"] : []),
-    ...(foreignKeys.some((key) => key.column === column.name) ? ["FK"] : []),
-  ];
+  const keys = [...(column.primaryKeyPosition > 0 ? ["PK"] : []), ...(isReference(table, column.name) ? ["FK"] : [])];
   const remarks = [
     ...(name === column.name ? [] : [column.name]),
     ...(column.mask ? [`masked ${maskLabel(column.mask)}`] : []),

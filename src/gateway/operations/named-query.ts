@@ -1,14 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Disclosure } from "../../disclosure/disclosure.ts";
-import { Deadline } from "../../engines/deadline.ts";
-import { type Engine, Locked, type Parameter, SCHEMA_TIMEOUT_MS } from "../../engines/engine.ts";
+import type { Engine } from "../../engines/engine.ts";
 import { Refusal } from "../../errors.ts";
-import { parametersOf } from "../../policy/document.ts";
-import type { Role } from "../../policy/policy.ts";
+import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
+import { Locked, type Parameter } from "../../guard/query.ts";
+import type { Role } from "../../policy/role.ts";
+import { numberVariables } from "../../sql/variables.ts";
 import type { Operation } from "../operation.ts";
 import { answer, type QueryData } from "./query.ts";
 
-/** PostgreSQL takes a parameter's type from its value, so a dry run needs one. */
+/** An engine may take a parameter's type from its value, so a dry run needs one. */
 const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" };
 
 /** The owner's SQL goes the same way as a caller's: over the masked tables, through the same guard. */
@@ -20,7 +21,7 @@ export function namedQuery(name: string, values: Readonly<Record<string, Paramet
       if (!written)
         throw new Refusal("QUERY_REJECTED", "This tool no longer exists.", { hint: "List the tools again." });
       access.facts.sql = written.sql;
-      const { sql, names } = access.dialect.numberParameters(written.sql);
+      const { sql, names } = numberVariables(written.sql, access.dialect);
       const parameters = names.map((parameter) => values[parameter] ?? null);
       return answer(access, { query: sql, parameters, row_limit: access.limits.max_rows });
     },
@@ -30,27 +31,18 @@ export function namedQuery(name: string, values: Readonly<Record<string, Paramet
 /** Throws a `ConfigError` for a named query that could never run. */
 export async function vetNamedQueries(role: Role, disclosure: Disclosure, engine: Engine): Promise<void> {
   const scope = { id: randomUUID(), disclosure, variables: {}, pseudonymKey: "" };
+  const refusesHiddenUse = role.onMaskedUse === "refuse";
+  const dryRun = { scope, limits: role.limits, refusesHiddenUse, dryRun: true, yieldsToLocks: true };
   for (const [name, written] of Object.entries(role.queries)) {
-    const { sql, names } = engine.dialect.numberParameters(written.sql);
-    const declared = Object.keys(written.parameters ?? {});
+    const { sql, names } = numberVariables(written.sql, engine.dialect);
+    const declared = Object.keys(written.parameters);
     const undeclared = names.find((parameter) => !declared.includes(parameter));
     if (undeclared) throw role.errorAt(["queries", name, "sql"], `:${undeclared} is not listed under parameters.`);
     const unused = declared.find((parameter) => !names.includes(parameter));
     if (unused) throw role.errorAt(["queries", name, "parameters", unused], `the SQL has no :${unused}.`);
+    const parameters = names.map((parameter) => SAMPLES[written.parameters[parameter]?.type ?? "string"]);
     try {
-      const types = new Map(parametersOf(written).map(({ name, type }) => [name, type]));
-      const parameters = names.map((parameter) => SAMPLES[types.get(parameter) ?? "string"]);
-      const refuseBlindUse = role.onMaskedUse === "refuse";
-      const request = {
-        scope,
-        sql,
-        parameters,
-        limits: role.limits,
-        refuseBlindUse,
-        dryRun: true,
-        yieldsToLocks: true,
-      };
-      await Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) => engine.query({ ...request, deadline }));
+      await Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) => engine.query({ ...dryRun, sql, parameters, deadline }));
     } catch (error) {
       // Only an early word is lost: the query goes through the guard whenever it is called.
       if (error instanceof Locked) continue;

@@ -1,45 +1,13 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
-import type { CollectedRows, ColumnName } from "../../engines/engine.ts";
-import type { Limits } from "../../policy/document.ts";
-import type { Mask } from "../../policy/mask.ts";
+import type { CollectedRows, MaskedUse } from "../../guard/query.ts";
+import { meaningOf } from "../../masks/mask.ts";
+import type { Limits } from "../../policy/limits.ts";
 import { firstThatFit } from "./budget.ts";
 
 // What a reply says so that its reader draws no wrong conclusion.
 
-const NOT_ABOUT_REAL_VALUES = "Matches, counts, groups and order say nothing about the real values.";
-
-/** What the query saw, and what its answer therefore does not mean. */
-function meaningOf(mask: Mask): string {
-  switch (mask.kind) {
-    case "hide":
-      return `the query saw NULL in every row. ${NOT_ABOUT_REAL_VALUES}`;
-    case "constant":
-      return `the query saw the same placeholder in every row. ${NOT_ABOUT_REAL_VALUES}`;
-    case "redact":
-      return "the query saw *** or NULL. Only whether a value exists is real: no match does not mean none exists.";
-    case "pseudonym":
-      return "the query saw pseudonyms. Joins on the same mask, groups and distinct counts hold (letter case counts); order, sums, patterns and matches on real values do not.";
-    case "keep_first":
-    case "keep_last":
-      return `the query saw only the ${mask.kind.slice("keep_".length)} ${mask.length} characters and ***. Different values can look equal, and a whole value never matches.`;
-    case "email_domain":
-      return "the query saw ***@domain. Groups and distinct counts are of domains, and a whole address never matches.";
-    case "date":
-      return `the query saw the first day of each ${mask.period}. Finer filters, order and differences are not those of the real dates.`;
-    case "bucket":
-      return `the query saw numbers rounded down to a multiple of ${mask.width}. Sums, averages and extremes are not the real ones.`;
-  }
-}
-
-export function maskedUseNotes(
-  uses: readonly ColumnName[],
-  tables: readonly DisclosedTable[],
-  budget: number,
-): string[] {
-  const notes = uses.flatMap(({ table, column }) => {
-    const mask = tables.find(({ name }) => name === table)?.columns.find(({ name }) => name === column)?.mask;
-    return mask ? `${table}.${column} is masked: ${meaningOf(mask)}` : [];
-  });
+export function maskedUseNotes(uses: readonly MaskedUse[], budget: number): string[] {
+  const notes = uses.map(({ name, mask }) => `${name} is masked: the query saw ${meaningOf(mask)}`);
   const kept = firstThatFit(notes, budget);
   const left = notes.length - kept.length;
   return left > 0 ? [...kept, `The query worked on the masked values of ${left} more column(s).`] : kept;

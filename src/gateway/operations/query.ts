@@ -1,7 +1,7 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
-import type { Cell, Parameter, QueryResult } from "../../engines/engine.ts";
-import { RowCollector } from "../../engines/row-collector.ts";
 import { Refusal } from "../../errors.ts";
+import type { Cell, Parameter, QueryResult } from "../../guard/query.ts";
+import { RowCollector } from "../../guard/row-collector.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, firstThatFit, jsonBytes, mostThatFit } from "./budget.ts";
 import { cutNotes, filterNotes, maskedUseNotes, shownMaskNotes } from "./notes.ts";
@@ -67,7 +67,7 @@ function fitReply(access: Access, result: QueryResult, rowLimit: number, namesMa
   const allMasked = tables.flatMap(({ name, columns }) => columns.flatMap((c) => (c.mask ? `${name}.${c.name}` : [])));
   const masked_columns = firstThatFit(allMasked, budget / 3);
   const notes = [
-    ...maskedUseNotes(result.maskedUses, tables, budget / 4),
+    ...maskedUseNotes(result.maskedUses, budget / 4),
     ...(namesMasksInNotes ? shownMaskNotes(result.columns, tables) : []),
     ...(masked_columns.length < allMasked.length ? ["masked_columns is incomplete: the schema lists them all."] : []),
     ...filterNotes(tables),

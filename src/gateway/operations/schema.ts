@@ -1,9 +1,10 @@
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
-import { unknownTable } from "../../engines/refusals.ts";
-import { shorten } from "../../engines/row-collector.ts";
+import { keyColumnsOf } from "../../disclosure/source-schema.ts";
 import { Refusal } from "../../errors.ts";
-import { fingerprintText } from "../../policy/document.ts";
-import { maskLabel } from "../../policy/mask.ts";
+import { unknownTable } from "../../guard/refusals.ts";
+import { shorten } from "../../guard/row-collector.ts";
+import { maskLabel } from "../../masks/mask.ts";
+import { FINGERPRINT } from "../../policy/role.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, firstThatFit, mostThatFit } from "./budget.ts";
 import { fromCursor, type Place, toCursor } from "./cursor.ts";
@@ -62,7 +63,7 @@ export function verifySchema(expected: string): Operation<{ matches: boolean; ac
   return {
     ignoresPin: true,
     perform({ disclosure: { fingerprint } }) {
-      if (fingerprintText.safeParse(expected).success) {
+      if (FINGERPRINT.test(expected)) {
         return { matches: expected.toLowerCase() === fingerprint, actual_fingerprint: fingerprint };
       }
       throw new Refusal("INVALID_INPUT", "A fingerprint is 64 hex digits.", { hint: "Take it from inspect_schema." });
@@ -123,7 +124,10 @@ class SchemaPage {
     const start = this.#place.column ?? 0;
     const part = (end?: number): DisclosedTable => {
       const columns = first.columns.slice(start, end);
-      const foreignKeys = first.foreignKeys.filter((key) => columns.some(({ name }) => name === key.column));
+      const foreignKeys = first.foreignKeys.map((key) => ({
+        ...key,
+        pairs: key.pairs.filter((pair) => columns.some(({ name }) => name === pair.column)),
+      }));
       return { ...first, columns, foreignKeys };
     };
     const tables = [part(), ...others];
@@ -187,7 +191,7 @@ function detailsOf(table: DisclosedTable, longestText: number): TableDetails {
       ...(mask && { mask: maskLabel(mask) }),
       ...described(description),
     })),
-    foreign_keys: table.foreignKeys.map((key) => ({
+    foreign_keys: keyColumnsOf(table).map((key) => ({
       column: key.column,
       referenced_table: key.referencedTable,
       referenced_column: key.referencedColumn,

@@ -1,7 +1,7 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
-import type { Cell } from "../../engines/engine.ts";
-import { unknownTable } from "../../engines/refusals.ts";
 import { Refusal } from "../../errors.ts";
+import type { Cell } from "../../guard/query.ts";
+import { unknownTable } from "../../guard/refusals.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, jsonBytes, mostThatFit } from "./budget.ts";
 import { filterNotes } from "./notes.ts";
@@ -87,7 +87,7 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
   return { table: table.name, row_count, columns: [...columns.values()], notes: [...notes] };
 }
 
-const isBinary = ({ type }: DisclosedColumn): boolean => /blob|bytea/i.test(type);
+const isBinary = ({ family }: DisclosedColumn): boolean => family === "binary";
 
 async function frequencies(select: Select, table: DisclosedTable, name: string): Promise<Partial<ColumnStatistics>> {
   const rows = await select(

@@ -63,7 +63,7 @@ export class Endpoint {
     if (path === "/healthz") return sendJson(response, 200, { status: "ok" });
     // While the policy is broken, callers are still let in, and the gateway refuses each call in words.
     const policy = await this.#options.gateway.lastSoundPolicy();
-    const settings = policy.document.http ?? DEFAULT_SETTINGS;
+    const settings = policy.http ?? DEFAULT_SETTINGS;
     let log = this.#failedSignIns;
     try {
       checkHostAndOrigin(request, settings, this.#options.host);

@@ -1,7 +1,7 @@
 import type { Node } from "libpg-query";
-import type { Parameter } from "../../engine.ts";
+import type { Parameter } from "../../../guard/query.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import { as, findAll, partsOf } from "../guard/tree.ts";
-import { listsBy } from "../lists-by-key.ts";
 import { INTEGERS } from "../schema/types.ts";
 
 const WHOLE_NUMBER = /^-?\d{1,18}$/;

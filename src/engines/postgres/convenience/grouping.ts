@@ -1,7 +1,7 @@
 import type { Node, SelectStmt } from "libpg-query";
+import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as } from "../guard/tree.ts";
-import { listsBy } from "../lists-by-key.ts";
 import { isWord, type SqlText } from "../sql-text.ts";
 import type { Origin } from "./namespace.ts";
 import type { Resolution } from "./resolve-columns.ts";

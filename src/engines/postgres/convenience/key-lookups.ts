@@ -1,9 +1,9 @@
 import type { A_Expr, Node } from "libpg-query";
-import type { Parameter } from "../../engine.ts";
+import type { Parameter } from "../../../guard/query.ts";
+import { addTo } from "../../lists-by-key.ts";
 import { COMPARISONS, type Lookup, lookupType } from "../guard/lookup-sql.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as, partsOf } from "../guard/tree.ts";
-import { addTo } from "../lists-by-key.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { Constants } from "./constants.ts";
 import type { Column, Origin } from "./namespace.ts";

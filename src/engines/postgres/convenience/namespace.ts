@@ -1,8 +1,8 @@
 import type { ColumnRef } from "libpg-query";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
+import { addTo } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { partsOf } from "../guard/tree.ts";
-import { addTo } from "../lists-by-key.ts";
 
 /** Stands for a name, or for any number of columns, that cannot be told without types. */
 export const UNKNOWN = "";

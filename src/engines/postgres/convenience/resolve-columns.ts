@@ -1,10 +1,10 @@
 import type * as ast from "libpg-query";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import type { TableReferences } from "../guard/table-references.ts";
 import { as, partsOf, walk } from "../guard/tree.ts";
-import { listsBy } from "../lists-by-key.ts";
 import { INTEGERS, scalarOf } from "../schema/types.ts";
 import { type Column, type Meaning, meaningOf, Namespace, type Origin, type Scope, UNKNOWN } from "./namespace.ts";
 

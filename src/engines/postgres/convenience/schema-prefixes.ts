@@ -1,6 +1,6 @@
 import type { Node } from "libpg-query";
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { unknownColumn } from "../../refusals.ts";
+import { unknownColumn } from "../../../guard/refusals.ts";
 import { findAll, partsOf } from "../guard/tree.ts";
 import { quoteName } from "../names.ts";
 import type { Edit, SqlText } from "../sql-text.ts";

@@ -1,7 +1,7 @@
 import type * as ast from "libpg-query";
 import { type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
-import { functionRefused, notASelect } from "../../refusals.ts";
+import { functionRefused, notASelect } from "../../../guard/refusals.ts";
 import { DEFAULT_SCHEMA, policyName, quoteName } from "../names.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";

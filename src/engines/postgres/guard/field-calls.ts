@@ -1,5 +1,5 @@
 import type { Node } from "libpg-query";
-import { functionRefused } from "../../refusals.ts";
+import { functionRefused } from "../../../guard/refusals.ts";
 import type { BuiltInRow, Code } from "../schema/code-sql.ts";
 import type { SearchPath } from "../schema/search-path.ts";
 import { ALLOWED_FUNCTIONS } from "./allowed-names.ts";

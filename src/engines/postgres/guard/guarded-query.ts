@@ -1,16 +1,18 @@
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
-import type { ColumnName, QueryRequest } from "../../engine.ts";
-import { refuseBlindUse, wrongParameterCount } from "../../refusals.ts";
+import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import type { QueryRequest } from "../../../guard/query.ts";
 import { groupByKeyEdits } from "../convenience/group-by-key.ts";
 import { keyLookups } from "../convenience/key-lookups.ts";
 import { notesOn } from "../convenience/notes.ts";
+import type { Resolution } from "../convenience/resolve-columns.ts";
 import { resolveColumns } from "../convenience/resolve-columns.ts";
 import { schemaPrefixEdits } from "../convenience/schema-prefixes.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { parameterType } from "../values.ts";
 import { type CheckedTree, checkTree } from "./check-tree.ts";
+import type { ParsedSelect } from "./parse-select.ts";
 import { parseSelect } from "./parse-select.ts";
 import { type BoundValue, Projections } from "./projection.ts";
+import type { TableRead } from "./table-reads.ts";
 import { replaceTable, resolveTables } from "./table-reads.ts";
 import { findTableReferences } from "./table-references.ts";
 
@@ -30,28 +32,33 @@ export interface GuardedQuery extends Omit<CheckedTree, "edits"> {
   readonly isOpaque: boolean;
   /** Its conditions can use a value that differs each time it is planned. */
   readonly hasUnsteadyPlan: boolean;
-  /** The owner's SQL runs over raw values, so an error may quote one. */
-  readonly runsOwnersSql: boolean;
-  readonly maskedUses: ColumnName[];
+  /** A function, a view, a foreign table or a generated column runs over raw values, so an error may quote one. */
+  readonly runsDatabaseCode: boolean;
   readonly notes: string[];
 }
 
-/** The way from SQL text to what is sent. Pure. Throws a `Refusal`. */
-export function guardQuery(request: QueryRequest, catalog: Catalog): GuardedQuery {
-  const { scope, parameters } = request;
-  const { text, tree, parameterCount } = parseSelect(request.sql);
-  const { edits, ...checked } = checkTree(text, tree, scope.disclosure, catalog);
-  const references = findTableReferences(tree);
-  const reads = resolveTables(references, scope.disclosure, catalog);
-  // Also what keeps the caller from naming one of our parameters.
-  if (parameterCount !== parameters.length) throw wrongParameterCount(parameterCount, parameters.length);
+/** A SELECT in which every name is allowed. */
+export interface CheckedQuery extends ParsedSelect {
+  readonly names: CheckedTree;
+  readonly reads: readonly TableRead[];
+  readonly tables: readonly DisclosedTable[];
+  readonly resolution: Resolution;
+}
 
+/** Pure. Throws a `Refusal`. */
+export function checkQuery(sql: string, disclosure: Disclosure, catalog: Catalog): CheckedQuery {
+  const parsed = parseSelect(sql);
+  const names = checkTree(parsed.text, parsed.tree, disclosure, catalog);
+  const references = findTableReferences(parsed.tree);
+  const reads = resolveTables(references, disclosure, catalog);
   const tables = [...new Set(reads.map(({ table }) => table))];
-  const resolution = resolveColumns(tree, references, reads);
-  const maskedUses = resolution.uses.flatMap(({ read, column }) =>
-    column.mask ? { table: read.table.name, column: column.name } : [],
-  );
-  if (request.refuseBlindUse) refuseBlindUse(maskedUses, tables);
+  return { ...parsed, names, reads, tables, resolution: resolveColumns(parsed.tree, references, reads) };
+}
+
+/** Writes what is sent to the server. Pure. */
+export function guardQuery(query: CheckedQuery, { scope, parameters }: QueryRequest, catalog: Catalog): GuardedQuery {
+  const { text, tree, parameterCount, reads, tables, resolution } = query;
+  const { edits, ...checked } = query.names;
   const grouping = groupByKeyEdits(text, tree, resolution, catalog);
   const prefixes = schemaPrefixEdits(text, tree, resolution, tables, grouping);
   const lookups = keyLookups(tree, resolution, parameters, catalog);
@@ -90,8 +97,7 @@ export function guardQuery(request: QueryRequest, catalog: Catalog): GuardedQuer
     relations,
     isOpaque,
     hasUnsteadyPlan: checked.callsListedFunction || projections.hasUnsteadyColumn,
-    runsOwnersSql: isOpaque || ownerExpressions.length > 0 || relations.some(computesWhenRead),
-    maskedUses,
+    runsDatabaseCode: isOpaque || relations.some(computesWhenRead),
     notes: notesOn(tables, resolution.uses, scope.disclosure, catalog),
   };
 }

@@ -1,60 +1,59 @@
-import type { Mask } from "../../../policy/mask.ts";
-import { PSEUDONYM_DIGITS } from "../../pseudonym.ts";
+import type { MaskSql } from "../../../masks/mask.ts";
+import { PSEUDONYM_DIGITS } from "../../../masks/pseudonym.ts";
+import type { Period } from "../../../masks/table.ts";
+import { isDate } from "../../../masks/table.ts";
 import { quoteName, quoteText } from "../names.ts";
 import { type ColumnType, DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import { ALLOWED_TYPES } from "./allowed-names.ts";
 
-/**
- * A mask as SQL over the column `raw`. No value makes one fail: each conversion sits inside a CASE that has checked
- * it. `pads` gives the parameters that hold `hmacPads`. A function has its schema where an overload could fit better.
- */
-export function maskSql(mask: Mask, raw: string, type: ColumnType, pads: () => readonly string[]): string {
-  const base = scalarOf(type);
-  // In the C collation, since patterns fail in some others. The result must not pass that on.
-  const text = base === "bytea" ? "NULL::text" : `(${raw}::text COLLATE "C")`;
-  const asText = (sql: string): string => `(${sql}) COLLATE "default"`;
-  switch (mask.kind) {
-    case "hide":
-      // Never the owner's own type: a domain may forbid NULL, and an enum's errors would spell out its labels.
-      return `NULL::${ALLOWED_TYPES.has(type.base) ? quoteName(type.base) : "text"}${type.isArray ? "[]" : ""}`;
-    case "constant":
-      if (typeof mask.value === "number") return `(${mask.value})`;
-      return `${quoteText(mask.value)}::${DATES.includes(base) && isDate(mask.value) ? "date" : "text"}`;
-    case "redact":
-      return `CASE WHEN pg_catalog.num_nonnulls(${raw}) = 1 THEN '***' END`;
-    case "pseudonym": {
-      const [inner, outer] = pads();
-      const bytes = base === "bytea" ? raw : `pg_catalog.convert_to(${raw}::text, 'UTF8')`;
-      return `left(encode(sha256(${outer}::bytea || sha256(${inner}::bytea || ${bytes})), 'hex'), ${PSEUDONYM_DIGITS})`;
-    }
-    case "keep_first":
-      return asText(
-        `left(${text}, CASE WHEN length(${text}) > ${mask.length} THEN ${mask.length} ELSE 0 END) || '***'`,
-      );
-    case "keep_last":
-      return asText(
-        `'***' || right(${text}, CASE WHEN length(${text}) > ${mask.length} THEN ${mask.length} ELSE 0 END)`,
-      );
-    case "email_domain": {
-      // Whatever else follows the @, such as a name or a second address, must not come along.
-      const isAddress = String.raw`${text} ~ '^[^@]*@[-.0-9A-Za-z\u00C0-\u1FFF\u3040-\uD7FF]+ *$'`;
-      return asText(`CASE WHEN ${isAddress} THEN '***@' || rtrim(split_part(${text}, '@', 2)) END`);
-    }
-    case "date": {
-      if (!DATES.includes(base)) return asText(dateOfText(text, mask.period));
-      const first = `date_trunc('${mask.period}', ${raw}::timestamp)::date`;
-      return `CASE WHEN ${raw} >= '0001-01-01' AND ${raw} < '10000-01-01' THEN ${first} END`;
-    }
-    case "bucket":
-      return bucketSql(raw, text, base, mask.width);
-  }
+export interface Raw {
+  /** The column, as SQL. */
+  readonly raw: string;
+  readonly type: ColumnType;
+  /** Gives the parameters that hold `hmacPads`. */
+  pads(): readonly string[];
 }
 
-function isDate(text: string): boolean {
-  return /^(?!0000)\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true;
-}
+/** In the C collation, since patterns fail in some others. `asText` keeps the result from passing that on. */
+const textOf = ({ raw, type }: Raw): string =>
+  scalarOf(type) === "bytea" ? "NULL::text" : `(${raw}::text COLLATE "C")`;
+const asText = (sql: string): string => `(${sql}) COLLATE "default"`;
 
-function dateOfText(text: string, period: "year" | "month" | "day"): string {
+/** `length` characters from one end, or none if that would be all of them. */
+const endOf = (side: "left" | "right", column: Raw, length: number): string =>
+  `${side}(${textOf(column)}, CASE WHEN length(${textOf(column)}) > ${length} THEN ${length} ELSE 0 END)`;
+
+/** Each conversion sits inside a CASE that has checked it. A function has its schema where an overload could fit better. */
+export const POSTGRES_MASKS: MaskSql<Raw> = {
+  // Never the owner's own type: a domain may forbid NULL, and an enum's errors would spell out its labels.
+  hide: ({ type }) =>
+    `NULL::${ALLOWED_TYPES.has(type.base) ? quoteName(type.base) : "text"}${type.isArray ? "[]" : ""}`,
+  constant({ type }, value) {
+    if (typeof value === "number") return `(${value})`;
+    return `${quoteText(value)}::${DATES.includes(scalarOf(type)) && isDate(value) ? "date" : "text"}`;
+  },
+  redact: ({ raw }) => `CASE WHEN pg_catalog.num_nonnulls(${raw}) = 1 THEN '***' END`,
+  pseudonym({ raw, type, pads }) {
+    const [inner, outer] = pads();
+    const bytes = scalarOf(type) === "bytea" ? raw : `pg_catalog.convert_to(${raw}::text, 'UTF8')`;
+    return `left(encode(sha256(${outer}::bytea || sha256(${inner}::bytea || ${bytes})), 'hex'), ${PSEUDONYM_DIGITS})`;
+  },
+  keep_first: (column, length) => asText(`${endOf("left", column, length)} || '***'`),
+  keep_last: (column, length) => asText(`'***' || ${endOf("right", column, length)}`),
+  email_domain(column) {
+    const isAddress = String.raw`${textOf(column)} ~ '^[^@]*@[-.0-9A-Za-z\u00C0-\u1FFF\u3040-\uD7FF]+ *$'`;
+    return asText(`CASE WHEN ${isAddress} THEN '***@' || rtrim(split_part(${textOf(column)}, '@', 2)) END`);
+  },
+  date(column, period) {
+    const { raw, type } = column;
+    if (!DATES.includes(scalarOf(type))) return asText(dateOfText(textOf(column), period));
+    const first = `date_trunc('${period}', ${raw}::timestamp)::date`;
+    return `CASE WHEN ${raw} >= '0001-01-01' AND ${raw} < '10000-01-01' THEN ${first} END`;
+  },
+  bucket: (column, width) => bucketSql(column.raw, textOf(column), scalarOf(column.type), width),
+};
+
+function dateOfText(text: string, period: Period): string {
   const looksLikeDate = `${text} ~ '^(?!0000)[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]($|[ T])'`;
   const day = `substr(${text}, 9, 2)::int`;
   const isInMonth = `date_part('day', (left(${text}, 8) || '01')::date + (${day} - 1)) = ${day}`;

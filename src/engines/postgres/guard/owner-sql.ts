@@ -1,7 +1,9 @@
 import { type Node, parseSync, type TypeName } from "libpg-query";
 import { ConfigError, messageOf } from "../../../errors.ts";
-import { didYouMean } from "../../../policy/nearest-name.ts";
-import { variablesIn } from "../dialect.ts";
+import { didYouMean } from "../../../nearest-name.ts";
+import { replaceTokens } from "../../../sql/tokens.ts";
+import { variableName } from "../../../sql/variables.ts";
+import { postgresDialect } from "../dialect.ts";
 import { DEFAULT_SCHEMA, policyName, quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { type Edit, insertAt, SqlText } from "../sql-text.ts";
@@ -100,14 +102,10 @@ function relationCalled(schema: string | undefined, name: string, catalog: Catal
 
 function parseExpression(written: string, bind: (variable: string) => string): { text: SqlText; tree: Node } {
   try {
-    const bare = SqlText.of(written);
-    let depth = 0;
-    for (const { text, tokenName } of bare.tokens) {
-      depth += Number(text === "(") - Number(text === ")");
-      if (depth < 0 || text === ";") throw new Error("must be one SQL expression");
-      if (tokenName === "PARAM") throw new Error(`${text} cannot be used. Variables are written :name`);
-    }
-    const bound = bare.edited(variablesIn(bare).map((variable) => ({ ...variable, text: bind(variable.text) })));
+    const bound = replaceTokens(SqlText.of(written).sql, postgresDialect.tokenize, (token) => {
+      const variable = variableName(token);
+      return variable && ` ${bind(variable)} `;
+    });
     const text = SqlText.of(`SELECT (${bound})`);
     return { text, tree: parseSync(text.sql).stmts?.[0]?.stmt as Node };
   } catch (error) {

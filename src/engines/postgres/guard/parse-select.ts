@@ -1,6 +1,6 @@
 import { type Node, parseSync } from "libpg-query";
 import { messageOf, Refusal } from "../../../errors.ts";
-import { noStatement, notASelect, severalStatements } from "../../refusals.ts";
+import { noStatement, notASelect, severalStatements } from "../../../guard/refusals.ts";
 import { GUIDANCE } from "../dialect.ts";
 import { type Edit, OPERATOR_CHARACTERS, SqlText } from "../sql-text.ts";
 import { as, findAll } from "./tree.ts";

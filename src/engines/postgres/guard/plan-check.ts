@@ -1,6 +1,6 @@
 import type { Disclosure } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
-import { listsBy } from "../lists-by-key.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import type { Catalog, Index, Relation } from "../schema/catalog.ts";
 import type { GuardedQuery } from "./guarded-query.ts";
 import { hidesRows, holdersOf, publicNames } from "./what-is-shown.ts";

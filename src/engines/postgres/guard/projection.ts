@@ -1,14 +1,17 @@
 import { randomBytes } from "node:crypto";
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import type { Scope } from "../../engine.ts";
-import { hmacPads } from "../../pseudonym.ts";
+import type { ColumnWriter } from "../../../guard/column-sql.ts";
+import { columnSql } from "../../../guard/column-sql.ts";
+import type { Scope } from "../../../guard/query.ts";
+import { hmacPads } from "../../../masks/pseudonym.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 import type { ColumnType } from "../schema/types.ts";
 import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
-import { maskSql } from "./mask-sql.ts";
+import type { Raw } from "./mask-sql.ts";
+import { POSTGRES_MASKS } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
 import { sortingOf } from "./row-order.ts";
 import { hidesRows } from "./what-is-shown.ts";
@@ -58,8 +61,9 @@ export class Projections {
     const relation = this.#catalog.relationOf(table);
     const source = `${withHeirs ? "" : "ONLY "}${relation.sqlName}`;
     const masked = this.#define(source, () => {
-      const columns = table.columns.map((column) => `${this.#column(column, relation)} AS ${quoteName(column.name)}`);
-      const filter = table.rows === undefined ? "" : ` WHERE ${this.#owners(table.rows, relation).sql}`;
+      const writer = this.#columnWriter(relation);
+      const columns = table.columns.map((column) => `${columnSql(column, writer)} AS ${quoteName(column.name)}`);
+      const filter = table.rows === undefined ? "" : ` WHERE ${this.#ownerSql(table.rows, relation).sql}`;
       return `SELECT ${columns} FROM ${source}${filter}`;
     });
     const sorting = sortingOf(table, this.#scope.disclosure, this.#catalog);
@@ -87,27 +91,36 @@ export class Projections {
     return name;
   }
 
-  #column(column: DisclosedColumn, relation: Relation): string {
-    const { name, mask, computed } = column;
-    if (computed !== undefined) {
-      const { sql, isUnsteady } = this.#owners(computed, relation);
-      this.hasUnsteadyColumn ||= isUnsteady;
-      return opaque(this.#defused(sql, this.#catalog.computedTypes.get(column)));
-    }
-    const { type } = relation.columns.get(name) as Column;
-    const raw = `${quoteName(relation.name)}.${quoteName(name)}`;
-    return mask ? maskSql(mask, raw, type, () => this.#padParameters()) : this.#defused(raw, type);
+  #columnWriter(relation: Relation): ColumnWriter<Raw> {
+    const rawOf = ({ name }: DisclosedColumn): Raw => ({
+      raw: `${quoteName(relation.name)}.${quoteName(name)}`,
+      type: (relation.columns.get(name) as Column).type,
+      pads: () => this.#padParameters(),
+    });
+    return {
+      masks: POSTGRES_MASKS,
+      rawOf,
+      public: (column) => this.#inHarmlessType(rawOf(column).raw, rawOf(column).type),
+      computed: (written, column) => {
+        const { sql, isUnsteady } = this.#ownerSql(written, relation);
+        this.hasUnsteadyColumn ||= isUnsteady;
+        return opaque(this.#inHarmlessType(sql, this.#catalog.computedTypes.get(column)));
+      },
+    };
   }
 
-  /** A literal beside a value takes that value's type. With some types, that would look things up for the caller. */
-  #defused(sql: string, type: ColumnType | undefined): string {
+  /**
+   * The caller's literal takes the type of the column beside it. As a regclass it would be looked up in the catalog,
+   * and as a domain checked by the owner's code.
+   */
+  #inHarmlessType(sql: string, type: ColumnType | undefined): string {
     if (type?.base === "oid") return `${sql}::int8${type.isArray ? "[]" : ""}`;
     if (!type || type.namesObjects) return `${sql}::text${type?.isArray ? "[]" : ""}`;
     // CASE gives a domain's base type.
     return this.#catalog.path.isCheckedByOwner(type.ownersTypes) ? `CASE WHEN true THEN ${sql} END` : sql;
   }
 
-  #owners(written: string, relation: Relation): OwnerExpression {
+  #ownerSql(written: string, relation: Relation): OwnerExpression {
     // A parameter for each use, so that each takes the type of what it is compared with.
     const bind = (variable: string): string =>
       this.#bind({ value: this.#scope.variables[variable] ?? null, typeOid: OID.unknown, isVariable: true });

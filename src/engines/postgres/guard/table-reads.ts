@@ -1,7 +1,7 @@
 import type { RangeVar } from "libpg-query";
 import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
-import { catalogRefused, unknownTable } from "../../refusals.ts";
+import { catalogRefused, unknownTable } from "../../../guard/refusals.ts";
 import { looksLikeCatalog, policyName, quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { type Edit, isWord, type SqlText } from "../sql-text.ts";

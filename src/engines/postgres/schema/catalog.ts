@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
-import { listsBy } from "../lists-by-key.ts";
+import { familyOf } from "../../../sql/type-families.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import { DEFAULT_SCHEMA, policyName, qualifiedSql } from "../names.ts";
 import { statement } from "../wire/client.ts";
 import type { Transaction } from "../wire/connections.ts";
@@ -171,11 +172,11 @@ export class Catalog {
       const target = this.byOid.get(key.target);
       if (!target) return [];
       const referenced = namesOf(key.targetColumns, target.byNumber);
-      return namesOf(key.columns, relation.byNumber).map((column = "", at) => ({
+      const pairs = namesOf(key.columns, relation.byNumber).map((column = "", at) => ({
         column,
-        referencedTable: target.policyName,
         referencedColumn: referenced[at] ?? "",
       }));
+      return { referencedTable: target.policyName, pairs };
     });
     const reads = this.relationsOf(sources.columns.keys()).map((source) => ({
       relation: source.policyName,
@@ -206,9 +207,13 @@ function namesOf(numbers: readonly (string | number)[], byNumber: Relation["byNu
 
 function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceColumn {
   const primaryKey = keys?.find(({ kind }) => kind === "p")?.columns ?? [];
+  const type = column.typeName.replace(/^public\./, "");
+  // Only bytea is binary, whatever an enum or a domain is called.
+  const isMisnamed = familyOf(type) === "binary" && column.type.base !== "bytea";
   return {
     name: column.name,
-    type: column.typeName.replace(/^public\./, ""),
+    type,
+    family: isMisnamed ? "text" : familyOf(type),
     affinity: affinityOf(column.type),
     nullable: !column.isNotNull,
     primaryKeyPosition: primaryKey.indexOf(column.number) + 1,

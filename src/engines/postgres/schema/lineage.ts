@@ -1,5 +1,5 @@
+import { addTo } from "../../lists-by-key.ts";
 import { ALLOWED_FUNCTIONS } from "../guard/allowed-names.ts";
-import { addTo } from "../lists-by-key.ts";
 import type { RelationRow } from "./catalog-sql.ts";
 
 export interface Sources {

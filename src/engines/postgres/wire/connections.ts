@@ -3,8 +3,8 @@ import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { messageOf, Refusal } from "../../../errors.ts";
-import type { Deadline } from "../../deadline.ts";
-import { cancelled, timedOut, unavailable } from "../../refusals.ts";
+import type { Deadline } from "../../../guard/deadline.ts";
+import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import { type Client, type Step, StepFailed, statement } from "./client.ts";
 import { poolConfigs } from "./pool-configs.ts";
 import { SETTINGS } from "./settings.ts";
@@ -65,7 +65,7 @@ export class Connections {
     this.#pools = poolConfigs(url).map((config) => new pg.Pool({ ...config, stream }).on("error", () => {}));
   }
 
-  /** If `work` ends, or is stopped, while the server is still busy, the server is told to stop. */
+  /** Takes a connection at the first step. If `work` ends, or is stopped, while the server is still busy, the server is told to stop. */
   async transaction<Result>(bounds: Bounds, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const { signal } = bounds.deadline;
     if (this.#closing) throw unavailable("The server is closing.");
@@ -74,17 +74,20 @@ export class Connections {
     const stopped = new Promise<never>((_, reject) => {
       stop = reject;
     });
+    // It may be stopped before any step waits for that.
+    stopped.catch(() => {});
     const onAbort = (): void => stop(signal.reason as Refusal);
     signal.addEventListener("abort", onAbort);
     this.#running.add(stop);
 
-    const connecting = this.#connect();
+    let connecting: Promise<Client & pg.PoolClient> | undefined;
     let inFlight: Promise<void> | undefined;
     let state = "unused" as State;
     let statementLimitMs = Number.POSITIVE_INFINITY;
     try {
-      const client = await Promise.race([connecting, stopped]);
       const send: Transaction["send"] = async (steps, maxValueBytes) => {
+        connecting ??= this.#connect();
+        const client = await Promise.race([stopped, connecting]);
         const opening = state === "unused" ? begin(bounds, (limitMs) => (statementLimitMs = limitMs)) : [];
         const sentAt = performance.now();
         state = "open";
@@ -110,7 +113,7 @@ export class Connections {
     } finally {
       signal.removeEventListener("abort", onAbort);
       this.#running.delete(stop);
-      const tidying = connecting.then((client) => giveBack(client, state, inFlight)).catch(() => {});
+      const tidying = connecting?.then((client) => giveBack(client, state, inFlight)).catch(() => {});
       // Waiting lets the next call have this connection, unless that means waiting for a server that may be gone.
       if (state !== "unused" && !inFlight) await tidying;
     }

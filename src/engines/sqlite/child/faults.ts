@@ -1,8 +1,8 @@
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Refusal } from "../../../errors.ts";
-import { unavailable } from "../../refusals.ts";
-import { faultOf } from "../guard/driver.ts";
+import { unavailable } from "../../../guard/refusals.ts";
+import { faultOf } from "../file/driver.ts";
 
 /** Words a failure of the file or the machine. SQLite's own text may name hidden tables, so only the owner gets it. */
 export function describeFault(error: unknown, file: string): Refusal {

@@ -1,15 +1,16 @@
 import { Refusal } from "../../../errors.ts";
+import { runQuery } from "../../../guard/pipeline.ts";
+import { SchemaChanged } from "../../../guard/query.ts";
+import { shorten } from "../../../guard/row-collector.ts";
 import { DEFAULT_LIMITS } from "../../../policy/limits.ts";
-import { SchemaChanged } from "../../engine.ts";
-import { shorten } from "../../row-collector.ts";
-import { FileLocked } from "../file-locked.ts";
-import { faultOf } from "../guard/driver.ts";
+import { faultOf } from "../file/driver.ts";
+import { FileLocked } from "../file/file-locked.ts";
 import { findOwnerSqlFault } from "../guard/owner-sql.ts";
-import type { Session } from "../guard/session.ts";
+import type { SqliteSession } from "../guard/session.ts";
 import { DROP_COPIES, type Job, NotCompiled, type Outcomes, type Reply } from "../messages.ts";
 import { readSchema } from "../schema/read-schema.ts";
 import { describeFault } from "./faults.ts";
-import { Sessions } from "./sessions.ts";
+import { SessionPool } from "./session-pool.ts";
 import { startWatchdog } from "./start-watchdog.ts";
 
 // The entry point of a query process.
@@ -25,24 +26,25 @@ const brief = (message: string): string => shorten(message, LONGEST_MESSAGE_BYTE
 const file = process.argv[2] as string;
 const send = (reply: Reply): void => void process.send?.(reply);
 const watch = startWatchdog();
-const sessions = new Sessions(file, send);
+const sessions = new SessionPool(file, send);
 let lastQueryEndedAt = Number.NEGATIVE_INFINITY;
 let releaseTimer: NodeJS.Timeout | undefined;
 
-function perform(job: Job, session: Session): Outcomes[Job["kind"]] {
+async function perform(job: Job, session: SqliteSession): Promise<Outcomes[Job["kind"]]> {
   const { source } = session;
-  if (job.kind === "schema") return source.version === job.knownVersion ? null : readSchema(source);
-  if (source.version !== job.scope.sourceVersion) throw new SchemaChanged();
-  return job.kind === "vet" ? findOwnerSqlFault(source, job.scope.tables) : session.query(job);
+  if (job.kind === "schema") return source.file.version === job.knownVersion ? null : readSchema(source);
+  if (source.file.version !== job.scope.sourceVersion) throw new SchemaChanged();
+  return job.kind === "vet" ? findOwnerSqlFault(source, job.scope.tables) : runQuery(session, job);
 }
 
-function answer(job: Job): Reply {
+async function answer(job: Job): Promise<Reply> {
   const [id, limits] = job.kind === "query" ? [job.scope.id, job.limits] : [SCHEMA_SESSION, DEFAULT_LIMITS];
   // Work on the schema needs no room, so it pushes out no copy.
   const room = job.kind === "query" ? limits.max_temp_mb : Number.POSITIVE_INFINITY;
   try {
     const caps = { memoryMb: limits.max_memory_mb, temporaryMb: room };
-    return { kind: "done", outcome: sessions.read(id, room, (session) => watch(caps, () => perform(job, session))) };
+    const outcome = await sessions.read(id, room, (session) => watch(caps, () => perform(job, session)));
+    return { kind: "done", outcome };
   } catch (error) {
     if (error instanceof SchemaChanged) return { kind: "schema changed" };
     if (error instanceof NotCompiled) return { kind: "not compiled", message: brief(error.message) };
@@ -55,17 +57,23 @@ function answer(job: Job): Reply {
   }
 }
 
-process.once("message", () => send({ kind: "running" }));
-process.on("message", (job: Job | typeof DROP_COPIES) => {
+async function handle(job: Job | typeof DROP_COPIES): Promise<void> {
   if (job === DROP_COPIES) return sessions.dropAllBut(SCHEMA_SESSION);
   const isInBurst = performance.now() - lastQueryEndedAt < BURST_GAP_MS;
-  const reply = answer(job);
+  const reply = await answer(job);
   if (job.kind === "query" && !job.dryRun && reply.kind !== "locked") lastQueryEndedAt = performance.now();
   // While we have a WAL database open, its last writer cannot fold the `-wal` into it and remove it.
   clearTimeout(releaseTimer);
   if (isInBurst) releaseTimer = setTimeout(() => sessions.releaseFile(), BURST_GAP_MS);
   else sessions.releaseFile();
   send(reply);
+}
+
+let lastHandled = Promise.resolve();
+process.once("message", () => send({ kind: "running" }));
+process.on("message", (job: Job | typeof DROP_COPIES) => {
+  // One after the other: copies must not be dropped under a running query.
+  lastHandled = lastHandled.then(() => handle(job));
 });
 process.on("disconnect", () => process.exit());
 // A signal to the whole process group is for the server, which finishes its calls and then ends this process.

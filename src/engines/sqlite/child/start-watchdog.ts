@@ -7,7 +7,7 @@ export interface WatchdogData {
   readonly parentId: number;
 }
 
-type Watch = <Result>(caps: { memoryMb: number; temporaryMb: number }, work: () => Result) => Result;
+type Watch = <Result>(caps: { memoryMb: number; temporaryMb: number }, work: () => Promise<Result>) => Promise<Result>;
 
 const LARGEST_CAP = 2 ** 31 - 1;
 
@@ -16,12 +16,12 @@ export function startWatchdog(): Watch {
   const capsMb = new Int32Array(new SharedArrayBuffer(8));
   const workerData: WatchdogData = { capsMb, parentId: process.ppid };
   new Worker(createRequire(import.meta.url).resolve("#sqlite-watchdog"), { workerData }).unref();
-  return ({ memoryMb, temporaryMb }, work) => {
+  return async ({ memoryMb, temporaryMb }, work) => {
     Atomics.store(capsMb, 1, Math.min(temporaryMb, LARGEST_CAP));
     Atomics.store(capsMb, 0, Math.min(memoryMb, LARGEST_CAP));
     Atomics.notify(capsMb, 0);
     try {
-      return work();
+      return await work();
     } finally {
       Atomics.store(capsMb, 0, 0);
     }

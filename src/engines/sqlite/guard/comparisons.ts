@@ -1,4 +1,5 @@
-import { isWord, type Token, tokenize, withDepth } from "../tokens.ts";
+import { isWord, type Token, withDepth } from "../../../sql/tokens.ts";
+import { tokenize } from "../tokens.ts";
 
 // Finds what a variable in the owner's SQL is compared with. A shape that is not known here is not guessed at.
 

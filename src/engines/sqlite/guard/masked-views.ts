@@ -1,8 +1,8 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import { quoteName } from "../dialect.ts";
+import { isStatementFault, unguessableName } from "../file/driver.ts";
 import type { Announce, QueryJob } from "../messages.ts";
-import { isStatementFault, unguessableName } from "./driver.ts";
 import { closeNames, closingKeepsMeaning, hasOpenNames } from "./open-names.ts";
 import type { Openable } from "./plan-check.ts";
 import { inlinedSelect, liveSelect } from "./projection.ts";

@@ -1,6 +1,7 @@
+import { isWord, replaceTokens, type Token, unquote } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
-import { foldCase, isWord, replaceTokens, type Token, tokenize, unquote } from "../tokens.ts";
-import { type Database, isStatementFault } from "./driver.ts";
+import { type Database, isStatementFault } from "../file/driver.ts";
+import { foldCase, tokenize } from "../tokens.ts";
 import { programOf } from "./program.ts";
 
 // SQLite compiles each view alone before it uses it, so a name that the view's own tables lack is an error. There are
@@ -21,7 +22,7 @@ export function hasOpenNames(sql: string): boolean {
 
 /** The same SQL without open names. Use it only if `closingKeepsMeaning`. */
 export function closeNames(sql: string): string {
-  return replaceTokens(sql, closedForm);
+  return replaceTokens(sql, tokenize, closedForm);
 }
 
 /** False for a "word" that was text, or a `true` that was a column. SQLite decides: both must compile to one program. */

@@ -1,17 +1,19 @@
 import { constants } from "@photostructure/sqlite";
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
-import { didYouMean } from "../../../policy/nearest-name.ts";
+import { didYouMean } from "../../../nearest-name.ts";
+import { isWord, replaceTokens, unquote } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
+import { isStatementFault } from "../file/driver.ts";
 import type { OwnerSqlFault } from "../messages.ts";
-import { isWord, possibleNames, replaceTokens, tokenize, unquote, withDepth } from "../tokens.ts";
-import { isStatementFault } from "./driver.ts";
+import { possibleNames, tokenize } from "../tokens.ts";
 import { ATTACHED, opensBtree, programOf } from "./program.ts";
 import type { Authorizer, Source } from "./source.ts";
 
 /** A row filter or computed column, ready to embed. A misspelt "name" must fail, not become a string that passes. */
 export function ownerExpression(sql: string): string {
-  return `(${replaceTokens(sql, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
+  return `(${replaceTokens(sql, tokenize, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
 }
 
 export function hasSubquery(sql: string): boolean {
@@ -21,15 +23,9 @@ export function hasSubquery(sql: string): boolean {
 
 /** Compiles each filter and computed column against the source. `source` must have no views of ours in it. */
 export function findOwnerSqlFault(source: Source, tables: readonly DisclosedTable[]): OwnerSqlFault | null {
-  for (const table of tables) {
-    const written = [
-      { key: ["rows"], sql: table.rows },
-      ...table.columns.map(({ name, computed }) => ({ key: ["computed", name], sql: computed })),
-    ];
-    for (const { key, sql } of written) {
-      const cause = sql === undefined ? undefined : faultIn(source, table, sql, key[0] === "rows");
-      if (cause) return { path: ["tables", table.writtenAs, ...key], cause };
-    }
+  for (const { table, sql, path } of tables.flatMap(ownerSqlOf)) {
+    const cause = faultIn(source, table, sql);
+    if (cause) return { path, cause };
   }
   return null;
 }
@@ -52,11 +48,7 @@ function connectionStateIn(source: Source, select: string): string | undefined {
   return found ?? names.find((name) => /^(pragma_|dbstat$)/.test(name) && !source.catalog.has(name));
 }
 
-function faultIn(source: Source, table: DisclosedTable, sql: string, isFilter: boolean): string | undefined {
-  const tokens = withDepth(tokenize(sql));
-  if (tokens.some(({ depth, text }) => depth < 0 || text === ";")) return "must be one SQL expression.";
-  const parameter = tokens.find(({ kind, text }) => kind === "parameter" && !(isFilter && text.startsWith(":")));
-  if (parameter) return `${parameter.text} cannot be used. Variables are written :name, and only in \`rows\`.`;
+function faultIn(source: Source, table: DisclosedTable, sql: string): string | undefined {
   try {
     // In WHERE, so that an aggregate or window function, which would mix rows, is an error.
     const select = `SELECT 1 FROM ${source.schemaName}.${table.sqlName} WHERE ${ownerExpression(sql)}`;

@@ -1,5 +1,5 @@
+import type { BoundValue, Database } from "../file/driver.ts";
 import { TABLE_FUNCTIONS } from "./allowed-functions.ts";
-import type { Database } from "./driver.ts";
 
 /** One row of EXPLAIN. What each operand means depends on the opcode: see https://sqlite.org/opcode.html. */
 export type Instruction = readonly [
@@ -15,11 +15,11 @@ export type Instruction = readonly [
 /** The numbers by which a program names its databases. */
 export const [MAIN, TEMP, ATTACHED] = [0, 1, 2];
 
-/** The bytecode that SQLite would run for `sql`, with no value bound. */
-export function programOf(database: Database, sql: string): Instruction[] {
+/** The bytecode that SQLite would run for `sql` with these values. */
+export function programOf(database: Database, sql: string, values: readonly BoundValue[] = []): Instruction[] {
   const statement = database.prepare(`EXPLAIN ${sql}`);
   statement.setReturnArrays(true);
-  return statement.all();
+  return statement.all(...values);
 }
 
 /** Its operands are the cursor, the root page and the database. */

@@ -1,7 +1,11 @@
-import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import type { ColumnWriter } from "../../../guard/column-sql.ts";
+import { columnSql } from "../../../guard/column-sql.ts";
+import { isWord, withDepth } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
-import { foldCase, isWord, tokenize, withDepth } from "../tokens.ts";
-import { maskSql } from "./mask-sql.ts";
+import { foldCase, tokenize } from "../tokens.ts";
+import type { Raw } from "./mask-sql.ts";
+import { SQLITE_MASKS } from "./mask-sql.ts";
 import { ownerExpression } from "./owner-sql.ts";
 import type { Source } from "./source.ts";
 import type { Storage } from "./storage.ts";
@@ -9,17 +13,18 @@ import { viewOrder } from "./view-order.ts";
 
 const MOST_ARGUMENTS = 1000;
 
-/** What the caller sees for a column, as SQL over the raw row. The one place where a mask is applied. */
-export function columnSql(column: DisclosedColumn, source: Source, storage: Storage): string {
-  if (column.computed !== undefined) return ownerExpression(column.computed);
-  const raw = quoteName(column.name);
-  if (column.mask) return maskSql(column.mask, raw, source.pseudonymFunction);
-  return storage.uncollatable.has(column.name) ? `${raw} COLLATE BINARY` : raw;
+export function columnWriter({ pseudonymFunction }: Source, { uncollatable }: Storage): ColumnWriter<Raw> {
+  return {
+    masks: SQLITE_MASKS,
+    rawOf: ({ name }) => ({ raw: quoteName(name), pseudonymFunction }),
+    public: ({ name }) => quoteName(name) + (uncollatable.has(name) ? " COLLATE BINARY" : ""),
+    computed: ownerExpression,
+  };
 }
 
 /** The masked table, read in place. It has no WHERE: a caller's predicate could run before it, on a hidden row. */
 export function liveSelect(table: DisclosedTable, source: Source, storage: Storage, useIndexes: boolean): string {
-  const columns = table.columns.map((column) => columnSql(column, source, storage));
+  const columns = table.columns.map((column) => columnSql(column, columnWriter(source, storage)));
   return `SELECT ${columns} FROM ${source.schemaName}.${table.sqlName}${useIndexes ? "" : " NOT INDEXED"}`;
 }
 
@@ -31,7 +36,7 @@ export function inlinedSelect(view: DisclosedTable, source: Source, storage: Sto
   const last = tokens.at(-1);
   const select = definition.slice(body?.start, (last?.start ?? 0) + (last?.text.length ?? 0));
   const stored = view.columns.filter(({ computed }) => computed === undefined).map(({ name }) => quoteName(name));
-  const columns = view.columns.map((column) => columnSql(column, source, storage));
+  const columns = view.columns.map((column) => columnSql(column, columnWriter(source, storage)));
   const { schemaName: inner } = source;
   const named = columns.map((sql, at) => ({ sql: `${sql} AS ${inner}_${at}`, name: `${inner}_${at}`, type: "" }));
   const masked = `WITH ${inner} (${stored}) AS (${select}) SELECT ${named.map(({ sql }) => sql)} FROM ${inner} AS ${view.sqlName}`;

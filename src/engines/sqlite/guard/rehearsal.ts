@@ -1,11 +1,11 @@
 import { constants } from "@photostructure/sqlite";
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, type Refusal } from "../../../errors.ts";
-import { catalogRefused, functionRefused, notASelect } from "../../refusals.ts";
+import { catalogRefused, functionRefused, notASelect } from "../../../guard/refusals.ts";
 import { quoteName } from "../dialect.ts";
+import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "../file/driver.ts";
 import { NotCompiled } from "../messages.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
-import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "./driver.ts";
 import { type Instruction, MAIN, opensBtree, programOf, tableFunctionAddresses, writes } from "./program.ts";
 import type { Authorizer } from "./source.ts";
 import type { Storage } from "./storage.ts";

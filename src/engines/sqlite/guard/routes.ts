@@ -1,5 +1,6 @@
-import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
-import { foldCase, isWord, possibleNames, type Token, tokenize } from "../tokens.ts";
+import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
+import { isWord, type Token } from "../../../sql/tokens.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import type { ColumnUse } from "./masked-use.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
@@ -42,7 +43,7 @@ export function demandsOf(
     }
   }
   const inlined = tables.filter((table) => rehearsed.reads.has(table.name) && canInline(table, tables, source));
-  const behindViews = new Set(inlined.flatMap((view) => readsOf(view).map(({ relation }) => relation)));
+  const behindViews = new Set(inlined.flatMap((view) => tracedReads(view).map(({ relation }) => relation)));
   const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
   // The rehearsal does not look inside a view, so any condition anywhere may be a look-up.
   const mayLookUp = [
@@ -109,8 +110,6 @@ function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): 
   });
 }
 
-const readsOf = ({ reads }: DisclosedTable) => (reads === "unknown" ? [] : (reads ?? []));
-
 /** True when the view's own SELECT gives the same rows over the masked tables as over the source's. */
 function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], source: Source): boolean {
   if (view.kind !== "view" || view.reads === "unknown" || mustBeCopied(view)) return false;
@@ -122,7 +121,7 @@ function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], sour
       (token.text === "*" && /^(select|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? "")),
   );
   if (names.has("main") || tokens.some((token) => isWord(token, "indexed"))) return false;
-  return readsOf(view).every(({ relation, columns }) => {
+  return tracedReads(view).every(({ relation, columns }) => {
     const table = tables.find(({ name }) => name === relation);
     if (!table || table.kind === "virtual" || table.rows !== undefined) return false;
     // Our views have no rowid, and SQLite renames a view's column that is called true or false.

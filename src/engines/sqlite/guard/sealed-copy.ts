@@ -1,9 +1,11 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { ignoresValue } from "../../../policy/mask.ts";
+import { readsValue } from "../../../disclosure/disclosure.ts";
+import { isReference } from "../../../disclosure/source-schema.ts";
+import { columnSql } from "../../../guard/column-sql.ts";
 import { quoteName } from "../dialect.ts";
-import { prepareCommand, rowsOf, unguessableName } from "./driver.ts";
+import { prepareCommand, rowsOf, unguessableName } from "../file/driver.ts";
 import { ownerExpression } from "./owner-sql.ts";
-import { columnSql, valueOrder } from "./projection.ts";
+import { columnWriter, valueOrder } from "./projection.ts";
 import { readsClock } from "./reads-clock.ts";
 import type { Source } from "./source.ts";
 import { areComparedAsText, collationsOf, type Storage } from "./storage.ts";
@@ -44,11 +46,13 @@ export class SealedCopy {
     this.#source = source;
     this.#table = table;
     this.#storage = storage;
-    this.#dataVersion = source.dataVersion;
+    this.#dataVersion = source.file.dataVersion;
     this.#readsClock = readsClock(table, source);
 
-    const varying = table.columns.filter(({ mask }) => !(mask && ignoresValue(mask)));
-    const projected = varying.map((column, at) => `${columnSql(column, source, storage)} AS ${this.#name}_${at}`);
+    const varying = table.columns.filter(readsValue);
+    const projected = varying.map(
+      (column, at) => `${columnSql(column, columnWriter(source, storage))} AS ${this.#name}_${at}`,
+    );
     const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
     const select = `SELECT ${projected.join() || "NULL"} FROM ${source.schemaName}.${table.sqlName} ${unindexed}`;
     this.#describeFields(varying, select);
@@ -67,7 +71,7 @@ export class SealedCopy {
 
   isFresh(maxStalenessMs: number): boolean {
     const age = performance.now() - this.#builtAt;
-    const isCurrent = this.#dataVersion === this.#source.dataVersion;
+    const isCurrent = this.#dataVersion === this.#source.file.dataVersion;
     return age < maxStalenessMs || (isCurrent && !(this.#readsClock && age > CLOCK_COPY_LIFETIME_MS));
   }
 
@@ -78,7 +82,7 @@ export class SealedCopy {
   /** `+` gives an expression back its lack of affinity. Only numbers need that, and it keeps a join from indexing them. */
   #columnSql(column: DisclosedColumn): string {
     const field = this.#fields.get(column);
-    if (!field) return columnSql(column, this.#source, this.#storage);
+    if (!field) return columnSql(column, columnWriter(this.#source, this.#storage));
     const numbers = `SELECT 1 FROM temp.${this.#name} WHERE typeof(${field.name}) IN ('integer', 'real') LIMIT 1`;
     return field.hasNoAffinity && rowsOf(this.#source.database, numbers).length > 0 ? `+${field.name}` : field.name;
   }
@@ -150,6 +154,6 @@ function joinColumnOf({ columns, foreignKeys, rows, sealed }: DisclosedTable): D
   if (sealed || rows !== undefined) return undefined;
   const pseudonyms = columns.filter(({ mask }) => mask?.kind === "pseudonym");
   const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
-    primaryKeyPosition > 0 || foreignKeys.some(({ column }) => column === name);
+    primaryKeyPosition > 0 || isReference({ foreignKeys }, name);
   return pseudonyms.find(isKey) ?? pseudonyms.at(-1);
 }

@@ -1,116 +1,33 @@
-import { createHash } from "node:crypto";
-import type { BigIntStats } from "node:fs";
-import { constants, type StatementSyncInstance } from "@photostructure/sqlite";
-import { LRUCache } from "lru-cache";
-import { messageOf } from "../../../errors.ts";
-import { unavailable } from "../../refusals.ts";
-import { foldCase, type Token, tokenize } from "../tokens.ts";
+import { constants } from "@photostructure/sqlite";
+import type { Token } from "../../../sql/tokens.ts";
+import type { Attachment } from "../file/attachment.ts";
+import type { Database } from "../file/driver.ts";
+import { unguessableName } from "../file/driver.ts";
+import { foldCase, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
-import { type Access, DatabaseFile } from "./database-file.ts";
-import {
-  type BoundValue,
-  type Database,
-  faultOf,
-  openEmptyDatabase,
-  prepareCommand,
-  rowsOf,
-  unguessableName,
-} from "./driver.ts";
-import { type Instruction, tableFunctionAddresses } from "./program.ts";
+import { tableFunctionAddresses } from "./program.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
 
-const SMALLEST_PAGE_BYTES = 512n;
-const CACHE_KIB = 32_000;
-/** Only Linux lets the memory cap tell mapped pages from private ones. SQLite maps 2 GiB at most. */
-const MAPPED_BYTES = process.platform === "linux" ? 2 ** 31 : 0;
-
-export interface CatalogEntry {
-  readonly type: "table" | "index" | "view";
-  readonly name: string;
-  readonly tbl_name: string;
-  readonly rootpage: number;
-  readonly sql: string | null;
-}
-
-/** The file at the start of a transaction. SQLite's two counters mean nothing once it has been detached. */
-interface Seen {
-  readonly stats: BigIntStats;
-  readonly mark: string | undefined;
-  readonly schemaVersion: number;
-  readonly dataVersion: number;
-}
-
 export type Authorizer = NonNullable<Parameters<Database["setAuthorizer"]>[0]>;
 
-/** A read-only connection whose `main` is empty, with the owner's file attached under a name no caller can guess. */
+/** The owner's database as the guard uses it: its definitions, and the rules under which SQL runs on it. */
 export class Source {
+  readonly file: Attachment;
   readonly database: Database;
   readonly schemaName: string;
+  readonly catalog: Attachment["catalog"];
   readonly pseudonymFunction = unguessableName();
   readonly tableFunctions: ReadonlySet<unknown>;
-  /** Keyed by case-folded name. */
-  readonly catalog: ReadonlyMap<string, CatalogEntry>;
-  /** A hash of the catalog: two files can have the same `schema_version`. */
-  readonly version: string;
-  /** The case-folded tables for which the planner has loaded statistics. */
-  readonly analysed: ReadonlySet<string>;
-  readonly #file: DatabaseFile;
-  readonly #statements: Record<"begin" | "end" | "schemaVersion" | "dataVersion", StatementSyncInstance>;
-  readonly #compiled = new LRUCache<string, StatementSyncInstance>({ max: 8 });
-  readonly #programs = new WeakMap<StatementSyncInstance, readonly Instruction[]>();
-  #wasCompiled = false;
-  #seen: Seen;
-  #isAttached = true;
-  #dataVersion = 0;
   #authorizer: Authorizer | undefined;
 
-  /** Returns inside a read transaction. */
-  static open(path: string, access: Access = "owner"): Source {
-    const file = new DatabaseFile(path);
-    const stats = file.stat();
-    const schemaName = unguessableName();
-    // ATTACH needs both databases in one text encoding, and says so only by failing.
-    for (const encoding of ["UTF-8", "UTF-16le", "UTF-16be"]) {
-      const database = openEmptyDatabase();
-      try {
-        database.exec(`PRAGMA encoding = '${encoding}'`);
-        attach(database, file, access, schemaName);
-        return new Source(database, schemaName, file, stats);
-      } catch (error) {
-        closeAttached(database, schemaName);
-        if (!messageOf(error).includes("same text encoding")) throw error;
-      }
-    }
-    throw unavailable(`${file.path}: the database has an unknown text encoding.`);
-  }
-
-  private constructor(database: Database, schemaName: string, file: DatabaseFile, stats: BigIntStats) {
-    this.database = database;
-    this.schemaName = schemaName;
-    this.#file = file;
-    // `main` is empty, but its cache size is also how much SQLite sorts in memory.
-    for (const schema of ["main", "temp"]) database.exec(`PRAGMA ${schema}.cache_size = -${CACHE_KIB}`);
-    // A copy that is built again passes through the journal, so that must be a file.
-    database.exec("PRAGMA temp.journal_mode = TRUNCATE; PRAGMA query_only = ON");
-    this.tableFunctions = tableFunctionAddresses(database);
-    database.setAuthorizer((...request) => {
-      this.#wasCompiled = true;
-      return this.#authorizer?.(...request) ?? SQLITE_OK;
-    });
-    this.#statements = {
-      begin: prepareCommand(database, "BEGIN"),
-      // The source is read-only, so this commits nothing but views and copies in `temp`.
-      end: prepareCommand(database, "COMMIT"),
-      schemaVersion: database.prepare(`PRAGMA ${schemaName}.schema_version`),
-      dataVersion: database.prepare(`PRAGMA ${schemaName}.data_version`),
-    };
-    this.#seen = this.#beginReading(stats);
-    this.#checkLength(stats.size);
-    const entries = this.#readCatalog();
-    this.catalog = new Map(entries.map((entry) => [foldCase(entry.name), entry]));
-    this.version = hashOf(entries);
-    this.analysed = this.#readAnalysed();
+  constructor(file: Attachment) {
+    this.file = file;
+    this.database = file.database;
+    this.schemaName = file.schemaName;
+    this.catalog = file.catalog;
+    this.tableFunctions = tableFunctionAddresses(file.database);
+    file.database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
   }
 
   /** The definition of a view. Empty for anything else. */
@@ -119,68 +36,8 @@ export class Source {
     return entry?.type === "view" ? tokenize(entry.sql ?? "") : [];
   }
 
-  /** Changes when the data may have. */
-  get dataVersion(): number {
-    return this.#dataVersion;
-  }
-
-  /** Begins a read transaction. False when the file was replaced or its schema changed: open a new `Source`. */
-  begin(access: Access): boolean {
-    const stats = this.#file.stat();
-    if (stats.ino !== this.#seen.stats.ino || stats.dev !== this.#seen.stats.dev) return false;
-    try {
-      const isSameSchema = this.#isAttached ? this.#beginAttached(stats) : this.#beginDetached(stats, access);
-      if (isSameSchema) this.#checkLength(stats.size);
-      return isSameSchema;
-    } catch (error) {
-      if (faultOf(error) !== "locked") return false;
-      this.detach();
-      throw error;
-    }
-  }
-
-  /** Closes the owner's file until the next `begin`. Views and copies stay. */
-  detach(): void {
-    if (!this.#isAttached) return;
-    this.end();
-    this.#compiled.clear();
-    this.database.exec(`DETACH ${this.schemaName}`);
-    this.#isAttached = false;
-  }
-
-  /** An open transaction would block the owner's writers. */
-  end(): void {
-    if (this.database.isTransaction) this.#statements.end.run();
-  }
-
-  close(): void {
-    closeAttached(this.database, this.schemaName);
-  }
-
-  /** Kept until a view changes. SQLite compiles it again whenever a bound value can change its plan. */
-  prepare(sql: string): StatementSyncInstance {
-    const statement = this.#compiled.get(sql) ?? this.database.prepare(sql);
-    this.#compiled.set(sql, statement);
-    return statement;
-  }
-
-  /** The bytecode of `sql` with these values. Read again whenever SQLite compiles, as it asks the authorizer then. */
-  programOf(sql: string, values: readonly BoundValue[]): readonly Instruction[] {
-    const statement = this.prepare(`EXPLAIN ${sql}`);
-    const known = this.#programs.get(statement);
-    this.#wasCompiled = false;
-    if (known) statement.get(...values);
-    if (known && !this.#wasCompiled) return known;
-    this.#programs.delete(statement);
-    statement.setReturnArrays(true);
-    const program: Instruction[] = statement.all(...values);
-    this.#programs.set(statement, program);
-    return program;
-  }
-
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */
   changeTemp(work: () => void): void {
-    this.#compiled.clear();
     this.database.exec("PRAGMA query_only = OFF");
     try {
       work();
@@ -203,10 +60,6 @@ export class Source {
     }
   }
 
-  releaseMemory(): void {
-    if (this.database.isOpen) this.database.exec("PRAGMA shrink_memory");
-  }
-
   readonly #onlyThroughViews: Authorizer = (action, table, name, schema, view) => {
     if (action === SQLITE_SELECT || action === SQLITE_RECURSIVE) return SQLITE_OK;
     const isAllowed =
@@ -216,100 +69,4 @@ export class Source {
           (!name || schema === "temp" || (schema === "main" ? !isCatalogName(table ?? "") : view !== null));
     return isAllowed ? SQLITE_OK : SQLITE_DENY;
   };
-
-  #beginAttached(stats: BigIntStats): boolean {
-    const before = this.#seen;
-    this.#seen = this.#beginReading(stats);
-    const wasWritten = this.#seen.dataVersion !== before.dataVersion;
-    if (wasWritten) this.#dataVersion++;
-    if (this.#seen.schemaVersion !== before.schemaVersion) return false;
-    if (stats.ctimeNs === before.stats.ctimeNs && stats.size === before.stats.size) return true;
-    // A file copied over this one keeps the inode and may repeat both counters.
-    return wasWritten && hashOf(this.#readCatalog()) === this.version;
-  }
-
-  #beginDetached(stats: BigIntStats, access: Access): boolean {
-    const { mark } = this.#seen;
-    attach(this.database, this.#file, access, this.schemaName);
-    this.#isAttached = true;
-    this.#seen = this.#beginReading(stats);
-    // One mark is from before the last transaction and one from inside this one, so they span both.
-    if (mark === undefined || mark !== this.#file.mark()) {
-      this.#dataVersion++;
-      if (hashOf(this.#readCatalog()) !== this.version) return false;
-    }
-    // Attaching loads the planner's statistics afresh, and the routes rest on which tables have any.
-    const analysed = this.#readAnalysed();
-    return analysed.size === this.analysed.size && [...analysed].every((table) => this.analysed.has(table));
-  }
-
-  #beginReading(stats: BigIntStats): Seen {
-    const mark = this.#file.mark();
-    this.#statements.begin.run();
-    return {
-      stats,
-      mark,
-      schemaVersion: this.#statements.schemaVersion.get().schema_version,
-      dataVersion: this.#statements.dataVersion.get().data_version,
-    };
-  }
-
-  #readAnalysed(): Set<string> {
-    const statistics = this.catalog.has("sqlite_stat1")
-      ? rowsOf<{ tbl: unknown }>(this.database, `SELECT DISTINCT tbl FROM ${this.schemaName}.sqlite_stat1`)
-      : [];
-    return new Set(statistics.map(({ tbl }) => foldCase(String(tbl))));
-  }
-
-  /** SQLite notices missing pages, but reads the missing end of the last one as zeros, and rows vanish silently. */
-  #checkLength(size: bigint): void {
-    if (size % SMALLEST_PAGE_BYTES === 0n) return;
-    const pragma = (name: string): number => this.database.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
-    if (size < pragma("page_count") * pragma("page_size"))
-      throw unavailable(`${this.#file.path}: the file is truncated.`);
-  }
-
-  #readCatalog(): CatalogEntry[] {
-    const columns = "type, name, tbl_name, rootpage, sql";
-    return rowsOf(this.database, `SELECT ${columns} FROM ${this.schemaName}.sqlite_schema WHERE type <> 'trigger'`);
-  }
-}
-
-function attach(database: Database, file: DatabaseFile, access: Access, schemaName: string): void {
-  const statement = prepareCommand(database, `ATTACH ? AS ${schemaName}`);
-  const uri = file.uri(access);
-  try {
-    statement.run(uri);
-  } catch (error) {
-    if (!messageOf(error).includes("cannot reference objects in database")) throw error;
-    // A view or trigger says `main.t`, which an attached file may not. This setting makes SQLite pass over it.
-    database.enableDefensive(false);
-    database.exec("PRAGMA writable_schema = ON");
-    try {
-      statement.run(uri);
-    } finally {
-      database.exec("PRAGMA writable_schema = OFF");
-      database.enableDefensive(true);
-    }
-  }
-  // A mapped file that shrinks ends the process, and without a lock nothing keeps it from shrinking.
-  const mapped = access === "unlocked" ? 0 : MAPPED_BYTES;
-  database.exec(`PRAGMA ${schemaName}.cache_size = -${CACHE_KIB}; PRAGMA ${schemaName}.mmap_size = ${mapped}`);
-}
-
-/** The driver really closes only once its statements are collected, so the lock, the file and `temp` go first. */
-function closeAttached(database: Database, schemaName: string): void {
-  try {
-    if (database.isTransaction) database.exec("ROLLBACK");
-    database.exec(`PRAGMA temp_store = MEMORY; DETACH ${schemaName}`);
-  } catch {
-    // The file may not be attached.
-  }
-  // The driver never lets go of an authorizer, and ours leads to the statements.
-  database.setAuthorizer(null);
-  database.close();
-}
-
-function hashOf(entries: readonly CatalogEntry[]): string {
-  return createHash("sha256").update(JSON.stringify(entries)).digest("hex");
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../errors.ts";
-import { noStatement, notASelect, severalStatements } from "../../refusals.ts";
-import { isWord, type Token, withDepth } from "../tokens.ts";
+import { noStatement, notASelect, severalStatements } from "../../../guard/refusals.ts";
+import { isWord, type Token, withDepth } from "../../../sql/tokens.ts";
 
 const OTHER_STATEMENTS =
   "alter analyze attach begin commit create delete detach drop end explain insert pragma reindex release replace " +

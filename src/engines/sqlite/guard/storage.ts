@@ -1,8 +1,9 @@
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
+import { isWord } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
-import { foldCase, isWord, possibleNames, tokenize } from "../tokens.ts";
-import { rowsOf } from "./driver.ts";
+import { rowsOf } from "../file/driver.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { programOf } from "./program.ts";
 import type { Source } from "./source.ts";
 
@@ -86,7 +87,7 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
   add(table.name, isOrderHidden, clustered?.fields ?? stored.filter(({ hidden }) => hidden !== VIRTUAL_GENERATED));
   for (const index of indexes) if (!index.isTheTable) add(index.name, index.isOrderHidden, index.fields);
 
-  const measured = source.analysed.has(foldCase(table.name)) ? indexes.filter((index) => index.isOrderHidden) : [];
+  const measured = source.file.analysed.has(foldCase(table.name)) ? indexes.filter((index) => index.isOrderHidden) : [];
   const lacksCollation = indexes.some(({ keys }) => keys.some(({ coll }) => !isBuiltIn(coll)));
   const publicIndexes = indexes.map(({ keys }) => {
     const end = keys.findIndex(({ name }) => name === null || masked.has(foldCase(name)));

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../errors.ts";
+import type { BoundValue } from "../file/driver.ts";
 import { Comparisons, type Span } from "./comparisons.ts";
-import type { BoundValue } from "./driver.ts";
 import type { Source } from "./source.ts";
 
 // A variable arrives as text, and SQLite ranks all text above all numbers. So one that spells a number is compared as

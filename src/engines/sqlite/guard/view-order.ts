@@ -1,5 +1,6 @@
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { foldCase, isWord, type Token, unquote, withDepth } from "../tokens.ts";
+import { isWord, type Token, unquote, withDepth } from "../../../sql/tokens.ts";
+import { foldCase } from "../tokens.ts";
 import type { Source } from "./source.ts";
 
 export interface ViewOrder {

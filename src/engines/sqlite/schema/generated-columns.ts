@@ -1,4 +1,5 @@
-import { foldCase, possibleNames, type Token, tokenize, withDepth } from "../tokens.ts";
+import { type Token, withDepth } from "../../../sql/tokens.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 
 /**
  * For each generated column, the columns it derives from, through other generated columns too. SQLite does not say,

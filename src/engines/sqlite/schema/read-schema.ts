@@ -6,10 +6,14 @@ import type {
   SourceSchema,
 } from "../../../disclosure/source-schema.ts";
 import { messageOf } from "../../../errors.ts";
+import { isWord, withDepth } from "../../../sql/tokens.ts";
+import { familyOf } from "../../../sql/type-families.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import { quoteName, sqliteDialect } from "../dialect.ts";
-import { isStatementFault, rowsOf } from "../guard/driver.ts";
-import type { CatalogEntry, Source } from "../guard/source.ts";
-import { foldCase, isWord, tokenize, withDepth } from "../tokens.ts";
+import type { CatalogEntry } from "../file/attachment.ts";
+import { isStatementFault, rowsOf } from "../file/driver.ts";
+import type { Source } from "../guard/source.ts";
+import { foldCase, tokenize } from "../tokens.ts";
 import { generatedSources } from "./generated-columns.ts";
 import { ViewLineage } from "./view-lineage.ts";
 
@@ -31,7 +35,7 @@ export function readSchema(source: Source): SourceSchema {
     const kind = backing.has(relation.name) ? "backing" : relation.kind;
     return { ...relation, kind, foreignKeys: foreignKeysOf(source, relation, byName) };
   });
-  return { version: source.version, relations };
+  return { version: source.file.version, relations };
 }
 
 function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): SourceRelation {
@@ -57,6 +61,7 @@ function toColumns(allRows: readonly ColumnRow[], definition: string): SourceCol
   return rows.map(({ name, type, notnull, pk }) => ({
     name,
     type,
+    family: familyOf(type),
     affinity: /^any$/i.test(type) && isStrict(definition) ? "BLOB" : affinityOf(type),
     nullable: notnull === 0 && !(pk > 0 && hasOneKeyColumn && /^integer$/i.test(type)),
     primaryKeyPosition: pk,
@@ -95,14 +100,15 @@ function foreignKeysOf(
   relations: ReadonlyMap<string, SourceRelation>,
 ): ForeignKey[] {
   const rows = rowsOf<ForeignKeyRow>(source.database, `PRAGMA ${source.schemaName}.foreign_key_list(${table.sqlName})`);
-  return rows
-    .sort((left, right) => right.id - left.id || left.seq - right.seq)
-    .flatMap(({ seq, table: parentName, from, to }) => {
-      const parent = relations.get(foldCase(parentName));
+  // The last key that was declared has the id 0.
+  return [...listsBy(rows, ({ id }) => id).values()].reverse().flatMap((columns) => {
+    const parent = relations.get(foldCase(columns[0]?.table ?? ""));
+    const pairs = columns.flatMap(({ seq, from, to }) => {
       const referenced = parent?.columns.find(({ name, primaryKeyPosition }) =>
         to === null ? primaryKeyPosition === seq + 1 : foldCase(name) === foldCase(to),
       );
-      if (!parent || !referenced) return [];
-      return { column: from, referencedTable: parent.name, referencedColumn: referenced.name };
+      return referenced ? { column: from, referencedColumn: referenced.name } : [];
     });
+    return parent && pairs.length > 0 ? { referencedTable: parent.name, pairs } : [];
+  });
 }

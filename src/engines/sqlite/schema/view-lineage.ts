@@ -1,11 +1,12 @@
 import { constants } from "@photostructure/sqlite";
 import type { SourceRelation } from "../../../disclosure/source-schema.ts";
 import { messageOf } from "../../../errors.ts";
+import { isWord } from "../../../sql/tokens.ts";
+import { isStatementFault } from "../file/driver.ts";
 import { TABLE_FUNCTIONS } from "../guard/allowed-functions.ts";
-import { isStatementFault } from "../guard/driver.ts";
 import { ATTACHED, opensBtree, programOf } from "../guard/program.ts";
 import type { Authorizer, Source } from "../guard/source.ts";
-import { foldCase, isWord, possibleNames } from "../tokens.ts";
+import { foldCase, possibleNames } from "../tokens.ts";
 
 /** Asks SQLite what each view reads. The open form hides a view by this, so it errs towards "reads more". */
 export class ViewLineage {

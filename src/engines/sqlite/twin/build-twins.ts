@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { backup, DatabaseSync } from "@photostructure/sqlite";
 import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import { ConfigError, messageOf } from "../../../errors.ts";
-import type { Scope, Twins } from "../../engine.ts";
+import type { Scope } from "../../../guard/query.ts";
+import type { Twins } from "../../engine.ts";
 import { quoteName } from "../dialect.ts";
-import { DatabaseFile } from "../guard/database-file.ts";
-import { type Database, rowsOf } from "../guard/driver.ts";
+import { DatabaseFile } from "../file/database-file.ts";
+import { type Database, rowsOf } from "../file/driver.ts";
 import { Scrambler } from "./scrambler.ts";
 
 /** Both are copies, so that a writer cannot make them differ. */

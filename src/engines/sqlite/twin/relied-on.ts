@@ -1,5 +1,6 @@
 import type { Disclosure } from "../../../disclosure/disclosure.ts";
-import type { SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
+import { ownerSqlOf, tracedReads } from "../../../disclosure/disclosure.ts";
+import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import { hasSubquery } from "../guard/owner-sql.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 
@@ -13,20 +14,19 @@ export function reliedOn(schema: SourceSchema, disclosure: Disclosure): Map<stri
   const keep = (table: string, columns: Iterable<string>): void => {
     kept.set(table, new Set([...(kept.get(table) ?? []), ...[...columns].map(foldCase)]));
   };
-  const readsOf = ({ reads }: Pick<SourceRelation, "reads">) => (reads === "unknown" ? [] : (reads ?? []));
 
   for (const table of disclosure.tables.items) {
-    for (const { relation, columns } of readsOf(table)) {
+    for (const { relation, columns } of tracedReads(table)) {
       if (!disclosure.tables.find(relation) && !disclosure.restricted.find(relation)) keep(relation, columns);
     }
-    for (const sql of [table.rows, ...table.columns.map(({ computed }) => computed)]) {
-      if (sql === undefined || !hasSubquery(sql)) continue;
+    for (const { sql } of ownerSqlOf(table)) {
+      if (!hasSubquery(sql)) continue;
       const tokens = tokenize(sql);
       const names = possibleNames(tokens);
       const readsUnnamed = names.has("natural") || tokens.some(({ text }) => text === "*");
       for (const relation of schema.relations.filter(({ name }) => names.has(foldCase(name)))) {
         keep(relation.name, readsUnnamed ? relation.columns.map(({ name }) => name) : names);
-        for (const read of readsOf(relation)) keep(read.relation, read.columns);
+        for (const read of tracedReads(relation)) keep(read.relation, read.columns);
       }
     }
   }

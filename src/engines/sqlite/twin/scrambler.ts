@@ -2,20 +2,20 @@ import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
-import { ignoresValue, type Mask } from "../../../policy/mask.ts";
-import type { Scope, Twins } from "../../engine.ts";
+import type { Scope } from "../../../guard/query.ts";
+import { HIDE, ignoresValue, type Mask, maskSql } from "../../../masks/mask.ts";
+import { type Stored, scramble } from "../../../masks/scramble.ts";
+import type { Twins } from "../../engine.ts";
 import { quoteName } from "../dialect.ts";
-import { type Database, isStatementFault } from "../guard/driver.ts";
-import { maskSql } from "../guard/mask-sql.ts";
+import { type Database, isStatementFault } from "../file/driver.ts";
+import { SQLITE_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { bindVariables } from "../guard/variables.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { reliedOn } from "./relied-on.ts";
-import { type Stored, scramble } from "./scramble.ts";
 
 type Changes = Omit<Twins, "original" | "twin">;
 
-const HIDE: Mask = { kind: "hide" };
 const RELIED_ON = "a filter or a listed view reads it";
 
 /** A source table, and what the scope makes of it. */
@@ -169,7 +169,8 @@ function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: strin
 }
 
 /** A pseudonym stays the same only if its value does. */
-const shownSql = (mask: Mask, raw: string): string => (mask.kind === "pseudonym" ? raw : maskSql(mask, raw, ""));
+const shownSql = (mask: Mask, raw: string): string =>
+  mask.kind === "pseudonym" ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" });
 
 /** Something that tells most rows apart. */
 function keyOf({ columns }: SourceRelation): string {

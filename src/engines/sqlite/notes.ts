@@ -1,9 +1,9 @@
-import type { Limits } from "../../../policy/document.ts";
-import { type Token, unquote } from "../tokens.ts";
-import type { Instruction } from "./program.ts";
-import type { Demand, Route } from "./routes.ts";
-import type { Source } from "./source.ts";
-import { viewOrder } from "./view-order.ts";
+import type { Limits } from "../../policy/limits.ts";
+import { type Token, unquote } from "../../sql/tokens.ts";
+import type { Instruction } from "./guard/program.ts";
+import type { Demand, Route } from "./guard/routes.ts";
+import type { Source } from "./guard/source.ts";
+import { viewOrder } from "./guard/view-order.ts";
 
 const MOST_QUOTED = 5;
 

@@ -1,5 +1,5 @@
-import type { RefusalDetails } from "../../errors.ts";
-import { Locked } from "../engine.ts";
+import type { RefusalDetails } from "../../../errors.ts";
+import { Locked } from "../../../guard/query.ts";
 
 /** The gateway sends the call again until its deadline, and frees its worker in between. */
 export class FileLocked extends Locked {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Mask } from "../../../policy/mask.ts";
+import type { Mask } from "./mask.ts";
+import { keptBy } from "./mask.ts";
 
 export type Stored = string | number | bigint | Uint8Array | null;
 
@@ -10,12 +11,12 @@ const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "
  * guess: the caller keeps it only where the masked value really stays the same.
  */
 export function scramble(value: Stored, mask: Mask, salt: string): Stored {
+  const { firstCharacters, lastCharacters, domain, period, bucketWidth: width } = keptBy(mask);
   const noise = createHash("sha512").update(`${salt}:${value}`).digest();
   const draw = (count: number, at = 0): number => noise.readUInt16LE((at * 2) % noise.length) % count;
   if (value === null) return null;
   if (value instanceof Uint8Array) return value.map((byte, at) => byte ^ (1 + draw(255, at)));
   if (typeof value !== "string") {
-    const width = mask.kind === "bucket" ? mask.width : 0;
     const number = Number(value);
     const other = width ? (Math.floor(number / width) + draw(1000) / 1000) * width : number + draw(2001) - 1000;
     return typeof value === "bigint" ? BigInt.asIntN(64, BigInt(Math.floor(other))) : other;
@@ -33,10 +34,10 @@ export function scramble(value: Stored, mask: Mask, salt: string): Stored {
       ? mixed(value)
       : part(0, start) + mixed(part(start, end)) + part(end);
   };
-  if (mask.kind === "keep_first") return mixedBetween(mask.length, value.length);
-  if (mask.kind === "keep_last") return mixedBetween(0, -mask.length);
-  if (mask.kind === "email_domain") return value.replace(/^[^@]*/, mixed);
-  if (/^\d{4}-\d\d-\d\d/.test(value)) return otherDate(value, mask.kind === "date" ? mask.period : undefined, draw);
+  if (firstCharacters) return mixedBetween(firstCharacters, value.length);
+  if (lastCharacters) return mixedBetween(0, -lastCharacters);
+  if (domain) return value.replace(/^[^@]*/, mixed);
+  if (/^\d{4}-\d\d-\d\d/.test(value)) return otherDate(value, period, draw);
   // Still JSON, with the fields that a computed column may read.
   return /^\s*\{\s*"/.test(value) ? value.replace("{", `{"${mixed("twin")}":0,`) : mixed(value);
 }

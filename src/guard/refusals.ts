@@ -1,8 +1,7 @@
 import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import { Refusal } from "../errors.ts";
-import { ignoresValue } from "../policy/mask.ts";
-import { didYouMean } from "../policy/nearest-name.ts";
-import type { ColumnName } from "./engine.ts";
+import { didYouMean } from "../nearest-name.ts";
+import type { MaskedUse } from "./query.ts";
 
 // The refusals that every engine gives, worded once. Each is built from disclosed names and the caller's own text.
 
@@ -70,16 +69,16 @@ export function wrongParameterCount(expected: number, given: number): Refusal {
   });
 }
 
-/** Throws if one of `uses` is a column that holds the same value in every row. */
-export function refuseBlindUse(uses: readonly ColumnName[], tables: readonly DisclosedTable[]): void {
-  const blind = uses.filter((use) => {
-    const mask = tables.find(({ name }) => name === use.table)?.columns.find(({ name }) => name === use.column)?.mask;
-    return mask && ignoresValue(mask);
-  });
-  if (blind.length === 0) return;
-  const names = listOf(blind.map((use) => `${use.table}.${use.column}`));
-  throw new Refusal("QUERY_REJECTED", `The query works on masked data (${names}), so its answer would mislead.`, {
+export function wouldMislead(uses: readonly MaskedUse[]): Refusal {
+  const names = listOf(uses.map(({ name }) => name));
+  return new Refusal("QUERY_REJECTED", `The query works on masked data (${names}), so its answer would mislead.`, {
     hint: "Select a masked column plainly or leave it out. Do not filter, join, sort, group, rename or compute on it.",
+  });
+}
+
+export function hiddenOrder(): Refusal {
+  return new Refusal("QUERY_REJECTED", "Hidden data would decide the order of the rows.", {
+    hint: "Write the query another way, or read fewer tables at once.",
   });
 }
 

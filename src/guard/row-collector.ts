@@ -1,5 +1,5 @@
-import type { Limits } from "../policy/document.ts";
-import type { Cell, CollectedRows } from "./engine.ts";
+import type { Limits } from "../policy/limits.ts";
+import type { Cell, CollectedRows } from "./query.ts";
 
 const ELLIPSIS = "…";
 const ELLIPSIS_BYTES = 3;

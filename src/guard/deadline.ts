@@ -1,6 +1,9 @@
 import type { Refusal } from "../errors.ts";
 import { cancelled, timedOut } from "./refusals.ts";
 
+/** For work on the schema. Calls share it, so no one call's deadline cuts it off. */
+export const SCHEMA_TIMEOUT_MS = 60_000;
+
 /** The time that one call has for everything it does. It starts when it is made. Call `end` when the call is over. */
 export class Deadline {
   readonly limitMs: number;

@@ -1,20 +1,23 @@
 import type { BigIntStats } from "node:fs";
 import { LRUCache } from "lru-cache";
-import { FileLocked } from "../file-locked.ts";
-import { type Access, DatabaseFile } from "../guard/database-file.ts";
-import { Session } from "../guard/session.ts";
-import { Source } from "../guard/source.ts";
+import { Attachment } from "../file/attachment.ts";
+import { type Access, DatabaseFile } from "../file/database-file.ts";
+import { FileLocked } from "../file/file-locked.ts";
+import { SqliteSession } from "../guard/session.ts";
 import type { Announce } from "../messages.ts";
 import { temporaryMegabytes } from "./temporary-files.ts";
 
 const MOST_SESSIONS = 64;
 
 /** A process's connections: one for each scope, so that no two roles or tenants ever share a view or a copy. */
-export class Sessions {
+export class SessionPool {
   readonly #file: DatabaseFile;
   readonly #announce: Announce;
-  readonly #sessions = new LRUCache<string, Session>({ max: MOST_SESSIONS, dispose: (session) => session.close() });
-  #previous: Session | undefined;
+  readonly #sessions = new LRUCache<string, SqliteSession>({
+    max: MOST_SESSIONS,
+    dispose: (session) => session.close(),
+  });
+  #previous: SqliteSession | undefined;
   /** Which file the connections have attached, and how. */
   #attachment = "";
 
@@ -24,19 +27,19 @@ export class Sessions {
   }
 
   /** Runs `work` inside a read transaction on the file as it is now. */
-  read<Result>(id: string, maxTempMb: number, work: (session: Session) => Result): Result {
+  read<Result>(id: string, maxTempMb: number, work: (session: SqliteSession) => Promise<Result>): Promise<Result> {
     const stats = this.#file.stat();
     const access = this.#file.access(stats);
     const attachment = [stats.dev, stats.ino, access].join();
     if (attachment !== this.#attachment) this.releaseFile();
     this.#attachment = attachment;
-    const read = (): Result => {
-      const session = this.#begin(id, access, stats);
+    const read = async (): Promise<Result> => {
+      const session = await this.#begin(id, access, stats);
       try {
         if (session !== this.#previous) this.#makeRoomFor(session, maxTempMb);
-        return work(session);
+        return await work(session);
       } finally {
-        session.source.end();
+        session.source.file.end();
       }
     };
     return access === "unlocked" ? this.#unlessWritten(id, read) : read();
@@ -44,7 +47,7 @@ export class Sessions {
 
   /** Closes the owner's file, and keeps the copies. */
   releaseFile(): void {
-    for (const session of this.#sessions.values()) session.source.detach();
+    for (const session of this.#sessions.values()) session.source.file.detach();
     this.#file.close();
   }
 
@@ -56,18 +59,18 @@ export class Sessions {
     for (const id of [...this.#sessions.keys()]) if (id !== kept) this.drop(id);
   }
 
-  #begin(id: string, access: Access, stats: BigIntStats): Session {
-    const begin = (): Session => {
+  #begin(id: string, access: Access, stats: BigIntStats): Promise<SqliteSession> {
+    const begin = async (): Promise<SqliteSession> => {
       const known = this.#sessions.get(id);
-      if (known?.source.begin(access)) return known;
+      if (known?.source.file.begin(access)) return known;
       this.drop(id);
-      const session = new Session(Source.open(this.#file.path, access), this.#announce);
+      const session = new SqliteSession(Attachment.open(this.#file.path, access), this.#announce);
       this.#sessions.set(id, session);
       return session;
     };
     if (access !== "guest") return begin();
     // The owner's application may have closed since we looked.
-    return thenAlways(begin, () => {
+    return begin().finally(() => {
       if (!this.#file.removeStrayFiles(stats) && this.#file.access(stats) === "guest") return;
       this.releaseFile();
       throw new FileLocked(this.#file.path);
@@ -75,10 +78,10 @@ export class Sessions {
   }
 
   /** Pages that change under a reader can show anything, so neither a row nor an error nor a copy of them is kept. */
-  #unlessWritten<Result>(id: string, read: () => Result): Result {
+  #unlessWritten<Result>(id: string, read: () => Promise<Result>): Promise<Result> {
     const before = this.#file.markOfMainFile();
     if (before === undefined) throw new FileLocked(this.#file.path);
-    return thenAlways(read, () => {
+    return read().finally(() => {
       // SQLite never looks at an immutable file again.
       this.releaseFile();
       if (this.#file.markOfMainFile() === before) return;
@@ -88,18 +91,9 @@ export class Sessions {
   }
 
   /** Other scopes' copies give way, oldest first, so that they never take more than half of the cap from this one. */
-  #makeRoomFor(session: Session, maxTempMb: number): void {
-    this.#previous?.source.releaseMemory();
+  #makeRoomFor(session: SqliteSession, maxTempMb: number): void {
+    this.#previous?.source.file.releaseMemory();
     this.#previous = session;
     while (this.#sessions.size > 1 && temporaryMegabytes() > maxTempMb / 2) this.#sessions.pop();
-  }
-}
-
-/** What `check` throws takes the place of the result, or of the error, of `work`. */
-function thenAlways<Result>(work: () => Result, check: () => void): Result {
-  try {
-    return work();
-  } finally {
-    check();
   }
 }

@@ -1,6 +1,6 @@
 import { type BigIntStats, closeSync, openSync, readSync, realpathSync, rmSync, statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { unavailable } from "../../refusals.ts";
+import { unavailable } from "../../../guard/refusals.ts";
 
 // The offsets are from https://sqlite.org/fileformat2.html and https://sqlite.org/walformat.html.
 const READ_VERSION = { position: 19, length: 1 };

@@ -1,0 +1,16 @@
+import type { Descriptor } from "../engine.ts";
+
+export const postgres: Descriptor = {
+  addresses: "a postgres:// URL",
+  owns: (address) => /^postgres(ql)?:\/\//i.test(address),
+  signIn: {
+    environment: /^PG(HOST|PORT|DATABASE|USER|PASSWORD|PASSFILE|SSL\w+)$/,
+    passwordVariable: "PGPASSWORD",
+    passwordFile: "~/.pgpass",
+  },
+  loadDialect: async () => (await import("./dialect.ts")).loadDialect(),
+  async open(url) {
+    const [dialect, { PostgresEngine }] = await Promise.all([this.loadDialect(), import("./postgres-engine.ts")]);
+    return new PostgresEngine(url, dialect);
+  },
+};

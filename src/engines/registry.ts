@@ -1,0 +1,16 @@
+import { ConfigError } from "../errors.ts";
+import type { Descriptor, Engine } from "./engine.ts";
+import { postgres } from "./postgres/descriptor.ts";
+import { sqlite } from "./sqlite/descriptor.ts";
+
+export const ENGINES: readonly Descriptor[] = [sqlite, postgres];
+
+export function descriptorOf(address: string): Descriptor {
+  const descriptor = ENGINES.find((engine) => engine.owns(address));
+  if (descriptor) return descriptor;
+  throw new ConfigError(`The database must be ${ENGINES.map(({ addresses }) => addresses).join(" or ")}.`);
+}
+
+export async function openEngine(address: string): Promise<Engine> {
+  return descriptorOf(address).open(address);
+}

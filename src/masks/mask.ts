@@ -1,0 +1,33 @@
+import type { KeptPart, MaskKind, MaskSettings } from "./table.ts";
+import { MASKS } from "./table.ts";
+
+export type Mask<Kind extends MaskKind = MaskKind> = {
+  [Each in Kind]: { readonly kind: Each; readonly setting: MaskSettings[Each] };
+}[Kind];
+
+/** An engine's SQL for every mask, over whatever it needs to know of a column. No value may make one fail. */
+export type MaskSql<Column> = { readonly [Kind in MaskKind]: (column: Column, setting: MaskSettings[Kind]) => string };
+
+export const HIDE: Mask = { kind: "hide", setting: undefined };
+
+/** True when the mask gives the same value in every row, so it never reads the column. */
+export function ignoresValue({ kind }: Mask): boolean {
+  return MASKS[kind].reveals === "nothing";
+}
+
+/** As replies, reports and the fingerprint spell it. Every setting that can change what is revealed is in it. */
+export function maskLabel(mask: Mask): string {
+  return mask.setting === undefined || ignoresValue(mask) ? mask.kind : `${mask.kind}(${mask.setting})`;
+}
+
+export function meaningOf<Kind extends MaskKind>({ kind, setting }: Mask<Kind>): string {
+  return MASKS[kind].meaning(setting);
+}
+
+export function keptBy<Kind extends MaskKind>({ kind, setting }: Mask<Kind>): KeptPart {
+  return MASKS[kind].kept(setting);
+}
+
+export function maskSql<Column, Kind extends MaskKind>(sql: MaskSql<Column>, mask: Mask<Kind>, column: Column): string {
+  return sql[mask.kind](column, mask.setting);
+}

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import type { Mask } from "./mask.ts";
+import type { MaskKind, MaskSettings } from "./table.ts";
+import { MASKS } from "./table.ts";
+
+export type WrittenMask = {
+  [Kind in MaskKind]: MaskSettings[Kind] extends undefined ? Kind : Record<Kind, MaskSettings[Kind]>;
+}[MaskKind];
+
+const entries = Object.entries(MASKS);
+const bare = entries.flatMap(([kind, { syntax }]) => (syntax ? [] : kind));
+const withSetting = entries.flatMap(([kind, { syntax }]) => (syntax ? { kind, ...syntax } : []));
+const usages = [...bare, ...withSetting.map(({ kind, usage }) => `{ ${kind}: ${usage} }`)];
+
+export const writtenMask = z.union(
+  [z.enum(bare), ...withSetting.map(({ kind, schema }) => z.strictObject({ [kind]: schema(z) }))],
+  { error: `expected a mask: ${usages.slice(0, -1).join(", ")} or ${usages.at(-1)}, with N above zero` },
+) as z.ZodType<WrittenMask>;
+
+export function toMask(written: WrittenMask): Mask {
+  const [kind, setting] = typeof written === "string" ? [written] : (Object.entries(written)[0] ?? []);
+  return { kind, setting } as Mask;
+}

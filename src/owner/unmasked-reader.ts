@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { disclosureOf } from "../disclosure/disclose.ts";
+import type { DisclosedTable } from "../disclosure/disclosure.ts";
+import { disclosedColumn, disclosedTable } from "../disclosure/listed-table.ts";
+import type { SourceSchema } from "../disclosure/source-schema.ts";
+import type { Engine } from "../engines/engine.ts";
+import { openEngine } from "../engines/registry.ts";
+import { asConfigError } from "../errors.ts";
+import { Deadline } from "../guard/deadline.ts";
+import type { Parameter, QueryResult, Scope } from "../guard/query.ts";
+import type { Limits } from "../policy/limits.ts";
+import { DEFAULT_LIMITS } from "../policy/limits.ts";
+import type { Dialect } from "../sql/dialect.ts";
+
+const OWNER_LIMITS: Limits = { ...DEFAULT_LIMITS, max_rows: 1000, max_response_bytes: 16_000_000, timeout_ms: 120_000 };
+
+/**
+ * The owner's own, unmasked and read-only way into a database, for commands at the terminal such as `init` and
+ * `reveal`. A lint rule keeps everything that serves a caller from importing it.
+ */
+export class UnmaskedReader {
+  readonly schema: SourceSchema;
+  readonly dialect: Dialect;
+  readonly #engine: Engine;
+  #scope: Scope;
+
+  /** `database` is a URL or an absolute path. Throws a `ConfigError`. */
+  static async open(database: string): Promise<UnmaskedReader> {
+    const engine = await openEngine(database);
+    try {
+      return new UnmaskedReader(engine, await engine.readSchema());
+    } catch (error) {
+      await engine.close();
+      throw asConfigError(error);
+    }
+  }
+
+  private constructor(engine: Engine, schema: SourceSchema) {
+    this.#engine = engine;
+    this.schema = schema;
+    this.dialect = engine.dialect;
+    const everything = schema.relations
+      .filter(({ broken }) => !broken)
+      .map((relation) =>
+        disclosedTable(
+          relation,
+          relation.columns.map((column) => disclosedColumn(column, { decidedBy: "open form" })),
+        ),
+      );
+    this.#scope = this.#scopeOf(everything, "");
+  }
+
+  /** From now on, queries see only these tables, with their masks and filters. At first they see everything. */
+  lookThrough(tables: readonly DisclosedTable[], pseudonymKey: string): void {
+    this.#scope = this.#scopeOf(tables, pseudonymKey);
+  }
+
+  /** Throws a `Refusal`. Calls made at once run at once. */
+  query(sql: string, parameters: readonly Parameter[] = [], limits: Partial<Limits> = {}): Promise<QueryResult> {
+    const request = { sql, parameters, limits: { ...OWNER_LIMITS, ...limits }, refusesHiddenUse: false };
+    return Deadline.within(request.limits.timeout_ms, (deadline) =>
+      this.#engine.query({ scope: this.#scope, deadline, ...request }),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#engine.close();
+  }
+
+  #scopeOf(tables: readonly DisclosedTable[], pseudonymKey: string): Scope {
+    const disclosure = disclosureOf(tables, this.schema, this.dialect);
+    return { id: randomUUID(), disclosure, variables: {}, pseudonymKey };
+  }
+}

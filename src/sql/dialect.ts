@@ -1,0 +1,22 @@
+import type { Tokenizer } from "./tokens.ts";
+
+/** What code outside `engines/` needs to know to read or write an engine's SQL. */
+export interface Dialect extends Naming {
+  readonly name: string;
+  /** A sentence or two that teach a model this dialect. */
+  readonly guidance: string;
+  readonly tokenize: Tokenizer;
+  quoteName(name: string): string;
+  /** How SQL refers to a parameter. The first has the number 1. */
+  placeholder(number: number): string;
+}
+
+/** How an engine matches names. */
+export interface Naming {
+  /** The key under which a stored name is found. */
+  key(stored: string): string;
+  /** The keys that a name written by a person may mean, best first. */
+  spellings(written: string): readonly string[];
+  /** By its name alone. */
+  isCatalog(table: string): boolean;
+}
