@@ -3,6 +3,11 @@ import pg from "pg";
 import pgpass from "pgpass";
 import { clipMessages } from "./clip-messages.ts";
 
+// pg has no public way to see a message before it is buffered whole: its `stream` option lies beneath TLS. So this file
+// replaces the private `attachListeners`, and uses other private members. Any release may change them, so package.json
+// names one exact version, and the build bundles it, which also fixes the versions of pg-protocol and pg-pool.
+// driver-internals.test.ts checks these members against a real server: run it after an upgrade.
+
 const GOODBYE_MS = 500;
 
 /** The driver's protocol layer, with the members that its type declarations leave out or have wrong. */
@@ -71,6 +76,7 @@ export class Client extends pg.Client {
   readonly #prepared = new Set<string>();
   readonly #protocol = this.connection as unknown as Protocol;
   #maxValueBytes = Number.POSITIVE_INFINITY;
+  #isClipping = false;
 
   /** `dbname` overrides the URL's path, as it does for psql. The driver does not know it. */
   constructor(config?: pg.ClientConfig & { dbname?: string }) {
@@ -90,11 +96,13 @@ export class Client extends pg.Client {
         clipMessages(emit, () => this.#maxValueBytes),
       );
       attach(clipped);
+      this.#isClipping = true;
     };
   }
 
   /** Values are cut after `maxValueBytes`. Throws `StepFailed`, or the socket's error. */
   exchange(wanted: readonly Step[], maxValueBytes = Number.POSITIVE_INFINITY): Promise<void> {
+    if (!this.#isClipping) return Promise.reject(new Error("this version of pg does not let huge values be cut"));
     const steps = wanted.filter((step) => !(step.kind === "parse" && step.name && this.#prepared.has(step.name)));
     const protocol = this.#protocol;
     let done = 0;

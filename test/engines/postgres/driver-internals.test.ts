@@ -1,0 +1,89 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { Client, statement } from "../../../src/engines/postgres/wire/client.ts";
+import { tempFolder } from "../../support/files.ts";
+import { describePostgres, runSql, startPostgres } from "../../support/postgres.ts";
+
+test("the installed pg is the one exact version that package.json names", () => {
+  const require = createRequire(import.meta.url);
+  expect(require("private-db-mcp/package.json").devDependencies.pg).toBe(require("pg/package.json").version);
+});
+
+describePostgres("the private members of pg that the client uses", () => {
+  let cluster;
+  beforeAll(async () => {
+    cluster = await startPostgres();
+    const [key, certificate] = ["key", "certificate"].map((name) => join(tempFolder(), name));
+    const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost".split(" ");
+    execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
+    cluster.configure({
+      ssl: "on",
+      ssl_key_file: cluster.writePrivate("key", readFileSync(key)),
+      ssl_cert_file: cluster.writePrivate("certificate", readFileSync(certificate)),
+    });
+    await cluster.stop();
+    await cluster.start();
+  });
+
+  async function rowsOf(client, sql, maxValueBytes) {
+    const rows = [];
+    await client.exchange(
+      statement(sql, (row) => rows.push(row)),
+      maxValueBytes,
+    );
+    return rows;
+  }
+
+  describe.each([
+    ["without TLS", false],
+    ["with TLS", { rejectUnauthorized: false }],
+  ])("%s", (_, ssl) => {
+    async function connect(config, beforeConnecting) {
+      const client = new Client({ connectionString: cluster.urlOf("postgres"), ssl, ...config });
+      beforeConnecting?.(client);
+      await client.connect();
+      onTestFinished(() => client.end());
+      return client;
+    }
+
+    test("a huge value is cut before the driver parses it", async () => {
+      const client = await connect();
+      const lengths = [];
+      client.connection.on("dataRow", ({ length }) => lengths.push(length));
+      const sql = "SELECT repeat('x', 5000000), ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+      const [[value, usesTls]] = await rowsOf(client, sql, 8);
+      expect([value.length, usesTls]).toEqual([8, ssl ? "t" : "f"]);
+      expect(lengths).toEqual([expect.toSatisfy((length) => length < 100)]);
+    });
+
+    test("so is an error that quotes one", async () => {
+      const { message } = await rowsOf(await connect(), "SELECT repeat('x', 5000000)::int").catch((error) => error);
+      expect(message.slice(0, 20)).toBe("invalid input syntax");
+      expect(message.length).toBeLessThan(10_000);
+    });
+
+    test("no query runs if the driver goes around the cut", async () => {
+      const client = await connect({}, ({ connection }) => delete connection.attachListeners);
+      await expect(rowsOf(client, "SELECT 1")).rejects.toThrow("does not let huge values be cut");
+    });
+
+    test("the process id and secret key cancel the running query", async () => {
+      const client = await connect();
+      const outcome = rowsOf(client, "SELECT pg_sleep(600)").catch((error) => error.cause.code);
+      const waiting = "SELECT wait_event FROM pg_stat_activity WHERE pid = $1";
+      await expect
+        .poll(() => runSql(cluster.urlOf("postgres"), waiting, [client.processID]), { timeout: 20_000 })
+        .toEqual([["PgSleep"]]);
+      client.requestCancel();
+      expect(await outcome).toBe("57014");
+    });
+
+    test("dbname overrides the URL's database", async () => {
+      const client = await connect({ dbname: "template1" });
+      expect(await rowsOf(client, "SELECT current_database()")).toEqual([["template1"]]);
+    });
+  });
+});
