@@ -12,7 +12,7 @@ const installed = (file: string) => readFileSync(`node_modules/${file}`, "utf8")
 const notices = new Set([
   `@anthropic-ai/sdk, earlier contributions:\n\n${installed("@anthropic-ai/sdk/LICENSE-MIT")}`,
   `qs, inside @anthropic-ai/sdk:\n\n${installed("@anthropic-ai/sdk/src/internal/qs/LICENSE.md")}`,
-  "partial-json-parser, inside @anthropic-ai/sdk: https://www.npmjs.com/package/partial-json-parser",
+  "partial-json-parser, inside @anthropic-ai/sdk: ISC License, by gov",
   "content-type, inside the @modelcontextprotocol packages: MIT License, Copyright (c) 2015 Douglas Christopher Wilson",
   `pg-types:${installed("pg-types/README.md").split("## license")[1]}`,
 ]);
@@ -70,7 +70,7 @@ export default defineConfig([
     },
     // Only for the package's own build: type declarations take most of the time.
     dts: process.env.npm_lifecycle_event === "prepare" || process.env.npm_lifecycle_event === "build",
-    // The libraries' JSDoc would be a third of the bundle. Type declarations keep theirs.
+    // The libraries' JSDoc would add a quarter to what a server loads. Type declarations keep theirs.
     outputOptions: { comments: { legal: true, jsdoc: false } },
     plugins: [separateClientSchemas, collectLicenses()],
   },
