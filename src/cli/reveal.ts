@@ -2,10 +2,10 @@ import { ConfigError } from "../errors.ts";
 import { asConfigError } from "../gateway/enforcer.ts";
 import { RawReader } from "../gateway/raw-reader.ts";
 import { findPseudonymised, lookUp } from "../owner/reveal.ts";
+import { callerOf, rolesShownBy, withGateway } from "../owner/with-gateway.ts";
 import type { SharedOptions } from "./options.ts";
 import { printTable } from "./table.ts";
 import { EXIT, print, printJson, tell } from "./terminal.ts";
-import { callerOf, rolesShownBy, withGateway } from "./with-gateway.ts";
 
 interface RevealOptions extends SharedOptions {
   readonly reverse?: boolean;

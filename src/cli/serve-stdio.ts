@@ -1,5 +1,5 @@
+import { callerOf, withGateway } from "../owner/with-gateway.ts";
 import type { SharedOptions } from "./options.ts";
-import { callerOf, withGateway } from "./with-gateway.ts";
 
 export async function serveStdio(options: SharedOptions): Promise<void> {
   // Loads while the engine starts and reads the schema.

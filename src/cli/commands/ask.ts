@@ -10,6 +10,6 @@ export function addAsk(program: Command): void {
     .option("--max-turns <n>", "most replies from the model", "12")
     .option("--verbose", "show the server's log")
     .option("--json", "print the calls and the answer as JSON")
-    .action(async (question, options) => (await import("../ask.ts")).runAsk(question, options));
+    .action(async (question, options) => (await import("../../owner/ask/start-server.ts")).runAsk(question, options));
   withExample(withSharedOptions(command), 'ask "Which customer spent the most?" --policy policy.yaml');
 }

@@ -12,7 +12,7 @@ export function addConnect(program: Command): void {
     .option("--name <name>", "what the client calls the server", "private-db")
     .option("--url <url>", "use a server that runs with `serve --http`")
     .option("--oauth", "with --url: sign in at the identity provider, not with a token")
-    .action(async (client, options) => (await import("../connect.ts")).runConnect(client, options));
+    .action(async (client, options) => (await import("../../owner/clients/connect.ts")).runConnect(client, options));
   withExample(
     withSharedOptions(command),
     "connect claude-desktop --policy policy.yaml --write",

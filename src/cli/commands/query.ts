@@ -9,6 +9,6 @@ export function addQuery(program: Command): void {
     .option("--parameters <json>", "a JSON array with a value for each ?")
     .option("--row-limit <n>", "as the tool's row_limit")
     .option("--json", "print the tool's reply as it is")
-    .action(async (sql, options) => (await import("../query.ts")).runQuery(sql, options));
+    .action(async (sql, options) => (await import("../../owner/query.ts")).runQuery(sql, options));
   withExample(withSharedOptions(command), 'query "SELECT * FROM customers LIMIT 3" --policy policy.yaml');
 }

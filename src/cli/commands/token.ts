@@ -12,14 +12,14 @@ export function addToken(program: Command): void {
     .description("print a new token, and store its hash beside the policy")
     .requiredOption("--subject <name>", "who holds it, for the audit log and the limits")
     .option("--expires <duration>", "its lifetime, such as 90s, 15m, 12h, 30d or 4w (default: never)")
-    .action(async (options) => (await import("../token.ts")).createToken(options));
+    .action(async (options) => (await import("../../owner/tokens.ts")).createToken(options));
   withExample(withSharedOptions(create), CREATE_EXAMPLE);
 
   const list = token
     .command("list")
     .description("show who holds a token")
     .option("--json", "print JSON")
-    .action(async (options) => (await import("../token.ts")).listTokens(options));
+    .action(async (options) => (await import("../../owner/tokens.ts")).listTokens(options));
   withExample(withSharedOptions(list), "token list --policy policy.yaml");
 
   const revoke = token
@@ -27,6 +27,6 @@ export function addToken(program: Command): void {
     .description("end a subject's tokens; running servers notice at once")
     .requiredOption("--subject <name>", "whose tokens")
     .option("--id <id>", "only this one of them, as `token list` shows it")
-    .action(async (options) => (await import("../token.ts")).revokeTokens(options));
+    .action(async (options) => (await import("../../owner/tokens.ts")).revokeTokens(options));
   withExample(withSharedOptions(revoke), "token revoke --policy policy.yaml --subject acme");
 }

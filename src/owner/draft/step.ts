@@ -1,6 +1,6 @@
 import { maskLabel } from "../../policy/mask.ts";
 import { toMask } from "../../policy/written-mask.ts";
-import type { TableVerdict } from "./verdict.ts";
+import type { TableVerdict } from "./judge/verdict.ts";
 
 /** One thing that `init` did, or left for the owner. Without `column`, it is about a whole table. */
 export interface Step {

@@ -4,8 +4,8 @@ import { Refusal } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import type { RawReader } from "../../gateway/raw-reader.ts";
 import type { TableRule } from "../../policy/document.ts";
-import { factsOf } from "../draft/column-facts.ts";
-import { subjectOf } from "../draft/table-subject.ts";
+import { factsOf } from "../draft/judge/column-facts.ts";
+import { subjectOf } from "../draft/judge/table-subject.ts";
 import { type Trait, traitsOf } from "./traits.ts";
 
 export const MOST_ROWS = 50_000;

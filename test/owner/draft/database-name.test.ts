@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { databaseName } from "../../../src/owner/draft/database-name.ts";
+import { databaseName } from "../../../src/owner/draft/render/database-name.ts";
 
 test.each([
   ["postgres://ann:SECRET@db:5432/shop", "postgres://ann@db:5432/shop"],

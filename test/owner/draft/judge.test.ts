@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { RawReader } from "../../../src/gateway/raw-reader.ts";
-import { judgeTables } from "../../../src/owner/draft/judge-tables.ts";
-import { settle } from "../../../src/owner/draft/settle.ts";
+import { judgeTables } from "../../../src/owner/draft/judge/judge-tables.ts";
+import { settle } from "../../../src/owner/draft/judge/settle.ts";
 import { stepsFor } from "../../../src/owner/draft/step.ts";
 import { writeSqlite } from "../../support/files.ts";
 

@@ -1,0 +1,72 @@
+import { ofRole } from "../../../gateway/enforcer.ts";
+import { PIN_COVERS } from "../../../gateway/pin.ts";
+import type { Step } from "../../../owner/draft/step.ts";
+import { PRODUCT } from "../../../product.ts";
+import { printTable } from "../../table.ts";
+import { print } from "../../terminal.ts";
+
+export function printDraft(file: string, steps: readonly Step[]): void {
+  const counts = new Map<string, [shown: number, masked: number, hidden: number]>();
+  for (const { table, shows } of steps) {
+    if (shows === undefined) continue;
+    const count = counts.get(table) ?? [0, 0, 0];
+    count[shows === "public" ? 0 : shows === "hide" ? 2 : 1]++;
+    counts.set(table, count);
+  }
+  printTable(
+    ["table", "public", "masked", "hidden"],
+    [...counts].map(([table, count]) => [table, ...count]),
+  );
+  const leftOut = steps.filter(({ action }) => action === "left out");
+  if (leftOut.length > 0) {
+    print();
+    printTable(
+      ["left out", "because"],
+      leftOut.map(({ table, reason }) => [table, reason]),
+    );
+  }
+  print();
+  print(`Wrote ${file}. The key file beside it is a secret: keep it out of version control.`);
+  print("This is a draft: read its public columns, each with its reason. Then:");
+  print(`  ${PRODUCT.name} check --policy ${asArgument(file)}`);
+  print(`  ${PRODUCT.name} connect claude-code --policy ${asArgument(file)}`);
+}
+
+export function printChanges(steps: readonly Step[]): void {
+  if (steps.length === 0) return;
+  const rows = steps.map(({ role, table, column, action, shows, reason }) => [
+    (column === undefined ? table : `${table}.${column}`) + (role === undefined ? "" : ` (role ${role})`),
+    shows ? `${action}: ${shows}` : action,
+    reason,
+  ]);
+  printTable(["name", "change", "because"], rows);
+  print();
+}
+
+interface Outcome {
+  readonly hasChanges: boolean;
+  /** The roles whose pins differ. */
+  readonly drifted: readonly (string | undefined)[];
+  /** Tables under `public_columns: all`, if the policy has no record that tells a new column from an old one. */
+  readonly unjudged: readonly string[];
+}
+
+export function printOutcome(file: string, { hasChanges, drifted, unjudged }: Outcome): void {
+  if (unjudged.length > 0) {
+    print(`Any new column of ${unjudged.join(", ")} is public, and was not judged: the policy had no "# seen" lines.`);
+  }
+  for (const role of drifted) print(`Calls ${ofRole(role)} are refused: the pin differs.`);
+  if (!hasChanges && drifted.length + unjudged.length === 0) {
+    print(`${file} is up to date.`);
+    return;
+  }
+  print(`Review ${file}. An update never moves a pin; to accept the new structure:`);
+  print(`  ${PRODUCT.name} check --policy ${asArgument(file)} --pin`);
+  print(PIN_COVERS);
+}
+
+/** For a command that the owner will paste. A name that each shell would quote its own way is left to them. */
+function asArgument(file: string): string {
+  if (/^[\p{L}\p{N}_./-]+$/u.test(file)) return file;
+  return /^[\p{L}\p{N}_./ :-]+$/u.test(file) ? `"${file}"` : "FILE";
+}

@@ -1,0 +1,110 @@
+import { type CheckResult, printCheck, type RoleResult } from "../cli/commands/check/output.ts";
+import type { SharedOptions } from "../cli/options.ts";
+import { EXIT, printJson } from "../cli/terminal.ts";
+import { warningsFor } from "../disclosure/warnings.ts";
+import { ConfigError } from "../errors.ts";
+import type { RoleView } from "../gateway/enforcer.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { hasDrifted, PIN_COVERS } from "../gateway/pin.ts";
+import { RawReader } from "../gateway/raw-reader.ts";
+import { databaseOf, toSettings } from "../gateway/settings.ts";
+import { maskLabel } from "../policy/mask.ts";
+import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
+import { readSeen } from "./draft/render/seen-list.ts";
+import { lostNames } from "./draft/update/lost-names.ts";
+import { PolicyEditor, pathOf } from "./policy-edit/policy-editor.ts";
+import { replacePolicy } from "./policy-edit/replace-policy.ts";
+import { sharedWarningsFor } from "./shared-warnings.ts";
+import { finishWritesBeforeStopping } from "./signals.ts";
+import { rolesShownBy, withGateway } from "./with-gateway.ts";
+
+interface CheckOptions extends SharedOptions {
+  readonly pin?: boolean;
+  readonly json?: boolean;
+}
+
+export async function runCheck(options: CheckOptions): Promise<void> {
+  let result: CheckResult;
+  try {
+    result = await withGateway({ ...options, audit: "off" }, rolesShownBy(options), (gateway) =>
+      check(gateway, options),
+    );
+  } catch (error) {
+    const lost = error instanceof ConfigError ? await lostByMigration(options) : [];
+    if (lost.length === 0) throw error;
+    result = { drifted: true, lost, roles: [], warnings: [], advice: [] };
+  }
+  if (options.json) printJson({ ...result, pin_covers: PIN_COVERS });
+  else printCheck(result);
+  if (result.drifted) process.exitCode = EXIT.failed;
+}
+
+async function check(gateway: Gateway, { role, pin }: CheckOptions): Promise<CheckResult> {
+  let views = await gateway.views(role === undefined ? undefined : { role });
+  const enforcer = await gateway.enforcer();
+  const isOverridden = gateway.settings.fingerprint !== undefined;
+  if (pin) writePins(enforcer.policy, views);
+  // One --fingerprint cannot fit every role. As when serving, it is for the role that is named, or the top level.
+  views = views.map((view) => {
+    if (isOverridden && (view.role.name === role || views.length === 1)) return view;
+    return { ...view, pin: pin ? view.disclosure.fingerprint : view.role.fingerprint };
+  });
+  const shared = await sharedWarningsFor(enforcer, views);
+  return { drifted: views.some(hasDrifted), lost: [], roles: views.map(describe), ...shared };
+}
+
+function describe(view: RoleView): RoleResult {
+  const { role, disclosure, variables } = view;
+  return {
+    role: role.name ?? null,
+    fingerprint: disclosure.fingerprint,
+    pin: view.pin ?? null,
+    drifted: hasDrifted(view),
+    tables: disclosure.tables.items.map(({ name, rows, columns }) => ({
+      name,
+      rows,
+      columns: columns.map(({ name, type, mask, decidedBy }) => ({
+        name,
+        type,
+        shows: mask ? maskLabel(mask) : "public",
+        rule: decidedBy,
+      })),
+    })),
+    denied_tables: disclosure.restricted.names,
+    queries: Object.keys(role.queries),
+    variables,
+    warnings: warningsFor(role, disclosure),
+  };
+}
+
+function writePins({ file, hash, errorAt }: Policy, views: readonly RoleView[]): void {
+  const text = readPolicyText(file);
+  if (parsePolicy(text, file).hash !== hash) throw new ConfigError(`${file} was changed meanwhile. Check it again.`);
+  const editor = new PolicyEditor(text, errorAt);
+  for (const { role, disclosure } of views) {
+    if (role.fingerprint === disclosure.fingerprint) continue;
+    editor.add(pathOf(role), { key: "fingerprint", value: disclosure.fingerprint });
+  }
+  finishWritesBeforeStopping();
+  replacePolicy(file, text, editor.toString());
+}
+
+/**
+ * A name that the database lacks is drift if the database once had it, and else a typing mistake. The list that `init`
+ * keeps tells which; without one, a pin shows that the policy did hold.
+ */
+async function lostByMigration(options: CheckOptions): Promise<CheckResult["lost"]> {
+  const settings = toSettings(options);
+  const text = readPolicyText(settings.policyFile);
+  const policy = parsePolicy(text, settings.policyFile);
+  const seen = readSeen(text, policy.file);
+  const reader = await RawReader.open(databaseOf(policy, settings));
+  await reader.close();
+  const roles = policy.roles.filter(({ name }) => options.role === undefined || name === options.role);
+  return lostNames(roles, reader.schema, reader.dialect).flatMap(({ role, table, column, path, member }) => {
+    const wasSeen = column === undefined ? seen?.has(table) : seen?.get(table)?.includes(column);
+    if (!(seen ? wasSeen : (settings.fingerprint ?? role.fingerprint))) return [];
+    const cause = `the database has no ${column === undefined ? `table "${table}"` : `column "${column}"`}.`;
+    return { role: role.name ?? null, table, column, message: role.errorAt([...path, member], cause).message };
+  });
+}

@@ -1,0 +1,91 @@
+import type { SourceColumn } from "../../../disclosure/source-schema.ts";
+import type { Cell } from "../../../engines/engine.ts";
+import { nameWords } from "./name-words.ts";
+import { DATES } from "./vocabulary/harmless.ts";
+
+export type Shape = "flag" | "number" | "date" | "uuid" | "text" | "structure" | "binary" | "network" | "place";
+
+/** All that is known of a column before it is judged. */
+export interface ColumnFacts {
+  readonly name: string;
+  readonly words: readonly string[];
+  readonly shape: Shape;
+  /** The sample as text, without NULLs and blanks. */
+  readonly values: readonly string[];
+  readonly isDeclaredText: boolean;
+  readonly isPrimaryKey: boolean;
+  readonly isReference: boolean;
+}
+
+const DECLARED: readonly (readonly [RegExp, Shape])[] = [
+  [/json|xml|hstore|tsvector|\[\]$|array/i, "structure"],
+  [/^(?!.*text).*(blob|bytea|binary|image)/i, "binary"],
+  [/^(inet|cidr|macaddr)/i, "network"],
+  [/(^|\.)(point|polygon|geometry|geography)\b/i, "place"],
+  [/^(bool|bit$|tinyint\(1\))/i, "flag"],
+  [/^(uuid|uniqueidentifier)/i, "uuid"],
+  [/^(small)?(date|datetime\w*|time(stamp)?(tz)?|interval|year)\b/i, "date"],
+  [
+    /^(unsigned )?(tiny|small|medium|big ?)?(int|integer|numeric|number|decimal|real|float|double|money)\d*\b/i,
+    "number",
+  ],
+];
+
+const OBSERVED: readonly (readonly [RegExp, Shape])[] = [
+  [/^(true|false|t|yes|no|y|n)$/i, "flag"],
+  [/^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/, "number"],
+  [
+    /^(\d{4}-\d\d-\d\d|\d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d\d(\d\d)?)([ T]\d\d?:[\d:.]+ ?([AP]M|Z|UTC|[-+][\d:]+)?)?$/i,
+    "date",
+  ],
+  [/^\d\d?:\d\d(:[\d.]+)?$/, "date"],
+  [/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, "uuid"],
+];
+
+/** Never sampled: their type alone hides them, and their values can be huge. */
+export function isOpaque(column: SourceColumn): boolean {
+  return ["structure", "binary", "network", "place"].includes(shapeIn(DECLARED, [column.type]) ?? "");
+}
+
+export function factsOf(column: SourceColumn, sample: readonly Cell[], isReference: boolean): ColumnFacts {
+  const values = sample
+    .map((cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell).trim()))
+    .filter((text) => !/^(null|n\/a|)$/i.test(text));
+  const words = withKeyWordLast(nameWords(column.name));
+  return {
+    name: column.name,
+    words,
+    shape: shapeOf(column, words, values),
+    values,
+    isDeclaredText: shapeIn(DECLARED, [column.type]) === undefined,
+    isPrimaryKey: column.primaryKeyPosition > 0,
+    isReference,
+  };
+}
+
+/** `id_customer` and `fk_customer` mean `customer_id`. An `id_card` is something else. */
+function withKeyWordLast(words: readonly string[]): readonly string[] {
+  const [first, ...rest] = words;
+  const isPrefixed = (first === "id" || first === "fk") && rest[0] !== "card" && rest[0] !== "number";
+  return isPrefixed ? [...rest, "id"] : words;
+}
+
+/** The values beat the declared type: SQLite stores anything anywhere, and imports make every column text. */
+function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Shape {
+  const declared = shapeIn(DECLARED, [column.type]) ?? "text";
+  const isNamedAsDate = DATES.has(words.at(-1)) || words.join(" ") === "last login";
+  if (values.length === 0) return declared === "text" && isNamedAsDate ? "date" : declared;
+  if (values.some((text) => /^x'[\da-f]*('|…)$/.test(text))) return "binary";
+  if (values.some((text) => /^(\{\s*"|\[\s*["{[\d]|<[?a-z]|[aO]:\d+:|---\s)/.test(text))) return "structure";
+  const observed = shapeIn(OBSERVED, values);
+  if (observed === "number" && (declared === "date" || declared === "flag")) return declared;
+  if (observed) return observed;
+  // Dates and money have more spellings than are worth listing; none has a long word in it.
+  const isSpelledOut =
+    declared !== "text" && values.every((text) => /\d|infinity/i.test(text) && !/\p{L}{6}|@/u.test(text));
+  return isSpelledOut ? declared : "text";
+}
+
+function shapeIn(patterns: typeof DECLARED, texts: readonly string[]): Shape | undefined {
+  return patterns.find(([pattern]) => texts.every((text) => pattern.test(text)))?.[1];
+}

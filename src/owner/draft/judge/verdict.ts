@@ -1,0 +1,32 @@
+import type { SourceRelation } from "../../../disclosure/source-schema.ts";
+import type { WrittenMask } from "../../../policy/written-mask.ts";
+import type { Kind } from "./vocabulary/kinds.ts";
+
+/** What the draft does with one column. Invariant: `reason` is built from fixed words and names, never from a value. */
+export interface Verdict {
+  /** Absent on a public column. */
+  readonly mask?: WrittenMask;
+  readonly reason: string;
+  /** Set when the column was recognised, and not merely in doubt. */
+  readonly kind?: Kind;
+  /** The policy already decides this, so it stays as it is. */
+  readonly isOwners?: boolean;
+}
+
+export interface TableVerdict {
+  readonly relation: SourceRelation;
+  /** Why the draft does not list it. */
+  leftOut?: string;
+  /** The policy already decides whether it is listed. */
+  readonly isOwners?: boolean;
+  /** By name, in the table's order. */
+  readonly columns: Map<string, Verdict>;
+}
+
+export const shown = (reason: string): Verdict => ({ reason });
+
+export const hidden = (reason: string): Verdict => ({ mask: "hide", reason });
+
+export function recognised(kind: Kind, evidence: "name" | "type" | "values" | "table"): Verdict {
+  return { mask: kind.mask, reason: `${kind.label}, by its ${evidence}`, kind };
+}

@@ -1,0 +1,45 @@
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+import { PRODUCT } from "../../../product.ts";
+import { blockLines, commentLine, type Entry, plainValue, quoted } from "../../policy-edit/entry.ts";
+import type { TableVerdict } from "../judge/verdict.ts";
+import { tableEntry } from "./entries.ts";
+import { withSeen } from "./seen-list.ts";
+
+const INTRODUCTION = [
+  "# The assistant sees only the tables below. A column in public_columns is shown as it is, one in masks is",
+  "# masked, and any other is NULL. allow_sensitive confirms a public column whose name looks sensitive.",
+  "#",
+  "# This is a draft, made from names, types, keys and a sample of rows. Read the public columns before you use it.",
+  "# Masks: hide, redact, pseudonym, email_domain, { keep_first: N }, { keep_last: N }, { date: year }, { bucket: N }.",
+];
+
+/** A whole policy. `settings` are the keys that come before `tables`. */
+export function draftText(tables: readonly TableVerdict[], settings: readonly Entry[], asJson: boolean): string {
+  const listed = tables.filter(({ leftOut }) => !leftOut).map(tableEntry);
+  if (asJson) {
+    const items = [{ key: "$schema", value: schemaUrl() }, ...settings, { key: "tables", items: listed }];
+    return `${quoted(plainValue({ items }), 2)}\n`;
+  }
+  const leftOut = tables.flatMap(({ relation, leftOut }) =>
+    leftOut ? commentLine(`  ${relation.name}: ${leftOut}`) : [],
+  );
+  const lines = [
+    `# yaml-language-server: $schema=${schemaUrl()}`,
+    "#",
+    ...INTRODUCTION,
+    "",
+    ...blockLines(settings, ""),
+    "",
+    ...(leftOut.length > 0 ? ["# Left out, and so invisible to the assistant:", ...leftOut, ""] : []),
+    "tables:",
+    ...listed.flatMap((entry) => [...blockLines([entry], "  "), ""]),
+  ];
+  return withSeen(lines.join("\n"), tables);
+}
+
+/** The copy that came with this program, so that an editor needs no network. */
+function schemaUrl(): string {
+  const manifest = createRequire(import.meta.url).resolve(`${PRODUCT.name}/package.json`);
+  return new URL("policy.schema.json", pathToFileURL(manifest)).href;
+}

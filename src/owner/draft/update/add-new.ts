@@ -1,0 +1,95 @@
+import type { DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import type { TableRule } from "../../../policy/document.ts";
+import type { Role } from "../../../policy/policy.ts";
+import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
+import { settle } from "../judge/settle.ts";
+import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
+import { ruleEntries, tableEntry } from "../render/entries.ts";
+import type { Seen } from "../render/seen-list.ts";
+import { type Step, stepsFor } from "../step.ts";
+import { mayBeRenamed, type Successor } from "./renames.ts";
+
+/** A role as it stands, and what is known of the database's past. */
+interface Standing {
+  readonly role: Role;
+  readonly disclosure: Disclosure;
+  readonly seen: Seen | undefined;
+  readonly successors: readonly Successor[];
+}
+
+export function rulesOf({ grant }: Role): Readonly<Record<string, TableRule>> {
+  return grant.form === "listed" ? grant.tables : {};
+}
+
+/** Adds new tables and columns to one role. Invariant: only what is known to be new can become readable. */
+export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], standing: Standing): Step[] {
+  const { role, disclosure, seen } = standing;
+  const listed = new Map(disclosure.tables.items.map((table) => [table.name, table]));
+  const denied = new Set(disclosure.restricted.names);
+  const tables = judged.map((table) => {
+    const { name } = table.relation;
+    // A role is a narrow audience: it gets no table that the owner did not give it.
+    const isNew = role.name === undefined && !listed.has(name) && !denied.has(name) && !seen?.has(name);
+    return isNew ? asNewTable(table, standing) : asOwners(table, listed.get(name), standing);
+  });
+  settle(tables);
+
+  return tables.flatMap((table) => {
+    const disclosed = listed.get(table.relation.name);
+    if (disclosed) addColumns(editor, table, disclosed, standing);
+    else if (table.isOwners) return [];
+    else if (!table.leftOut) editor.add(["tables"], tableEntry(table));
+    return stepsFor(table, role.name);
+  });
+}
+
+function addColumns(
+  editor: PolicyEditor,
+  table: TableVerdict,
+  { name, writtenAs }: DisclosedTable,
+  standing: Standing,
+): void {
+  const { role, seen } = standing;
+  const rule: Readonly<Record<string, unknown>> = rulesOf(role)[writtenAs] ?? {};
+  const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));
+  for (const [column, { mask, reason, isOwners }] of table.columns) {
+    if (!mayShow && !isOwners) table.columns.set(column, hidden(mask ? reason : `could be public: ${reason}`));
+  }
+  for (const entry of ruleEntries(table)) {
+    if (rule[entry.key as string] !== "all") editor.add([...pathOf(role), "tables", writtenAs], entry);
+  }
+}
+
+function asNewTable(table: TableVerdict, standing: Standing): TableVerdict {
+  return { ...table, columns: new Map(table.columns), leftOut: table.leftOut ?? doubtAbout(table, standing) };
+}
+
+function doubtAbout({ relation }: TableVerdict, { seen, successors, disclosure }: Standing): string | undefined {
+  if (!seen) return "not in the policy, perhaps on purpose";
+  const earlier = successors.find(({ to }) => to === relation.name);
+  if (earlier) return `it may be ${earlier.name} under a new name`;
+  const filtered = disclosure.tables.items.find(({ rows }) => rows !== undefined);
+  return filtered && `it may need a row filter, as ${filtered.name} has one`;
+}
+
+/** The table as the policy has it. Only its new columns keep the draft's verdict. */
+function asOwners(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Standing): TableVerdict {
+  const { relation } = table;
+  const before = seen?.get(relation.name);
+  const showsAll = disclosed && rulesOf(role)[disclosed.writtenAs]?.public_columns === "all";
+  const isNew = ({ name, decidedBy }: DisclosedColumn): boolean =>
+    !before?.includes(name) && (showsAll ? before !== undefined && decidedBy !== "masks" : decidedBy === "not listed");
+
+  const columns = [...table.columns].map(([name, verdict], at): [string, Verdict] => {
+    const column = disclosed?.columns[at];
+    if (!column) return [name, { ...verdict, isOwners: true }];
+    if (!isNew(column)) {
+      const mask = column.mask && (column.mask.kind === "pseudonym" ? "pseudonym" : "hide");
+      return [name, { mask, reason: verdict.reason, isOwners: true }];
+    }
+    if (relation.kind === "view") return [name, hidden("new in a view, which may read what is masked")];
+    const earlier = before && mayBeRenamed(name, before, [...table.columns.keys()]);
+    return [name, earlier && verdict.mask !== "hide" ? hidden(`it may be ${earlier} under a new name`) : verdict];
+  });
+  return { relation, columns: new Map(columns), isOwners: true, leftOut: disclosed ? undefined : "not listed" };
+}

@@ -1,0 +1,79 @@
+import { disclose } from "../../../disclosure/disclose.ts";
+import { NameIndex } from "../../../disclosure/name-index.ts";
+import type { Naming, SourceSchema } from "../../../disclosure/source-schema.ts";
+import { ConfigError } from "../../../errors.ts";
+import { type Policy, parsePolicy } from "../../../policy/policy.ts";
+import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
+import type { TableVerdict } from "../judge/verdict.ts";
+import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
+import type { Step } from "../step.ts";
+import { addNew, rulesOf } from "./add-new.ts";
+import { lookUp, lostNames } from "./lost-names.ts";
+import { type Successor, successorsOf } from "./renames.ts";
+
+const GONE = "no longer in the database";
+
+interface Source {
+  readonly schema: SourceSchema;
+  readonly dialect: Naming;
+}
+
+interface Edited {
+  readonly text: string;
+  readonly steps: Step[];
+}
+
+/** The policy's text after a migration. */
+export function updatePolicy(text: string, policy: Policy, source: Source, judged: readonly TableVerdict[]): Edited {
+  const listed = readSeen(text, policy.file);
+  const successors = successorsOf(listed, source.schema);
+  const renamed = successors.filter(({ isCertain }) => isCertain);
+  const seen = listed && new Map([...listed, ...renamed.map(({ name, to }) => [to, listed.get(name) ?? []] as const)]);
+  const pruned = removeLost(text, policy, source, renamed);
+
+  const current = parsePolicy(pruned.text, policy.file);
+  const editor = new PolicyEditor(pruned.text, current.errorAt);
+  const added = current.roles.flatMap((role) => {
+    const disclosure = disclose(role, source.schema, source.dialect);
+    return addNew(editor, judged, { role, disclosure, seen, successors });
+  });
+  const unlisted = unlistedInRoles(current, source, seen);
+  const edited = editor.toString();
+  return { text: editor.isJson ? edited : withSeen(edited, judged), steps: [...pruned.steps, ...added, ...unlisted] };
+}
+
+/** A named role gains no table. So without a top level to take a new one, it is only reported. */
+function unlistedInRoles({ roles }: Policy, { schema, dialect }: Source, seen: Seen | undefined): Step[] {
+  if (roles.some(({ name }) => name === undefined)) return [];
+  const disclosures = roles.map((role) => disclose(role, schema, dialect));
+  const named = new Set(disclosures.flatMap(({ tables, restricted }) => [...tables.names, ...restricted.names]));
+  const reason = seen ? "new, and in no role: list it in those that need it" : "in no role, perhaps on purpose";
+  return schema.relations.flatMap(({ name }) =>
+    named.has(name) || seen?.has(name) ? [] : { table: name, action: "left out", reason },
+  );
+}
+
+function removeLost(text: string, policy: Policy, { schema, dialect }: Source, renamed: readonly Successor[]): Edited {
+  const renames = new NameIndex(renamed, dialect);
+  const relations = new NameIndex(schema.relations, dialect);
+  const listed = policy.roles.flatMap((role) => Object.keys(rulesOf(role)));
+  if (!listed.some((table) => lookUp(relations, table) ?? lookUp(renames, table))) {
+    throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
+  }
+  const editor = new PolicyEditor(text, policy.errorAt);
+  // A column may be named in several lists, and is reported once.
+  const steps = new Map<string, Step>();
+  for (const { role, table, column, path, member } of lostNames(policy.roles, schema, dialect)) {
+    const place = { role: role.name, table, column };
+    const newName = column === undefined ? lookUp(renames, table)?.to : undefined;
+    const named = [...Object.keys(rulesOf(role)), ...role.deniedTables];
+    if (newName === undefined || named.some((written) => lookUp(relations, written)?.name === newName)) {
+      editor.remove([...pathOf(role), ...path], member, GONE);
+      steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
+    } else {
+      editor.rename([...pathOf(role), ...path], member, newName);
+      steps.set(JSON.stringify(place), { ...place, action: "renamed", reason: `now ${newName}` });
+    }
+  }
+  return { text: editor.toString(), steps: [...steps.values()] };
+}

@@ -1,0 +1,124 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import type { SharedOptions } from "../cli/options.ts";
+import { printTable } from "../cli/table.ts";
+import { EXIT, print, printJson, tell } from "../cli/terminal.ts";
+import { ConfigError } from "../errors.ts";
+import { toSettings } from "../gateway/settings.ts";
+import { subjectName } from "../mcp/http/signed-in.ts";
+import { hasExpired, hashOf, readTokens, type StoredToken, tokenFileOf, updateTokens } from "../mcp/http/token-file.ts";
+import { didYouMean } from "../policy/nearest-name.ts";
+import { noSuchRole, type Policy, type Role, readPolicy } from "../policy/policy.ts";
+import { finishWritesBeforeStopping } from "./signals.ts";
+
+/** Lets people and secret scanners tell what a stray token is. */
+const TOKEN_PREFIX = "pdbmcp_";
+const SECONDS_IN: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+/** Quoted text, comments and casts are matched only to be passed over. */
+const VARIABLE =
+  /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|(\$\w*\$)[\s\S]*?\1|--.*|\/\*[\s\S]*?\*\/|::|:(?<name>[\p{L}_][\p{L}\p{N}_]*)/gu;
+
+interface SubjectOptions extends SharedOptions {
+  readonly subject: string;
+}
+
+export async function createToken(options: SubjectOptions & { expires?: string }): Promise<void> {
+  const { subject, role, var: variables } = options;
+  if (!subjectName.safeParse(subject).success) {
+    throw new ConfigError("--subject takes a name of 1 to 256 characters, on one line.");
+  }
+  const expires_at = expiryAfter(options.expires);
+  const policy = readPolicy(toSettings(options).policyFile);
+  const rules = policy.roles.find(({ name }) => name === role);
+  if (!rules) throw new ConfigError(noSuchRole(policy, role));
+  checkVariables(rules, variables ?? {}, policy);
+  const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
+  const stored = { sha256: hashOf(token), subject, role, variables, created_at: new Date().toISOString(), expires_at };
+  finishWritesBeforeStopping();
+  await updateTokens(tokenFileOf(policy.file), (tokens) => [...tokens, stored]);
+  print(token);
+  const lifetime = expires_at ? `expires at ${expires_at}` : "does not expire";
+  tell(`Made token ${idOf(stored)} for ${subject}. It ${lifetime}, and cannot be shown again.`);
+}
+
+export function listTokens(options: SharedOptions & { json?: boolean }): void {
+  const tokens = readTokens(tokenFileFor(options)).map((token) => ({
+    id: idOf(token),
+    subject: token.subject,
+    role: token.role ?? null,
+    variables: token.variables ?? {},
+    created_at: token.created_at,
+    expires_at: token.expires_at ?? null,
+    expired: hasExpired(token),
+  }));
+  if (options.json) printJson(tokens);
+  else if (tokens.length === 0) tell("There are no tokens. Make one with: private-db-mcp token create --subject NAME");
+  else {
+    const rows = tokens.map(({ id, subject, role, variables, created_at, expires_at, expired }) => [
+      id,
+      subject,
+      role ?? "(top level)",
+      Object.entries(variables)
+        .map((pair) => pair.join("="))
+        .join(" "),
+      created_at,
+      `${expires_at ?? "never"}${expired ? " (expired)" : ""}`,
+    ]);
+    printTable(["id", "subject", "role", "variables", "created", "expires"], rows);
+  }
+}
+
+export async function revokeTokens({ subject, id, ...options }: SubjectOptions & { id?: string }): Promise<void> {
+  const file = tokenFileFor(options);
+  const isMeant = (token: StoredToken): boolean => token.subject === subject && (id ?? idOf(token)) === idOf(token);
+  const held = readTokens(file);
+  const count = held.filter(isMeant).length;
+  if (count === 0) {
+    const advice =
+      id === undefined
+        ? didYouMean(
+            subject,
+            held.map((token) => token.subject),
+          )
+        : "";
+    tell(`Nothing was revoked: ${subject} has no ${id === undefined ? "token" : `token ${id}`}.${advice}`);
+    process.exitCode = EXIT.failed;
+    return;
+  }
+  finishWritesBeforeStopping();
+  await updateTokens(file, (tokens) => tokens.filter((token) => !isMeant(token)));
+  tell(`Revoked ${count} token${count === 1 ? "" : "s"} of ${subject}.`);
+}
+
+/** The policy is not read: a revocation must work while it is broken. */
+function tokenFileFor(options: SharedOptions): string {
+  const { policyFile } = toSettings(options);
+  const file = tokenFileOf(policyFile);
+  if (!existsSync(file) && !existsSync(policyFile)) throw new ConfigError(`${policyFile}: there is no such policy.`);
+  return file;
+}
+
+function idOf({ sha256 }: StoredToken): string {
+  return sha256.slice(0, 12);
+}
+
+function expiryAfter(duration = "never"): string | undefined {
+  if (duration === "never") return undefined;
+  const [, count, unit = ""] = /^([1-9]\d{0,4})([smhdw])$/.exec(duration) ?? [];
+  const seconds = SECONDS_IN[unit];
+  if (!seconds) throw new ConfigError("--expires takes a lifetime such as 90s, 15m, 12h, 30d or 4w, or: never.");
+  return new Date(Date.now() + Number(count) * seconds * 1000).toISOString();
+}
+
+/** An early word, from the policy alone, so that making a token needs no database. The gateway checks every call. */
+function checkVariables({ grant }: Role, given: Readonly<Record<string, string>>, { file }: Policy): void {
+  const filters = grant.form === "listed" ? Object.values(grant.tables).flatMap(({ rows }) => rows ?? []) : [];
+  const used = filters.flatMap((sql) => [...sql.matchAll(VARIABLE)].flatMap(({ groups }) => groups?.name ?? []));
+  const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");
+  if (missing) {
+    throw new ConfigError(`${file}: a row filter uses :${missing}, which has no value. Pass --var ${missing}=VALUE.`);
+  }
+  for (const name of Object.keys(given).filter((name) => !used.includes(name))) {
+    tell(`warning: No row filter of this role uses :${name}, so it does not restrict the token.`);
+  }
+}
