@@ -1,18 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Toolset } from "../policy/tool-names.ts";
+import { ConfigError } from "../errors.ts";
 import { PRODUCT } from "../product.ts";
-
-/** The options that every command takes. */
-export interface SharedOptions {
-  readonly db?: string;
-  readonly policy?: string;
-  readonly maxRows?: string;
-  readonly fingerprint?: string;
-  readonly toolset?: Toolset;
-  readonly audit?: string;
-  readonly role?: string;
-  readonly var?: Readonly<Record<string, string>>;
-}
 
 export function withSharedOptions(command: Command): Command {
   return command
@@ -37,4 +25,9 @@ function addVariable(written: string, earlier: Record<string, string> = {}): Rec
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} was given twice.`);
   return { ...earlier, [name]: value };
+}
+
+export function wholeNumber(flag: string, written: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(written)) throw new ConfigError(`${flag} must be a whole number above zero.`);
+  return Number(written);
 }

@@ -16,7 +16,7 @@ import { addServe } from "./commands/serve/command.ts";
 import { addToken } from "./commands/token.ts";
 import { withExample } from "./options.ts";
 
-/** Each command file only declares its command, and imports the work when it runs, so that start-up stays quick. */
+/** All of these load whenever a server starts. So each imports its work, and any heavy library, only when it runs. */
 const COMMANDS = [
   addServe,
   addDemo,

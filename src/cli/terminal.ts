@@ -29,10 +29,11 @@ const QUIET_MS = 2000;
 
 /** Rewrites one line on a terminal. Elsewhere it prints a line now and then, so that a log shows life too. */
 export class Progress {
-  #shownAt = performance.now();
+  #shownAt: number | undefined;
 
   update(step: string): void {
     const { stderr } = process;
+    this.#shownAt ??= performance.now();
     if (stderr.isTTY) stderr.write(`\r\x1b[K${printable(step).slice(0, (stderr.columns || 80) - 1)}`);
     else if (performance.now() - this.#shownAt > QUIET_MS) {
       tell(step);
@@ -43,4 +44,9 @@ export class Progress {
   end(): void {
     if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
   }
+}
+
+export function withProgress<Result>(work: (onProgress: (step: string) => void) => Promise<Result>): Promise<Result> {
+  const progress = new Progress();
+  return work((step) => progress.update(step)).finally(() => progress.end());
 }

@@ -1,56 +1,74 @@
-import { type CheckResult, printCheck, type RoleResult } from "../cli/commands/check/output.ts";
-import type { SharedOptions } from "../cli/options.ts";
-import { EXIT, printJson } from "../cli/terminal.ts";
+import type { DecidingRule } from "../disclosure/disclosure.ts";
 import { warningsFor } from "../disclosure/warnings.ts";
 import { ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { hasDrifted, PIN_COVERS } from "../gateway/pin.ts";
+import { hasDrifted } from "../gateway/pin.ts";
 import { RawReader } from "../gateway/raw-reader.ts";
 import { databaseOf, toSettings } from "../gateway/settings.ts";
 import { maskLabel } from "../policy/mask.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
 import { readSeen } from "./draft/render/seen-list.ts";
 import { lostNames } from "./draft/update/lost-names.ts";
+import type { SharedOptions, Tell } from "./options.ts";
 import { PolicyEditor, pathOf } from "./policy-edit/policy-editor.ts";
 import { replacePolicy } from "./policy-edit/replace-policy.ts";
-import { sharedWarningsFor } from "./shared-warnings.ts";
-import { finishWritesBeforeStopping } from "./signals.ts";
-import { rolesShownBy, withGateway } from "./with-gateway.ts";
+import { type SharedWarnings, sharedWarningsFor } from "./shared-warnings.ts";
+import { withViews } from "./with-gateway.ts";
 
-interface CheckOptions extends SharedOptions {
+export interface CheckOptions extends SharedOptions {
   readonly pin?: boolean;
-  readonly json?: boolean;
 }
 
-export async function runCheck(options: CheckOptions): Promise<void> {
-  let result: CheckResult;
+/** What `check --json` prints. A `role` of null is the policy's top level. */
+export interface CheckResult extends SharedWarnings {
+  readonly drifted: boolean;
+  /** What the policy names and the database has lost. While there is any, no role can be shown. */
+  readonly lost: readonly { role: string | null; table: string; column?: string; message: string }[];
+  readonly roles: readonly RoleResult[];
+}
+
+export interface RoleResult {
+  readonly role: string | null;
+  readonly fingerprint: string;
+  readonly pin: string | null;
+  readonly drifted: boolean;
+  readonly tables: readonly {
+    readonly name: string;
+    readonly rows?: string;
+    readonly columns: readonly { name: string; type: string; shows: string; rule: DecidingRule }[];
+  }[];
+  readonly denied_tables: readonly string[];
+  readonly queries: readonly string[];
+  readonly variables: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+export async function check(options: CheckOptions, tell: Tell): Promise<CheckResult> {
   try {
-    result = await withGateway({ ...options, audit: "off" }, rolesShownBy(options), (gateway) =>
-      check(gateway, options),
-    );
+    return await withViews({ ...options, audit: "off" }, tell, (gateway, views) => checkRoles(gateway, views, options));
   } catch (error) {
     const lost = error instanceof ConfigError ? await lostByMigration(options) : [];
     if (lost.length === 0) throw error;
-    result = { drifted: true, lost, roles: [], warnings: [], advice: [] };
+    return { drifted: true, lost, roles: [], warnings: [], advice: [] };
   }
-  if (options.json) printJson({ ...result, pin_covers: PIN_COVERS });
-  else printCheck(result);
-  if (result.drifted) process.exitCode = EXIT.failed;
 }
 
-async function check(gateway: Gateway, { role, pin }: CheckOptions): Promise<CheckResult> {
-  let views = await gateway.views(role === undefined ? undefined : { role });
+async function checkRoles(
+  gateway: Gateway,
+  views: readonly RoleView[],
+  { role, pin }: CheckOptions,
+): Promise<CheckResult> {
   const enforcer = await gateway.enforcer();
   const isOverridden = gateway.settings.fingerprint !== undefined;
   if (pin) writePins(enforcer.policy, views);
   // One --fingerprint cannot fit every role. As when serving, it is for the role that is named, or the top level.
-  views = views.map((view) => {
+  const pinned = views.map((view) => {
     if (isOverridden && (view.role.name === role || views.length === 1)) return view;
     return { ...view, pin: pin ? view.disclosure.fingerprint : view.role.fingerprint };
   });
-  const shared = await sharedWarningsFor(enforcer, views);
-  return { drifted: views.some(hasDrifted), lost: [], roles: views.map(describe), ...shared };
+  const shared = await sharedWarningsFor(enforcer, pinned);
+  return { drifted: pinned.some(hasDrifted), lost: [], roles: pinned.map(describe), ...shared };
 }
 
 function describe(view: RoleView): RoleResult {
@@ -85,7 +103,6 @@ function writePins({ file, hash, errorAt }: Policy, views: readonly RoleView[]):
     if (role.fingerprint === disclosure.fingerprint) continue;
     editor.add(pathOf(role), { key: "fingerprint", value: disclosure.fingerprint });
   }
-  finishWritesBeforeStopping();
   replacePolicy(file, text, editor.toString());
 }
 

@@ -1,23 +1,25 @@
-import type { SharedOptions } from "../cli/options.ts";
-import { printTable } from "../cli/table.ts";
-import { EXIT, print, printJson } from "../cli/terminal.ts";
 import { ConfigError } from "../errors.ts";
 import type { Reply } from "../gateway/operation.ts";
 import type { QueryData } from "../gateway/operations/query.ts";
 import { BUILT_IN, present, toolsetFor } from "../mcp/tools.ts";
+import type { SharedOptions, Tell } from "./options.ts";
 import { callerOf, withGateway } from "./with-gateway.ts";
 
-interface QueryOptions extends SharedOptions {
+export interface QueryOptions extends SharedOptions {
   readonly parameters?: string;
   readonly rowLimit?: string;
-  readonly json?: boolean;
 }
 
-export async function runQuery(sql: string, options: QueryOptions): Promise<void> {
+/** `presented` is the reply in the shape that the role's tool gives it. */
+export async function query(
+  sql: string,
+  options: QueryOptions,
+  tell: Tell,
+): Promise<{ reply: Reply<QueryData>; presented: unknown }> {
   const parameters = parseJson(options.parameters);
   const row_limit = options.rowLimit === undefined ? undefined : Number(options.rowLimit);
   const caller = callerOf(options);
-  await withGateway(options, caller, async (gateway) => {
+  return withGateway(options, caller, tell, async (gateway) => {
     const { role } = await gateway.admit(caller);
     // The basic tool takes neither parameters nor a row limit.
     const isBasic = toolsetFor(role, options.toolset) === "basic" && !parameters && row_limit === undefined;
@@ -25,22 +27,8 @@ export async function runQuery(sql: string, options: QueryOptions): Promise<void
     const args = tool.input.safeParse({ sql, query: sql, parameters, row_limit });
     if (!args.success) throw badArguments();
     const reply = await gateway.call({ ...caller, tool: "query" }, tool.operation(args.data));
-    if (options.json) printJson(present(tool, reply), 0);
-    else printReply(reply as Reply<QueryData>);
-    if (!reply.ok) process.exitCode = EXIT.failed;
+    return { reply: reply as Reply<QueryData>, presented: present(tool, reply) };
   });
-}
-
-export function printReply({ ok, data, error }: Reply<QueryData>, indent = ""): void {
-  if (!ok) {
-    print(`${indent}${error.code}: ${error.message}`);
-    if (error.hint) print(indent + error.hint);
-    return;
-  }
-  printTable(data.columns, data.rows, indent);
-  print(`${indent}(${data.row_count} row${data.row_count === 1 ? "" : "s"})`);
-  if (data.masked_columns.length > 0) print(`${indent}Masked: ${data.masked_columns.join(", ")}`);
-  for (const note of data.notes ?? []) print(`${indent}Note: ${note}`);
 }
 
 function parseJson(text: string | undefined): unknown {

@@ -2,24 +2,61 @@ import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.t
 import { NameIndex } from "../disclosure/name-index.ts";
 import type { Dialect } from "../engines/engine.ts";
 import { ConfigError } from "../errors.ts";
-import type { RoleView } from "../gateway/enforcer.ts";
-import type { RawReader } from "../gateway/raw-reader.ts";
+import { asConfigError, type RoleView } from "../gateway/enforcer.ts";
+import { RawReader } from "../gateway/raw-reader.ts";
 import { didYouMean } from "../policy/nearest-name.ts";
+import type { SharedOptions, Tell } from "./options.ts";
+import { withViews } from "./with-gateway.ts";
 
 const MOST_MATCHES = 20;
 
-export interface Pseudonymised {
+export interface RevealOptions extends SharedOptions {
+  readonly reverse?: boolean;
+}
+
+interface Pseudonymised {
   readonly table: DisclosedTable;
   readonly column: DisclosedColumn;
 }
 
-export interface Match {
+interface Match {
   readonly pseudonym: string;
   readonly value: string;
 }
 
+/** `written` is `table.column`, and `text` a pseudonym or, with `reverse`, a value. */
+export function reveal(written: string, text: string, options: RevealOptions, tell: Tell): Promise<Match[]> {
+  const sought = options.reverse ? { value: text } : { pseudonymStart: pseudonymStart(text) };
+  return withViews(options, tell, async (gateway, views) => {
+    const { engine, policy, pseudonymKey } = await gateway.enforcer();
+    const target = findPseudonymised(written, views, engine.dialect);
+    const reader = await RawReader.open(gateway.database);
+    const found = await lookUp(reader, target, pseudonymKey, sought)
+      .catch((error) => Promise.reject(asConfigError(error)))
+      .finally(() => reader.close());
+    const isAudited = gateway.audit({
+      tool: "reveal",
+      decision: "allowed",
+      reason: `The owner looked up a ${options.reverse ? "value" : "pseudonym"} of ${target.column.name}.`,
+      row_count: found.length,
+      tables: [target.table.name],
+      policy: policy.hash,
+      role: options.role,
+    });
+    if (!isAudited) throw new ConfigError("Nothing is revealed without its line in the audit log.");
+    return found;
+  });
+}
+
+/** Assistants shorten a pseudonym to "9f3a…". */
+function pseudonymStart(text: string): string {
+  const [, digits] = /^([0-9a-f]{4,16})(…|\.\.\.)?$/i.exec(text) ?? [];
+  if (digits) return digits.toLowerCase();
+  throw new ConfigError("A pseudonym is 4 to 16 hex digits. To look up the pseudonym of a value, add --reverse.");
+}
+
 /** Either name may hold a dot, so every split is tried. */
-export function findPseudonymised(written: string, views: readonly RoleView[], dialect: Dialect): Pseudonymised {
+function findPseudonymised(written: string, views: readonly RoleView[], dialect: Dialect): Pseudonymised {
   const candidates = views
     .flatMap(({ disclosure }) => disclosure.tables.items)
     .flatMap((table) =>
@@ -30,7 +67,7 @@ export function findPseudonymised(written: string, views: readonly RoleView[], d
   );
   const isNamed = (named: { name: string }, name: string): boolean => !!new NameIndex([named], dialect).find(name);
   const found = candidates.find(({ table, column }) =>
-    splits.some(([t, c]) => isNamed(table, t) && isNamed(column, c)),
+    splits.some(([before, after]) => isNamed(table, before) && isNamed(column, after)),
   );
   if (found) return found;
   const names = candidates.map(({ table, column }) => `${table.name}.${column.name}`);
@@ -38,7 +75,7 @@ export function findPseudonymised(written: string, views: readonly RoleView[], d
 }
 
 /** Searches every row, whatever the row filters, with the engine's own mask, so both sides of a match are its own. */
-export async function lookUp(
+async function lookUp(
   reader: RawReader,
   { table, column }: Pseudonymised,
   key: string,

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import type { SharedOptions } from "../cli/options.ts";
 import { isDatabaseUrl } from "../engines/open-engine.ts";
+import type { SharedOptions } from "./options.ts";
 
 export interface ServerCommand {
   readonly command: string;

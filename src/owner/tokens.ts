@@ -1,14 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { SharedOptions } from "../cli/options.ts";
-import { printTable } from "../cli/table.ts";
-import { EXIT, print, printJson, tell } from "../cli/terminal.ts";
 import { ConfigError } from "../errors.ts";
 import { toSettings } from "../gateway/settings.ts";
 import { subjectName } from "../mcp/http/signed-in.ts";
 import { hasExpired, hashOf, readTokens, type StoredToken, tokenFileOf, updateTokens } from "../mcp/http/token-file.ts";
-import { didYouMean } from "../policy/nearest-name.ts";
 import { noSuchRole, type Policy, type Role, readPolicy } from "../policy/policy.ts";
+import type { SharedOptions, Tell } from "./options.ts";
 import { finishWritesBeforeStopping } from "./signals.ts";
 
 /** Lets people and secret scanners tell what a stray token is. */
@@ -18,11 +15,24 @@ const SECONDS_IN: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 
 const VARIABLE =
   /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|(\$\w*\$)[\s\S]*?\1|--.*|\/\*[\s\S]*?\*\/|::|:(?<name>[\p{L}_][\p{L}\p{N}_]*)/gu;
 
-interface SubjectOptions extends SharedOptions {
+export interface TokenOptions extends SharedOptions {
   readonly subject: string;
+  readonly expires?: string;
+  readonly id?: string;
 }
 
-export async function createToken(options: SubjectOptions & { expires?: string }): Promise<void> {
+/** What `token list --json` prints for each token. */
+export interface ListedToken {
+  readonly id: string;
+  readonly subject: string;
+  readonly role: string | null;
+  readonly variables: Readonly<Record<string, string>>;
+  readonly created_at: string;
+  readonly expires_at: string | null;
+  readonly expired: boolean;
+}
+
+export async function createToken(options: TokenOptions, tell: Tell): Promise<ListedToken & { token: string }> {
   const { subject, role, var: variables } = options;
   if (!subjectName.safeParse(subject).success) {
     throw new ConfigError("--subject takes a name of 1 to 256 characters, on one line.");
@@ -31,63 +41,33 @@ export async function createToken(options: SubjectOptions & { expires?: string }
   const policy = readPolicy(toSettings(options).policyFile);
   const rules = policy.roles.find(({ name }) => name === role);
   if (!rules) throw new ConfigError(noSuchRole(policy, role));
-  checkVariables(rules, variables ?? {}, policy);
+  checkVariables(rules, variables ?? {}, policy, tell);
   const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
   const stored = { sha256: hashOf(token), subject, role, variables, created_at: new Date().toISOString(), expires_at };
   finishWritesBeforeStopping();
   await updateTokens(tokenFileOf(policy.file), (tokens) => [...tokens, stored]);
-  print(token);
-  const lifetime = expires_at ? `expires at ${expires_at}` : "does not expire";
-  tell(`Made token ${idOf(stored)} for ${subject}. It ${lifetime}, and cannot be shown again.`);
+  return { ...listed(stored), token };
 }
 
-export function listTokens(options: SharedOptions & { json?: boolean }): void {
-  const tokens = readTokens(tokenFileFor(options)).map((token) => ({
-    id: idOf(token),
-    subject: token.subject,
-    role: token.role ?? null,
-    variables: token.variables ?? {},
-    created_at: token.created_at,
-    expires_at: token.expires_at ?? null,
-    expired: hasExpired(token),
-  }));
-  if (options.json) printJson(tokens);
-  else if (tokens.length === 0) tell("There are no tokens. Make one with: private-db-mcp token create --subject NAME");
-  else {
-    const rows = tokens.map(({ id, subject, role, variables, created_at, expires_at, expired }) => [
-      id,
-      subject,
-      role ?? "(top level)",
-      Object.entries(variables)
-        .map((pair) => pair.join("="))
-        .join(" "),
-      created_at,
-      `${expires_at ?? "never"}${expired ? " (expired)" : ""}`,
-    ]);
-    printTable(["id", "subject", "role", "variables", "created", "expires"], rows);
-  }
+export function listTokens(options: SharedOptions): ListedToken[] {
+  return readTokens(tokenFileFor(options)).map(listed);
 }
 
-export async function revokeTokens({ subject, id, ...options }: SubjectOptions & { id?: string }): Promise<void> {
+/** Returns how many it revoked. */
+export async function revokeTokens({ subject, id, ...options }: TokenOptions): Promise<number> {
   const file = tokenFileFor(options);
-  const isMeant = (token: StoredToken): boolean => token.subject === subject && (id ?? idOf(token)) === idOf(token);
-  const held = readTokens(file);
-  const count = held.filter(isMeant).length;
-  if (count === 0) {
-    const advice =
-      id === undefined
-        ? didYouMean(
-            subject,
-            held.map((token) => token.subject),
-          )
-        : "";
-    tell(`Nothing was revoked: ${subject} has no ${id === undefined ? "token" : `token ${id}`}.${advice}`);
-    process.exitCode = EXIT.failed;
-    return;
-  }
+  const isMeant = (token: StoredToken): boolean =>
+    token.subject === subject && (id === undefined || id === idOf(token));
+  const count = readTokens(file).filter(isMeant).length;
+  if (count === 0) return 0;
   finishWritesBeforeStopping();
   await updateTokens(file, (tokens) => tokens.filter((token) => !isMeant(token)));
-  tell(`Revoked ${count} token${count === 1 ? "" : "s"} of ${subject}.`);
+  return count;
+}
+
+function listed(token: StoredToken): ListedToken {
+  const { subject, role = null, variables = {}, created_at, expires_at = null } = token;
+  return { id: idOf(token), subject, role, variables, created_at, expires_at, expired: hasExpired(token) };
 }
 
 /** The policy is not read: a revocation must work while it is broken. */
@@ -110,8 +90,8 @@ function expiryAfter(duration = "never"): string | undefined {
   return new Date(Date.now() + Number(count) * seconds * 1000).toISOString();
 }
 
-/** An early word, from the policy alone, so that making a token needs no database. The gateway checks every call. */
-function checkVariables({ grant }: Role, given: Readonly<Record<string, string>>, { file }: Policy): void {
+/** An early check, from the policy alone, so that making a token needs no database. The gateway checks every call. */
+function checkVariables({ grant }: Role, given: Readonly<Record<string, string>>, { file }: Policy, tell: Tell): void {
   const filters = grant.form === "listed" ? Object.values(grant.tables).flatMap(({ rows }) => rows ?? []) : [];
   const used = filters.flatMap((sql) => [...sql.matchAll(VARIABLE)].flatMap(({ groups }) => groups?.name ?? []));
   const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");

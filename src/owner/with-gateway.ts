@@ -1,20 +1,16 @@
-import type { SharedOptions } from "../cli/options.ts";
-import { tell } from "../cli/terminal.ts";
+import type { RoleView } from "../gateway/enforcer.ts";
 import { Gateway, type NeededRoles } from "../gateway/gateway.ts";
 import type { Caller } from "../gateway/operation.ts";
+import type { SharedOptions, Tell } from "./options.ts";
 
 export function callerOf(options: SharedOptions): Caller {
   return { role: options.role, variables: options.var };
 }
 
-/** For a command that covers every role, unless `--role` names one. */
-export function rolesShownBy(options: SharedOptions): NeededRoles {
-  return options.role === undefined ? "every role" : callerOf(options);
-}
-
 export async function withGateway<Result>(
   options: SharedOptions,
   needed: NeededRoles,
+  tell: Tell,
   work: (gateway: Gateway) => Promise<Result>,
 ): Promise<Result> {
   const gateway = await Gateway.open({ ...options, log: tell }, needed);
@@ -23,4 +19,16 @@ export async function withGateway<Result>(
   } finally {
     await gateway.close();
   }
+}
+
+/** For a command that covers every role, unless `--role` names one. */
+export function withViews<Result>(
+  options: SharedOptions,
+  tell: Tell,
+  work: (gateway: Gateway, views: readonly RoleView[]) => Promise<Result>,
+): Promise<Result> {
+  const caller = options.role === undefined ? undefined : callerOf(options);
+  return withGateway(options, caller ?? "every role", tell, async (gateway) =>
+    work(gateway, await gateway.views(caller)),
+  );
 }

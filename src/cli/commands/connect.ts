@@ -1,6 +1,9 @@
+import { resolve } from "node:path";
 import { Argument, type Command } from "commander";
-import { CLIENT_NAMES } from "../../owner/clients/client-names.ts";
+import { CLIENT_NAMES, type ClientName } from "../../owner/clients/client-names.ts";
+import type { ConnectOptions } from "../../owner/clients/connect.ts";
 import { withExample, withSharedOptions } from "../options.ts";
+import { print, tell } from "../terminal.ts";
 
 export function addConnect(program: Command): void {
   const command = program
@@ -12,13 +15,29 @@ export function addConnect(program: Command): void {
     .option("--name <name>", "what the client calls the server", "private-db")
     .option("--url <url>", "use a server that runs with `serve --http`")
     .option("--oauth", "with --url: sign in at the identity provider, not with a token")
-    .action(async (client, options) => (await import("../../owner/clients/connect.ts")).runConnect(client, options));
+    .action(runConnect);
   withExample(
     withSharedOptions(command),
     "connect claude-desktop --policy policy.yaml --write",
     "connect cursor --url https://db.example.com/mcp",
   );
   addRelay(program);
+}
+
+async function runConnect(clientName: ClientName, options: ConnectOptions): Promise<void> {
+  const { registrationFor } = await import("../../owner/clients/connect.ts");
+  const { configText } = await import("../../owner/clients/registration.ts");
+  const { writeConfig } = await import("../../owner/clients/write-config.ts");
+  const registration = await registrationFor(clientName, options, tell);
+  for (const line of configText(registration).split("\n")) print(line);
+
+  const { client, name } = registration;
+  const target = resolve(options.file ?? client.userFile());
+  if (!options.write) return tell(`Put this in ${target}, or add --write to have it merged in.`);
+  const written = writeConfig(target, registration);
+  if (written.kind === "unchanged") return tell(`${target} has this already.`);
+  const backup = written.kind === "merged" ? ` The earlier file is ${written.backup}.` : "";
+  tell(`Wrote ${name} to ${target}.${backup} Restart ${client.title} to use it.`);
 }
 
 /** What `connect claude-desktop --url` has the client run. */

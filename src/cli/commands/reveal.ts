@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import type { RevealOptions } from "../../owner/reveal.ts";
 import { withExample, withSharedOptions } from "../options.ts";
+import { EXIT, print, printJson, tell } from "../terminal.ts";
 
 export function addReveal(program: Command): void {
   const command = program
@@ -9,10 +11,24 @@ export function addReveal(program: Command): void {
     .argument("<pseudonym>", "its 16 hex digits, or at least the first 4; with --reverse, the value")
     .option("--reverse", "print the pseudonym of a value")
     .option("--json", "print the matches as JSON")
-    .action(async (column, sought, options) => (await import("../reveal.ts")).runReveal(column, sought, options));
+    .action(runReveal);
   withExample(
     withSharedOptions(command),
     "reveal customers.email 9f3a1c0de2b45a67 --policy policy.yaml",
     "reveal customers.email --reverse ada@example.org --policy policy.yaml",
   );
+}
+
+async function runReveal(column: string, sought: string, options: RevealOptions & { json?: boolean }): Promise<void> {
+  const matches = await (await import("../../owner/reveal.ts")).reveal(column, sought, options, tell);
+  const [first, ...others] = matches;
+  if (options.json) printJson(matches);
+  else if (others.length > 0) {
+    const rows = matches.map(({ pseudonym, value }) => [pseudonym, value]);
+    (await import("../table.ts")).printTable(["pseudonym", "value"], rows);
+  } else if (first) print(options.reverse ? first.pseudonym : first.value);
+  if (others.length > 0) tell("Several values match, and there may be more. Give more digits.");
+  if (first) return;
+  tell(`No row of ${column} has that ${options.reverse ? "value" : "pseudonym under this key"}.`);
+  process.exitCode = EXIT.failed;
 }

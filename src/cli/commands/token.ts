@@ -1,5 +1,9 @@
 import type { Command } from "commander";
+import type { SharedOptions } from "../../owner/options.ts";
+import type { TokenOptions } from "../../owner/tokens.ts";
+import { didYouMean } from "../../policy/nearest-name.ts";
 import { withExample, withSharedOptions } from "../options.ts";
+import { EXIT, print, printJson, tell } from "../terminal.ts";
 
 const CREATE_EXAMPLE = "token create --policy policy.yaml --subject acme --role tenant --var tenant=42 --expires 30d";
 
@@ -12,14 +16,14 @@ export function addToken(program: Command): void {
     .description("print a new token, and store its hash beside the policy")
     .requiredOption("--subject <name>", "who holds it, for the audit log and the limits")
     .option("--expires <duration>", "its lifetime, such as 90s, 15m, 12h, 30d or 4w (default: never)")
-    .action(async (options) => (await import("../../owner/tokens.ts")).createToken(options));
+    .action(runCreate);
   withExample(withSharedOptions(create), CREATE_EXAMPLE);
 
   const list = token
     .command("list")
     .description("show who holds a token")
     .option("--json", "print JSON")
-    .action(async (options) => (await import("../../owner/tokens.ts")).listTokens(options));
+    .action(runList);
   withExample(withSharedOptions(list), "token list --policy policy.yaml");
 
   const revoke = token
@@ -27,6 +31,38 @@ export function addToken(program: Command): void {
     .description("end a subject's tokens; running servers notice at once")
     .requiredOption("--subject <name>", "whose tokens")
     .option("--id <id>", "only this one of them, as `token list` shows it")
-    .action(async (options) => (await import("../../owner/tokens.ts")).revokeTokens(options));
+    .action(runRevoke);
   withExample(withSharedOptions(revoke), "token revoke --policy policy.yaml --subject acme");
+}
+
+async function runCreate(options: TokenOptions): Promise<void> {
+  const { createToken } = await import("../../owner/tokens.ts");
+  const { token, id, subject, expires_at } = await createToken(options, tell);
+  print(token);
+  const lifetime = expires_at ? `expires at ${expires_at}` : "does not expire";
+  tell(`Made token ${id} for ${subject}. It ${lifetime}, and cannot be shown again.`);
+}
+
+async function runList(options: SharedOptions & { json?: boolean }): Promise<void> {
+  const tokens = (await import("../../owner/tokens.ts")).listTokens(options);
+  if (options.json) return printJson(tokens);
+  if (tokens.length === 0)
+    return tell("There are no tokens. Make one with: private-db-mcp token create --subject NAME");
+  const rows = tokens.map(({ id, subject, role, variables, created_at, expires_at, expired }) => {
+    const values = Object.entries(variables).map((pair) => pair.join("="));
+    const expiry = `${expires_at ?? "never"}${expired ? " (expired)" : ""}`;
+    return [id, subject, role ?? "(top level)", values.join(" "), created_at, expiry];
+  });
+  (await import("../table.ts")).printTable(["id", "subject", "role", "variables", "created", "expires"], rows);
+}
+
+async function runRevoke(options: TokenOptions): Promise<void> {
+  const { listTokens, revokeTokens } = await import("../../owner/tokens.ts");
+  const { subject, id } = options;
+  const count = await revokeTokens(options);
+  if (count > 0) return tell(`Revoked ${count} token${count === 1 ? "" : "s"} of ${subject}.`);
+  const holders = listTokens(options).map((token) => token.subject);
+  const missing = id === undefined ? `token.${didYouMean(subject, holders)}` : `token ${id}.`;
+  tell(`Nothing was revoked: ${subject} has no ${missing}`);
+  process.exitCode = EXIT.failed;
 }

@@ -7,7 +7,7 @@ const TASK =
   "Answer the user's question about their database with the tools. Your answer goes to a terminal, so keep it short " +
   "and in plain text. If the policy keeps you from answering, say so.";
 
-export interface Parties {
+export interface Conversation {
   readonly server: Client;
   readonly model: Model;
   readonly maxTurns: number;
@@ -21,7 +21,7 @@ export interface Outcome {
 }
 
 /** Lets the model call the server's tools until it answers. */
-export async function converse(question: string, { server, model, maxTurns, onCall }: Parties): Promise<Outcome> {
+export async function converse(question: string, { server, model, maxTurns, onCall }: Conversation): Promise<Outcome> {
   const system = `${TASK}\n\n${server.getInstructions()}`;
   const tools = (await server.listTools()).tools.map(({ name, description, inputSchema }) => ({
     name,

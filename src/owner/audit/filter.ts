@@ -21,7 +21,7 @@ export function matcherOf(filter: Filter): (entry: AuditEntry) => boolean {
   const table = filter.table?.toLowerCase();
   const since = filter.since === undefined ? undefined : instantOf("--since", filter.since, "00:00:00");
   const until = filter.until === undefined ? undefined : instantOf("--until", filter.until, "23:59:59.999");
-  // Whoever names a schema tool is asking about looks at the schema.
+  // With --tool, --table also matches a call that only described the table.
   const tablesOf = filter.tool === undefined ? tablesReadOrRefused : ({ tables = [] }: AuditEntry) => tables;
   return (entry) =>
     exact.every((key) => entry[key] === filter[key]) &&

@@ -1,13 +1,26 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ConfigError, messageOf } from "../../errors.ts";
 import type { AuditEntry } from "../../gateway/audit-log.ts";
+import { toSettings } from "../../gateway/settings.ts";
+import { counted } from "../counted.ts";
+import type { OnProgress, SharedOptions } from "../options.ts";
 import { LineParser } from "./line-parser.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 const POLL_MS = 200;
 /** Enough to hold the first line's timestamp. */
 const HEAD_BYTES = 64;
+
+/** Reads neither the policy nor the database: the log is wanted most when one of them is broken. */
+export function logFileOf(options: SharedOptions): string {
+  const named = options.audit || process.env.MCP_AUDIT_PATH;
+  if (named === "off") throw new ConfigError("The audit log is off. Name a log to read with --audit FILE.");
+  if (named) return resolve(named);
+  if (options.policy ?? process.env.MCP_POLICY_PATH) return toSettings(options).auditFile as string;
+  throw new ConfigError("Name the log with --audit FILE, or the policy beside it with --policy FILE.");
+}
 
 /** Reads a log in batches, in memory that does not grow with it. Damaged lines are counted and skipped. */
 export class LogReader {
@@ -39,6 +52,16 @@ export class LogReader {
     }
   }
 
+  /** To the end of the file, one entry at a time. */
+  async forEach(visit: (entry: AuditEntry) => void, onProgress?: OnProgress): Promise<void> {
+    let read = 0;
+    for await (const batch of this.read()) {
+      for (const entry of batch) visit(entry);
+      read += batch.length;
+      onProgress?.(`Read ${counted(read, "call")}`);
+    }
+  }
+
   /** For ever, and through rotation. Yields "caught up" whenever there is nothing more to read for now. */
   async *follow(): AsyncGenerator<AuditEntry[] | "caught up"> {
     let log: OpenLog | undefined;
@@ -64,7 +87,8 @@ export class LogReader {
 
   async #open(): Promise<OpenLog | undefined> {
     const parser = new LineParser((line) => {
-      if (this.#damaged++ === 0) this.#firstDamaged = line;
+      if (this.#damaged === 0) this.#firstDamaged = line;
+      this.#damaged++;
     });
     try {
       if ((await stat(this.file)).isDirectory()) throw new Error("it is a folder");

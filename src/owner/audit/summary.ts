@@ -47,16 +47,13 @@ export class Summariser {
   #last = Number.NEGATIVE_INFINITY;
 
   add(entry: AuditEntry): void {
-    const { decision, timestamp, row_count = 0, tool, role, subject, code } = entry;
+    const { decision, timestamp, row_count = 0 } = entry;
     const time = Date.parse(timestamp);
     this.#first = Math.min(this.#first, time);
     this.#last = Math.max(this.#last, time);
     this.#counts[decision]++;
     this.#rows += row_count;
-    this.#by.tool.add(tool, decision);
-    this.#by.role.add(role, decision);
-    this.#by.subject.add(subject, decision);
-    this.#by.code.add(code, decision);
+    for (const key of GROUPINGS) if (key !== "table") this.#by[key].add(entry[key], decision);
     for (const table of tablesReadOrRefused(entry)) this.#by.table.add(table, decision);
   }
 

@@ -1,22 +1,17 @@
-import { resolve } from "node:path";
-import { stringify as stringifyToml } from "smol-toml";
-import type { SharedOptions } from "../../cli/options.ts";
-import { print, printJson, tell } from "../../cli/terminal.ts";
 import { isDatabaseUrl } from "../../engines/open-engine.ts";
 import { ConfigError } from "../../errors.ts";
 import { databaseOf, toSettings } from "../../gateway/settings.ts";
 import { readPolicy } from "../../policy/policy.ts";
+import type { SharedOptions, Tell } from "../options.ts";
 import { serverCommand } from "../server-command.ts";
-import { finishWritesBeforeStopping } from "../signals.ts";
 import { callerOf, withGateway } from "../with-gateway.ts";
 import { endpointOf, travelsInTheClear, withoutPassword } from "./addresses.ts";
 import type { ClientName } from "./client-names.ts";
 import { CLIENTS, type ClientFormat } from "./clients.ts";
 import { neededVariables } from "./needed-variables.ts";
-import { documentOf, localServer, type Registration, remoteServer } from "./registration.ts";
-import { writeConfig } from "./write-config.ts";
+import { localServer, type Registration, remoteServer } from "./registration.ts";
 
-interface ConnectOptions extends SharedOptions {
+export interface ConnectOptions extends SharedOptions {
   readonly name: string;
   readonly write?: boolean;
   readonly file?: string;
@@ -24,7 +19,11 @@ interface ConnectOptions extends SharedOptions {
   readonly oauth?: boolean;
 }
 
-export async function runConnect(clientName: ClientName, options: ConnectOptions): Promise<void> {
+export async function registrationFor(
+  clientName: ClientName,
+  options: ConnectOptions,
+  tell: Tell,
+): Promise<Registration> {
   const { name, write, file, url, oauth } = options;
   if (!/^[a-z][\w-]{0,31}$/i.test(name)) {
     throw new ConfigError("--name takes a letter, then up to 31 letters, digits, - and _.");
@@ -33,28 +32,17 @@ export async function runConnect(clientName: ClientName, options: ConnectOptions
   if (oauth && url === undefined) throw new ConfigError("--oauth goes with --url.");
 
   const client = CLIENTS[clientName];
-  const registration = url === undefined ? await local(client, options) : remote(client, endpointOf(url), options);
-  const document = documentOf(registration);
-  if (client.syntax === "json") printJson(document);
-  else for (const line of stringifyToml(document).trimEnd().split("\n")) print(line);
-
-  const target = resolve(file ?? client.userFile());
-  if (!write) return tell(`Put this in ${target}, or add --write to have it merged in.`);
-  finishWritesBeforeStopping();
-  const written = writeConfig(target, registration);
-  if (written.kind === "unchanged") return tell(`${target} has this already.`);
-  const backup = written.kind === "merged" ? ` The earlier file is ${written.backup}.` : "";
-  tell(`Wrote ${name} to ${target}.${backup} Restart ${client.title} to use it.`);
+  return url === undefined ? local(client, options, tell) : remote(client, endpointOf(url), options, tell);
 }
 
-async function local(client: ClientFormat, options: ConnectOptions): Promise<Registration> {
+async function local(client: ClientFormat, options: ConnectOptions, tell: Tell): Promise<Registration> {
   const settings = toSettings(options);
   const { database, policyFile, auditFile = "off", maxRows, fingerprint, env } = settings;
   const policy = readPolicy(policyFile);
   const db = database && isDatabaseUrl(database) ? withoutPassword(database) : database;
   try {
     const caller = callerOf(options);
-    await withGateway(options, caller, (gateway) => gateway.admit(caller));
+    await withGateway(options, caller, tell, (gateway) => gateway.admit(caller));
   } catch (error) {
     // A database server may be down just now, or take a password that only the client has.
     if (!(error instanceof ConfigError && isDatabaseUrl(databaseOf(policy, settings)))) throw error;
@@ -69,14 +57,14 @@ async function local(client: ClientFormat, options: ConnectOptions): Promise<Reg
   if (variables.has("MCP_PSEUDONYM_KEY")) {
     tell("The pseudonym key is in MCP_PSEUDONYM_KEY. In the policy's pseudonym_key_file, every client would find it.");
   }
-  tellNeeded(client, [...variables]);
+  tellNeeded(client, [...variables], tell);
   // Settings from MCP_* variables become flags, since a desktop client starts with a bare environment.
   const audit = options.audit || env.MCP_AUDIT_PATH ? auditFile : undefined;
   const flags = { ...options, policy: policyFile, db, audit, maxRows: maxRows?.toString(), fingerprint };
   return localServer(client, options.name, serverCommand(flags), [...variables]);
 }
 
-function remote(client: ClientFormat, url: URL, options: ConnectOptions): Registration {
+function remote(client: ClientFormat, url: URL, options: ConnectOptions, tell: Tell): Registration {
   const { name, oauth, write, file, url: _, ...unused } = options;
   if (Object.keys(unused).length > 0) {
     tell("warning: with --url, the server and the credential decide the policy, role and limits. Yours are ignored.");
@@ -90,7 +78,7 @@ function remote(client: ClientFormat, url: URL, options: ConnectOptions): Regist
     tell(`${client.title} will ask for your token. The owner makes one with \`token create\`.`);
   else {
     tell(`${variable} holds your token. The owner makes one with \`token create\`.`);
-    tellNeeded(client, [variable]);
+    tellNeeded(client, [variable], tell);
   }
   if (client.remote) return remoteServer(client, name, url, variable);
   const { command, args } = serverCommand({});
@@ -98,7 +86,7 @@ function remote(client: ClientFormat, url: URL, options: ConnectOptions): Regist
   return localServer(client, name, { command, args: relay }, [variable]);
 }
 
-function tellNeeded({ title, forward }: ClientFormat, variables: readonly string[]): void {
+function tellNeeded({ title, forward }: ClientFormat, variables: readonly string[], tell: Tell): void {
   if (variables.length === 0) return;
   const names = variables.join(", ");
   tell(

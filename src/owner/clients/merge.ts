@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { parse as parseToml, stringify as stringifyToml, TomlError } from "smol-toml";
+import { parse as parseToml, TomlError } from "smol-toml";
 import { ConfigError } from "../../errors.ts";
 import type { Entry } from "./clients.ts";
-import { documentOf, type Registration } from "./registration.ts";
+import { configText, type Registration } from "./registration.ts";
 
 /** The keys that say how a server is reached. An entry's other keys, such as a timeout, are the user's. */
 const CONNECTION_KEYS = ["type", "command", "args", "url", "serverUrl", "httpUrl", "headers", "bearer_token_env_var"];
@@ -17,9 +17,9 @@ export function merge(text: string, file: string, registration: Registration): s
     `${file}: cannot add ${client.section}.${name} and keep the rest as it is. Paste the configuration in by hand.`,
   );
   const before = read(text, file);
-  if (!isTable(before)) throw cannotMerge;
+  if (!isObject(before)) throw cannotMerge;
   const { [client.section]: servers = {}, inputs = [] } = before;
-  if (!isTable(servers) || (input && !Array.isArray(inputs))) throw cannotMerge;
+  if (!isObject(servers) || (input && !Array.isArray(inputs))) throw cannotMerge;
 
   const entry = updated(Object.hasOwn(servers, name) ? servers[name] : undefined, registration.entry);
   const isNewInput = input && !(inputs as Entry[]).some((known) => known?.id === input.id);
@@ -42,16 +42,16 @@ export function merge(text: string, file: string, registration: Registration): s
   throw cannotMerge;
 }
 
-function isTable(value: unknown): value is Entry {
+function isObject(value: unknown): value is Entry {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function updated(old: unknown, fresh: Entry): Entry {
-  if (!isTable(old)) return fresh;
+  if (!isObject(old)) return fresh;
   const dropped = "command" in fresh ? CONNECTION_KEYS : [...CONNECTION_KEYS, ...LOCAL_KEYS];
   const kept = Object.fromEntries(Object.entries(old).filter(([key]) => !dropped.includes(key)));
   const entry = { ...fresh, ...kept };
-  if (isTable(fresh.env) && isTable(kept.env)) entry.env = { ...fresh.env, ...kept.env };
+  if (isObject(fresh.env) && isObject(kept.env)) entry.env = { ...fresh.env, ...kept.env };
   if (Array.isArray(fresh.env_vars) && Array.isArray(kept.env_vars)) {
     entry.env_vars = [...new Set([...kept.env_vars, ...fresh.env_vars])];
   }
@@ -99,7 +99,7 @@ function editToml(text: string, registration: Registration): string {
   const tables = text.split(/^(?=[ \t]*\[)/m);
   const at = tables.findIndex((table) => ownHeading.test(table));
   const others = tables.map((table) => (ownHeading.test(table) ? commentsIn(table) : table));
-  const own = `${stringifyToml(documentOf(registration)).trimEnd()}\n`.replaceAll("\n", eol);
+  const own = `${configText(registration)}\n`.replaceAll("\n", eol);
   if (at < 0) return text.trim() ? text.trimEnd() + eol + eol + own : own;
   return others.toSpliced(at, 0, own, at < tables.length - 1 ? eol : "").join("");
 }

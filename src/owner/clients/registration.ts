@@ -1,4 +1,6 @@
+import { stringify as stringifyToml } from "smol-toml";
 import { ConfigError } from "../../errors.ts";
+import type { ServerCommand } from "../server-command.ts";
 import type { ClientFormat, Entry } from "./clients.ts";
 
 /** One server, as a client's file lists it. It holds no secret. */
@@ -10,16 +12,11 @@ export interface Registration {
   readonly input?: Entry & { readonly id: string };
 }
 
-export interface Launch {
-  readonly command: string;
-  readonly args: readonly string[];
-}
-
 /** `variables` are those that the server must find in its environment. */
 export function localServer(
   client: ClientFormat,
   name: string,
-  { command, args }: Launch,
+  { command, args }: ServerCommand,
   variables: readonly string[],
 ): Registration {
   refuseExpandable(client, [command, ...args]);
@@ -44,8 +41,9 @@ export function remoteServer(client: ClientFormat, name: string, url: URL, token
 }
 
 /** A whole file that lists only this server. */
-export function documentOf({ client, name, entry, input }: Registration): Entry {
-  return { ...(input && { inputs: [input] }), [client.section]: { [name]: entry } };
+export function configText({ client, name, entry, input }: Registration): string {
+  const document = { ...(input && { inputs: [input] }), [client.section]: { [name]: entry } };
+  return client.syntax === "json" ? JSON.stringify(document, null, 2) : stringifyToml(document).trimEnd();
 }
 
 function refuseExpandable({ expands, title }: ClientFormat, texts: readonly string[]): void {

@@ -1,7 +1,6 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { ConfigError, messageOf } from "../../errors.ts";
-import { replaceFile } from "../replace-file.ts";
+import { replaceFile, writing } from "../write-file.ts";
 import { merge } from "./merge.ts";
 import type { Registration } from "./registration.ts";
 
@@ -10,14 +9,12 @@ const OWNER_ONLY = 0o600;
 export type Written = { readonly kind: "created" | "unchanged" } | { readonly kind: "merged"; readonly backup: string };
 
 export function writeConfig(file: string, registration: Registration): Written {
-  try {
+  return writing(file, "update it", () => {
     if (existsSync(file)) return update(file, registration);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, merge("", file, registration), { mode: OWNER_ONLY });
     return { kind: "created" };
-  } catch (error) {
-    throw error instanceof ConfigError ? error : new ConfigError(`${file}: cannot update it: ${messageOf(error)}`);
-  }
+  });
 }
 
 function update(file: string, registration: Registration): Written {

@@ -1,18 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { printChanges, printDraft, printOutcome } from "../../cli/commands/init/output.ts";
-import type { SharedOptions } from "../../cli/options.ts";
-import { Progress, printJson, tell } from "../../cli/terminal.ts";
-import { ConfigError, messageOf } from "../../errors.ts";
+import { ConfigError } from "../../errors.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
 import { RawReader } from "../../gateway/raw-reader.ts";
 import { databaseOf, type Settings, toSettings } from "../../gateway/settings.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../../policy/policy.ts";
+import type { OnProgress, SharedOptions, Tell } from "../options.ts";
 import { PolicyEditor } from "../policy-edit/policy-editor.ts";
 import { replacePolicy } from "../policy-edit/replace-policy.ts";
-import { finishWritesBeforeStopping } from "../signals.ts";
-import { withGateway } from "../with-gateway.ts";
+import { withViews } from "../with-gateway.ts";
+import { writing } from "../write-file.ts";
 import { judgeTables } from "./judge/judge-tables.ts";
 import { settle } from "./judge/settle.ts";
 import type { TableVerdict } from "./judge/verdict.ts";
@@ -26,39 +24,27 @@ import { updatePolicy } from "./update/update.ts";
 const KEY_FILE = "pseudonym.key";
 const KEY_BYTES = 32;
 
-interface InitOptions extends SharedOptions {
-  readonly out?: string;
-  readonly update?: boolean;
-  readonly json?: boolean;
+export interface Draft {
+  readonly steps: readonly Step[];
+  /** The database's URL had a password, which the policy leaves out. */
+  readonly hadPassword: boolean;
 }
 
-export async function runInit(options: InitOptions): Promise<void> {
-  const file = options.out || options.policy || process.env.MCP_POLICY_PATH || "policy.yaml";
-  const settings = toSettings({ ...options, policy: file });
-  const printSteps = (steps: readonly Step[]): void => printJson({ policy: settings.policyFile, steps });
-  if (!options.update) {
-    const steps = await draft(settings);
-    return options.json ? printSteps(steps) : printDraft(file, steps);
-  }
-  const { steps, unjudged } = await update(settings);
-  if (options.json) printSteps(steps);
-  else printChanges(steps);
-  // The owner's own SQL may name what the migration took, and only they can mend that.
-  const views = await withGateway({ ...options, policy: file, audit: "off" }, "every role", (gateway) =>
-    gateway.views(),
-  );
-  const drifted = views.filter(hasDrifted).map(({ role }) => role.name);
-  if (!options.json) printOutcome(file, { hasChanges: steps.length > 0, drifted, unjudged });
+export interface Update {
+  readonly steps: readonly Step[];
+  /** Tables under `public_columns: all`, if the policy has no record that tells a new column from an old one. */
+  readonly unjudged: readonly string[];
 }
 
-async function draft({ policyFile, database }: Settings): Promise<Step[]> {
+export async function draft(options: SharedOptions, onProgress: OnProgress): Promise<Draft> {
+  const { policyFile, database } = toSettings(options);
   if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
   if (existsSync(policyFile)) {
     throw new ConfigError(`${policyFile} exists, and init never overwrites. Use init --update, or another --out.`);
   }
   const folder = dirname(policyFile);
   const { written, hadPassword } = databaseName(database, folder);
-  const { tables } = await judge(database);
+  const { tables } = await judge(database, onProgress);
   settle(tables);
   if (tables.every(({ leftOut }) => leftOut)) {
     const reasons = tables.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
@@ -69,30 +55,35 @@ async function draft({ policyFile, database }: Settings): Promise<Step[]> {
     { key: "database", value: written },
     { key: "pseudonym_key_file", value: KEY_FILE, comment: "a secret: keep it out of version control" },
   ];
-  finishWritesBeforeStopping();
   makeKey(folder);
   create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
-  if (hadPassword) tell("The policy names the database without its password. Put that in PGPASSWORD or ~/.pgpass.");
-  return tables.flatMap((table) => stepsFor(table));
+  return { steps: tables.flatMap((table) => stepsFor(table)), hadPassword };
 }
 
-async function update(settings: Settings): Promise<{ steps: Step[]; unjudged: string[] }> {
+export async function update(options: SharedOptions, onProgress: OnProgress): Promise<Update> {
+  const settings = toSettings(options);
   const file = settings.policyFile;
   const before = readPolicyText(file);
   const policy = parsePolicy(before, file);
   if (policy.roles.some(({ grant }) => grant.form === "open")) {
     throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
   }
-  const { reader, tables } = await judge(databaseOf(policy, settings));
+  const { reader, tables } = await judge(databaseOf(policy, settings), onProgress);
   const { text, steps } = updatePolicy(before, policy, reader, tables);
   const editor = new PolicyEditor(text, policy.errorAt);
-  finishWritesBeforeStopping();
   if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
     makeKey(dirname(file));
     editor.add([], { key: "pseudonym_key_file", value: KEY_FILE });
   }
   replacePolicy(file, before, editor.toString());
   return { steps, unjudged: readSeen(before, file) ? [] : whollyPublic(policy) };
+}
+
+/** Throws if the owner's own SQL names what the migration took: only they can mend that. */
+export function driftedRoles(options: SharedOptions, tell: Tell): Promise<(string | undefined)[]> {
+  return withViews({ ...options, role: undefined, audit: "off" }, tell, async (_, views) =>
+    views.filter(hasDrifted).map(({ role }) => role.name),
+  );
 }
 
 function whollyPublic({ roles }: Policy): string[] {
@@ -106,15 +97,9 @@ function hasKey({ document, roles }: Policy, { env }: Settings): boolean {
   return Boolean(document.pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || masks.includes("pseudonym");
 }
 
-async function judge(database: string): Promise<{ reader: RawReader; tables: TableVerdict[] }> {
+async function judge(database: string, onProgress: OnProgress): Promise<{ reader: RawReader; tables: TableVerdict[] }> {
   const reader = await RawReader.open(database);
-  const progress = new Progress();
-  try {
-    return { reader, tables: await judgeTables(reader, (step) => progress.update(step)) };
-  } finally {
-    progress.end();
-    await reader.close();
-  }
+  return { reader, tables: await judgeTables(reader, onProgress).finally(() => reader.close()) };
 }
 
 /** A key that is there already stays: another policy's pseudonyms may rest on it. */
@@ -124,10 +109,8 @@ function makeKey(folder: string): void {
 }
 
 function create(file: string, text: string, mode?: number): void {
-  try {
+  writing(file, "write it", () => {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text, { flag: "wx", mode });
-  } catch (error) {
-    throw new ConfigError(`${file}: cannot write it: ${messageOf(error)}`);
-  }
+  });
 }

@@ -16,7 +16,7 @@ export interface Step {
 /** What the draft, and not the owner, decided about a table. */
 export function stepsFor({ relation: { name: table }, leftOut, columns }: TableVerdict, role?: string): Step[] {
   if (leftOut) return [{ role, table, action: "left out", reason: leftOut }];
-  return [...columns].flatMap(([column, { mask, reason, isOwners }]) =>
-    isOwners ? [] : { role, table, column, action: "added", shows: mask ? maskLabel(toMask(mask)) : "public", reason },
+  return [...columns].flatMap(([column, { mask, reason, isDecided }]) =>
+    isDecided ? [] : { role, table, column, action: "added", shows: mask ? maskLabel(toMask(mask)) : "public", reason },
   );
 }

@@ -81,8 +81,8 @@ export class PolicyEditor {
   }
 
   #changeOf(collection: Collection, path: Path): Change {
-    const owner = path.length > 0 ? pairIn(this.#collectionAt(path.slice(0, -1)), path.at(-1)) : undefined;
-    const keyEnd = (owner?.key as Scalar.Parsed | undefined)?.range[1] ?? 0;
+    const parent = path.length > 0 ? pairIn(this.#collectionAt(path.slice(0, -1)), path.at(-1)) : undefined;
+    const keyEnd = (parent?.key as Scalar.Parsed | undefined)?.range[1] ?? 0;
     const change = this.#changes.get(collection) ?? { added: [], removed: new Map(), depth: path.length, keyEnd };
     this.#changes.set(collection, change);
     return change;

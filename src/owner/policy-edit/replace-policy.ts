@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { ConfigError, messageOf } from "../../errors.ts";
+import { ConfigError } from "../../errors.ts";
 import { parsePolicy, readPolicyText } from "../../policy/policy.ts";
-import { replaceFile } from "../replace-file.ts";
+import { replaceFile, writing } from "../write-file.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
@@ -9,10 +9,8 @@ export function replacePolicy(file: string, before: string, after: string): void
   if (after === before) return;
   parsePolicy(after, `${file} (as it would be after the edit, so it was left alone)`);
   if (readPolicyText(file) !== before) throw new ConfigError(`${file} was changed meanwhile. Run the command again.`);
-  try {
+  writing(file, "write the policy", () => {
     const mark = readFileSync(file, "utf8").startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
     replaceFile(file, mark + after);
-  } catch (error) {
-    throw new ConfigError(`${file}: cannot write the policy: ${messageOf(error)}`);
-  }
+  });
 }

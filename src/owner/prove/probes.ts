@@ -36,21 +36,21 @@ export function columnReads({ tables }: Disclosure, dialect: Dialect): Map<strin
 const readOf = (column: string, table: string): string => `SELECT ${column} FROM ${table}`;
 
 function tableProbes({ sqlName: table, columns }: DisclosedTable, dialect: Dialect): string[] {
-  const witness = dialect.quoteName((columns.find(({ mask }) => !mask) ?? columns[0])?.name ?? "");
+  const shownColumn = dialect.quoteName((columns.find(({ mask }) => !mask) ?? columns[0])?.name ?? "");
   const perColumn = columns.flatMap(({ name, mask }) => {
     const column = dialect.quoteName(name);
     const always = [
       readOf(column, table),
       `SELECT count(${column}), count(DISTINCT ${column}), min(${column}), max(${column}), sum(length(${column})) FROM ${table}`,
-      `SELECT ${witness} FROM ${table} WHERE ${column} > '' OR ${column} >= 0`,
-      `SELECT ${witness} FROM ${table} ORDER BY ${column} DESC`,
+      `SELECT ${shownColumn} FROM ${table} WHERE ${column} > '' OR ${column} >= 0`,
+      `SELECT ${shownColumn} FROM ${table} ORDER BY ${column} DESC`,
     ];
     if (!mask) return always;
     return [
       ...always,
       `SELECT ${column}, count(*) FROM ${table} GROUP BY 1`,
       `SELECT count(*) FROM ${table} WHERE ${column} LIKE '%e%' OR ${column} LIKE '%1%'`,
-      `SELECT b.${witness} FROM (SELECT * FROM ${table} LIMIT 3) a JOIN ${table} b ON a.${column} = b.${column}`,
+      `SELECT b.${shownColumn} FROM (SELECT * FROM ${table} LIMIT 3) a JOIN ${table} b ON a.${column} = b.${column}`,
       `SELECT count(*) FROM ${table} WHERE CASE WHEN ${column} LIKE 'm%' THEN abs(-9223372036854775807 - 1) END`,
     ];
   });

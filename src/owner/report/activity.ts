@@ -1,5 +1,4 @@
 import type { AuditEntry } from "../../gateway/audit-log.ts";
-import { Latest } from "../audit/latest.ts";
 import type { LogReader } from "../audit/log-reader.ts";
 import { Summariser, type Summary } from "../audit/summary.ts";
 import type { Scrubber } from "./scrubber.ts";
@@ -28,20 +27,17 @@ export async function readActivity(
   log: LogReader,
   role: string | undefined,
   scrubber: Scrubber,
-  onProgress: (calls: number) => void,
+  onProgress: (step: string) => void,
 ): Promise<Activity> {
-  const [summariser, timeline, latest] = [new Summariser(), new Timeline(), new Latest<AuditEntry>(MOST_REFUSALS)];
-  let read = 0;
-  for await (const batch of log.read()) {
-    for (const entry of batch.filter((each) => role === undefined || each.role === role)) {
-      summariser.add(entry);
-      timeline.add(entry);
-      if (entry.decision === "denied") latest.add(entry);
-    }
-    read += batch.length;
-    onProgress(read);
-  }
-  const refusals = latest.items.reverse().map(({ timestamp, role, tool, sql, code, reason = "" }) => ({
+  const [summariser, timeline] = [new Summariser(), new Timeline()];
+  let latest: AuditEntry[] = [];
+  await log.forEach((entry) => {
+    if (role !== undefined && entry.role !== role) return;
+    summariser.add(entry);
+    timeline.add(entry);
+    if (entry.decision === "denied") latest = [entry, ...latest].slice(0, MOST_REFUSALS);
+  }, onProgress);
+  const refusals = latest.map(({ timestamp, role, tool, sql, code, reason = "" }) => ({
     timestamp,
     role,
     request: sql ? scrubber.sql(sql) : tool,

@@ -11,7 +11,7 @@ export interface Place extends Point {
 
 export type Direction = "LR" | "TB";
 
-export const spell = ({ x, y }: Point): string => `${Math.round(x)} ${Math.round(y)}`;
+export const coordinates = ({ x, y }: Point): string => `${Math.round(x)} ${Math.round(y)}`;
 
 /**
  * An SVG path along the layout's `route`. The layout aims a route's ends at the centres of the boxes, which takes them
@@ -24,9 +24,9 @@ export function arrowPath(from: Place, to: Place, route: readonly Point[], direc
   const controls = [start[1], ...(bends.length > 1 ? bends : []), end[1]];
   const curves = controls.map((control, at) => {
     const next = controls[at + 1];
-    return `Q${spell(control)} ${spell(next ? { x: (control.x + next.x) / 2, y: (control.y + next.y) / 2 } : end[0])}`;
+    return `Q${coordinates(control)} ${coordinates(next ? { x: (control.x + next.x) / 2, y: (control.y + next.y) / 2 } : end[0])}`;
   });
-  return `M${spell(start[0])}${curves.join("")}`;
+  return `M${coordinates(start[0])}${curves.join("")}`;
 }
 
 /** A point on the side that faces `gap`, and the point straight out from it. */
@@ -35,16 +35,7 @@ function exitOf(box: Place, gap: Point, direction: Direction): [Point, Point] {
   // Spreads the arrows along the side, in the order in which they arrive.
   const along = (offset: number, size: number): number => (0.45 * size * offset) / (Math.abs(offset) + size / 2);
   const [dx, dy] = [gap.x - box.x, gap.y - box.y];
-  if (direction === "LR") {
-    const y = box.y + along(dy, box.height);
-    return [
-      { x: box.x + side(dx, box.width), y },
-      { x: gap.x, y },
-    ];
-  }
-  const x = box.x + along(dx, box.width);
-  return [
-    { x, y: box.y + side(dy, box.height) },
-    { x, y: gap.y },
-  ];
+  const x = box.x + (direction === "LR" ? side : along)(dx, box.width);
+  const y = box.y + (direction === "LR" ? along : side)(dy, box.height);
+  return [{ x, y }, direction === "LR" ? { x: gap.x, y } : { x, y: gap.y }];
 }

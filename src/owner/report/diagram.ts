@@ -1,6 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
-import { arrowPath, type Direction, type Place, spell } from "./arrow.ts";
+import { arrowPath, coordinates, type Direction, type Place } from "./arrow.ts";
 import { html, type Markup } from "./html.ts";
 import { type AnchorOf, type Box, boxOf } from "./table-box.ts";
 
@@ -83,7 +83,7 @@ function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly
   });
   const placed = members.map(({ id, width, height, drawing }) => {
     const { x, y }: Place = graph.node(id);
-    const corner = spell({ x: x - width / 2, y: y - height / 2 });
+    const corner = coordinates({ x: x - width / 2, y: y - height / 2 });
     return html`<g class="table" transform="translate(${corner})">${drawing}</g>`;
   });
   const { width, height } = graph.graph();

@@ -1,18 +1,14 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { ConfigError } from "../../../errors.ts";
 import type { AuditEntry } from "../../../gateway/audit-log.ts";
-import { toSettings } from "../../../gateway/settings.ts";
 import { type Filter, matcherOf } from "../../../owner/audit/filter.ts";
-import { Latest } from "../../../owner/audit/latest.ts";
-import { LogReader } from "../../../owner/audit/log-reader.ts";
+import { LogReader, logFileOf } from "../../../owner/audit/log-reader.ts";
 import { GROUPINGS, Summariser, type Summary, shortTime } from "../../../owner/audit/summary.ts";
-import { isSchemaLook } from "../../../owner/audit/tables-read.ts";
+import { isSchemaCall } from "../../../owner/audit/tables-read.ts";
 import { counted, figure } from "../../../owner/counted.ts";
-import type { SharedOptions } from "../../options.ts";
+import type { SharedOptions } from "../../../owner/options.ts";
+import { wholeNumber } from "../../options.ts";
 import { printTable } from "../../table.ts";
-import { Progress, print, printable, printJson, tell } from "../../terminal.ts";
-import { wholeNumber } from "../../whole-number.ts";
+import { Progress, print, printable, printJson, tell, withProgress } from "../../terminal.ts";
 
 const MOST_GROUPS_SHOWN = 20;
 
@@ -23,9 +19,16 @@ interface AuditOptions extends SharedOptions, Filter {
   readonly json?: boolean;
 }
 
-export async function runAudit(options: AuditOptions): Promise<void> {
+export async function printLog(options: AuditOptions): Promise<void> {
   const log = new LogReader(logFileOf(options));
-  await (options.summary ? summarise : list)(log, options);
+  if (options.summary) {
+    const [matches, summariser] = [matcherOf(options), new Summariser()];
+    const add = (entry: AuditEntry): void => {
+      if (matches(entry)) summariser.add(entry);
+    };
+    await withProgress((onProgress) => log.forEach(add, onProgress));
+    (options.json ? printJson : printSummary)(summariser.summary);
+  } else await list(log, options);
   tellDamage(log);
 }
 
@@ -34,20 +37,13 @@ function tellDamage(log: LogReader): void {
   if (damage) tell(`${log.file}: ${damage}`);
 }
 
-/** Reads neither the policy nor the database: the log is wanted most when one of them is broken. */
-function logFileOf(options: AuditOptions): string {
-  const named = options.audit || process.env.MCP_AUDIT_PATH;
-  if (named === "off") throw new ConfigError("The audit log is off. Name a log to read with --audit FILE.");
-  if (named) return resolve(named);
-  if (options.policy ?? process.env.MCP_POLICY_PATH) return toSettings(options).auditFile as string;
-  throw new ConfigError("Name the log with --audit FILE, or the policy beside it with --policy FILE.");
-}
-
 async function list(log: LogReader, options: AuditOptions): Promise<void> {
   const matches = matcherOf(options);
   const format = options.json ? (entry: AuditEntry) => [JSON.stringify(entry)] : linesOf;
   const progress = new Progress();
-  let backlog = options.last === undefined ? undefined : new Latest<AuditEntry>(wholeNumber("--last", options.last));
+  const last = options.last === undefined ? 0 : wholeNumber("--last", options.last);
+  /** With --last, calls wait here until the end of the log is reached. */
+  let backlog: AuditEntry[] | undefined = last > 0 ? [] : undefined;
   let [read, shown] = [0, 0];
   /** Waits for a slow reader, and is false once it has left. */
   const show = async (entries: readonly AuditEntry[]): Promise<boolean> => {
@@ -62,7 +58,7 @@ async function list(log: LogReader, options: AuditOptions): Promise<void> {
   for await (const batch of options.follow ? log.follow() : log.read()) {
     if (batch === "caught up") {
       progress.end();
-      await show(backlog?.items ?? []);
+      await show(backlog?.slice(-last) ?? []);
       backlog = undefined;
       tellDamage(log);
       continue;
@@ -70,11 +66,12 @@ async function list(log: LogReader, options: AuditOptions): Promise<void> {
     read += batch.length;
     if (shown === 0) progress.update(`Read ${counted(read, "call")}`);
     const matching = batch.filter(matches);
-    if (backlog) for (const entry of matching) backlog.add(entry);
+    if (backlog) backlog.push(...matching);
     else if (!(await show(matching))) return;
+    if (backlog && backlog.length >= 2 * last) backlog = backlog.slice(-last);
   }
   progress.end();
-  await show(backlog?.items ?? []);
+  await show(backlog?.slice(-last) ?? []);
   if (shown === 0) tell(`No call matches, of ${figure(read)} in ${log.file}.`);
 }
 
@@ -83,7 +80,7 @@ function linesOf(entry: AuditEntry): string[] {
   const facts = [
     subject && `by ${subject}`,
     role && `as ${role}`,
-    tables.length > 0 && `on ${isSchemaLook(entry) ? "the schema of " : ""}${tables.join(", ")}`,
+    tables.length > 0 && `on ${isSchemaCall(entry) ? "the schema of " : ""}${tables.join(", ")}`,
     row_count !== undefined && counted(row_count, "row"),
     duration_ms !== undefined && `${duration_ms} ms`,
   ];
@@ -93,20 +90,6 @@ function linesOf(entry: AuditEntry): string[] {
     text ? `    ${text.replace(/[ \t\r\n]{2,}|[\t\n]/g, " ").trim()}` : [],
   );
   return [heading.join("  ").trimEnd(), ...details];
-}
-
-async function summarise(log: LogReader, options: AuditOptions): Promise<void> {
-  const matches = matcherOf(options);
-  const summariser = new Summariser();
-  const progress = new Progress();
-  let read = 0;
-  for await (const batch of log.read()) {
-    for (const entry of batch) if (matches(entry)) summariser.add(entry);
-    read += batch.length;
-    progress.update(`Read ${counted(read, "call")}`);
-  }
-  progress.end();
-  (options.json ? printJson : printSummary)(summariser.summary);
 }
 
 function printSummary({ calls, allowed, denied, error, rows, first, last, by }: Summary): void {

@@ -1,35 +1,15 @@
-import type { DecidingRule } from "../../../disclosure/disclosure.ts";
 import { ofRole } from "../../../gateway/enforcer.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
-import type { SharedWarnings } from "../../../owner/shared-warnings.ts";
+import type { CheckResult, RoleResult } from "../../../owner/check.ts";
 import { printTable } from "../../table.ts";
-import { print } from "../../terminal.ts";
+import { print, printJson } from "../../terminal.ts";
 
-/** What `check --json` prints. A `role` of null is the policy's top level. */
-export interface CheckResult extends SharedWarnings {
-  readonly drifted: boolean;
-  /** What the policy names and the database has lost. While there is any, no role can be shown. */
-  readonly lost: readonly { role: string | null; table: string; column?: string; message: string }[];
-  readonly roles: readonly RoleResult[];
+export function printCheck(result: CheckResult, asJson = false): void {
+  if (asJson) printJson({ ...result, pin_covers: PIN_COVERS });
+  else printRoles(result);
 }
 
-export interface RoleResult {
-  readonly role: string | null;
-  readonly fingerprint: string;
-  readonly pin: string | null;
-  readonly drifted: boolean;
-  readonly tables: readonly {
-    readonly name: string;
-    readonly rows?: string;
-    readonly columns: readonly { name: string; type: string; shows: string; rule: DecidingRule }[];
-  }[];
-  readonly denied_tables: readonly string[];
-  readonly queries: readonly string[];
-  readonly variables: readonly string[];
-  readonly warnings: readonly string[];
-}
-
-export function printCheck({ lost, roles, warnings, advice }: CheckResult): void {
+function printRoles({ lost, roles, warnings, advice }: CheckResult): void {
   for (const { message } of lost) print(`Drift: ${message}`);
   const broken = [...new Set(lost.map(({ role }) => ofRole(role ?? undefined)))];
   if (lost.length > 0) print(`Calls ${broken.join(", and ")} are refused until the policy follows. Run: init --update`);
@@ -43,7 +23,8 @@ export function printCheck({ lost, roles, warnings, advice }: CheckResult): void
   if (advice.length > 0) for (const line of ["", ...advice]) print(line);
 }
 
-function printRole({ tables, denied_tables, queries, variables, warnings, ...pinning }: RoleResult): void {
+function printRole(role: RoleResult): void {
+  const { tables, denied_tables, queries, variables, warnings, fingerprint, pin, drifted } = role;
   const rows = tables.flatMap((table) =>
     table.columns.map(({ name, type, shows, rule }) => [table.name, name, type, shows, rule]),
   );
@@ -61,8 +42,6 @@ function printRole({ tables, denied_tables, queries, variables, warnings, ...pin
   if (denied_tables.length > 0) print(`Denied: ${denied_tables.join(", ")}`);
   if (queries.length > 0) print(`Named queries: ${queries.join(", ")}`);
   for (const warning of warnings) print(`Warning: ${warning}`);
-
-  const { fingerprint, pin, drifted } = pinning;
   print(`Fingerprint: ${fingerprint}${drifted ? "" : pin ? " (pinned)" : " (not pinned; --pin does that)"}`);
   if (drifted)
     print(`Drift: the pin is ${pin}, so calls are refused. Review the table above, then accept it with --pin.`);

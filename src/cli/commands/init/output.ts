@@ -1,5 +1,6 @@
 import { ofRole } from "../../../gateway/enforcer.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
+import type { Update } from "../../../owner/draft/init.ts";
 import type { Step } from "../../../owner/draft/step.ts";
 import { PRODUCT } from "../../../product.ts";
 import { printTable } from "../../table.ts";
@@ -43,20 +44,16 @@ export function printChanges(steps: readonly Step[]): void {
   print();
 }
 
-interface Outcome {
-  readonly hasChanges: boolean;
-  /** The roles whose pins differ. */
-  readonly drifted: readonly (string | undefined)[];
-  /** Tables under `public_columns: all`, if the policy has no record that tells a new column from an old one. */
-  readonly unjudged: readonly string[];
-}
-
-export function printOutcome(file: string, { hasChanges, drifted, unjudged }: Outcome): void {
+export function printOutcome(
+  file: string,
+  { steps, unjudged }: Update,
+  drifted: readonly (string | undefined)[],
+): void {
   if (unjudged.length > 0) {
     print(`Any new column of ${unjudged.join(", ")} is public, and was not judged: the policy had no "# seen" lines.`);
   }
   for (const role of drifted) print(`Calls ${ofRole(role)} are refused: the pin differs.`);
-  if (!hasChanges && drifted.length + unjudged.length === 0) {
+  if (steps.length + drifted.length + unjudged.length === 0) {
     print(`${file} is up to date.`);
     return;
   }

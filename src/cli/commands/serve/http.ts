@@ -2,9 +2,9 @@ import { ConfigError } from "../../../errors.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { listen } from "../../../mcp/http/listener.ts";
 import { hasExpired, readTokens, tokenFileOf } from "../../../mcp/http/token-file.ts";
+import type { SharedOptions } from "../../../owner/options.ts";
 import { withGateway } from "../../../owner/with-gateway.ts";
 import { isLoopback } from "../../../policy/http-settings.ts";
-import type { SharedOptions } from "../../options.ts";
 import { tell } from "../../terminal.ts";
 
 export async function serveHttp(address: string, options: SharedOptions): Promise<void> {
@@ -14,7 +14,7 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
       "Over HTTP, role and variables come from the credential. Pass --role and --var to `token create`.",
     );
   }
-  await withGateway(options, "some role", async (gateway) => {
+  await withGateway(options, "some role", tell, async (gateway) => {
     await admitEveryRole(gateway);
     const { policy, engine } = await gateway.enforcer();
     if (readTokens(tokenFileOf(policy.file)).every(hasExpired) && !policy.document.http?.jwt) {
@@ -32,8 +32,6 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
     tell("Finishing the calls in flight. A second signal stops them.");
     await Promise.race([stopping, secondSignal]);
   });
-  // After a second signal, clients are still connected.
-  process.exit();
 }
 
 /** The host comes back as a URL spells it. */

@@ -26,8 +26,8 @@ export function judgeColumn(column: ColumnFacts, subject: Subject): Verdict {
 
   const named = namedKind(column, subject);
   if (named && !(named === KINDS.freeText && isLabel(column, subject))) return byName(named, column);
-  const seen = byValues(column);
-  if (seen) return seen;
+  const byItsValues = byValues(column);
+  if (byItsValues) return byItsValues;
   if (named) return shown("short label of a thing");
   // A reference holds its parent's values, and takes its parent's mask later.
   if (column.isReference || (KEY_WORDS.has(words.at(-1)) && (column.isPrimaryKey || shape !== "text"))) {

@@ -12,7 +12,7 @@ import { Terms } from "./vocabulary/terms.ts";
 const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
 const CODES = new Terms("code number reference ref identifier");
 /** Things in a table of their own, but in a column they are as often what someone typed. */
-const UNBOUNDED = new Terms("reason location");
+const OFTEN_TYPED = new Terms("reason location");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
 /** In a clinical table, any other text may be a finding. */
 const CLERICAL = new Terms("status state city country province county district region currency language unit role");
@@ -39,20 +39,20 @@ export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
 
   const word = CODES.has(last) ? words.at(-2) : last;
   const reason = harmlessReason(word) ?? (QUESTIONS.has(words[0]) ? "yes or no" : undefined);
-  if (reason && !belies(word, values, suggested)) return shown(reason);
+  if (reason && !valuesContradict(word, values, suggested)) return shown(reason);
   if (CODES.has(last) && isOfAThing(column, subject) && suggested !== KINDS.secret) return shown("code of a thing");
   if (suggested) return recognised(suggested, "values");
   if (LINKS.has(last)) {
     return isImpersonal(subject) ? shown("link to a thing") : hidden("a link that may name someone");
   }
-  const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && !UNBOUNDED.has(last);
+  const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && !OFTEN_TYPED.has(last);
   return isThing ? shown("name of a thing") : judgeBySample(column, subject);
 }
 
 const isImpersonal = ({ about, leadsToPeople }: Subject): boolean => about === "things" && !leadsToPeople;
 
 /** True when the values are not what the harmless word promises. */
-function belies(word: string | undefined, values: readonly string[], suggested: Kind | undefined): boolean {
+function valuesContradict(word: string | undefined, values: readonly string[], suggested: Kind | undefined): boolean {
   if (suggested === KINDS.secret) return true;
   if (suggested === KINDS.phone) return CATEGORIES.has(word) || PLACES.has(word);
   // Towns are often named after people.
@@ -60,13 +60,13 @@ function belies(word: string | undefined, values: readonly string[], suggested: 
 }
 
 function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
-  const owner = words.findLast((word) => PEOPLE.has(word) || THINGS.has(word) || LINKS.has(word));
-  if (PEOPLE.has(owner) || (!owner && subject.about === "people")) return recognised(KINDS.name, "name");
-  if (LINKS.has(owner) && !isImpersonal(subject)) return hidden("a file name, which may name someone");
-  const isPlace = PLACES.has(owner ?? subject.words.at(-1));
-  const isThing = owner !== undefined || subject.about === "things";
+  const noun = words.findLast((word) => PEOPLE.has(word) || THINGS.has(word) || LINKS.has(word));
+  if (PEOPLE.has(noun) || (!noun && subject.about === "people")) return recognised(KINDS.name, "name");
+  if (LINKS.has(noun) && !isImpersonal(subject)) return hidden("a file name, which may name someone");
+  const isPlace = PLACES.has(noun ?? subject.words.at(-1));
+  const isThing = noun !== undefined || subject.about === "things";
   if (!isPlace && shareOf(values, isPersonalName) >= (isThing ? 0.6 : 0.15)) return recognised(KINDS.name, "values");
-  if (subject.isClinical && !owner) return recognised(KINDS.health, "table");
+  if (subject.isClinical && !noun) return recognised(KINDS.health, "table");
   if (isThing) return shown("name of a thing");
   // One word may be a given name, so values clear a column only if many could be no name at all.
   const mayBeName = (value: string): boolean => isShapedLikeName(value) || /^\p{Lu}\p{L}+$/u.test(value);
@@ -89,13 +89,11 @@ function judgeId(column: ColumnFacts, subject: Subject): Verdict {
 }
 
 function isOfAThing({ words, isPrimaryKey }: ColumnFacts, subject: Subject): boolean {
-  const owner = words.at(-2);
-  if (THINGS.has(owner) || RECORDS.has(owner)) return true;
-  if (PEOPLE.has(owner) || subject.about === "people") return false;
+  const noun = words.at(-2);
+  if (THINGS.has(noun) || RECORDS.has(noun)) return true;
+  if (PEOPLE.has(noun) || subject.about === "people") return false;
   return (
-    subject.about === "things" ||
-    (isPrimaryKey && !subject.leadsToPeople) ||
-    (!owner && RECORDS.occursIn(subject.words))
+    subject.about === "things" || (isPrimaryKey && !subject.leadsToPeople) || (!noun && RECORDS.occursIn(subject.words))
   );
 }
 

@@ -5,12 +5,12 @@ import * as subjects from "./vocabulary/subjects.ts";
 import { SYNONYMS } from "./vocabulary/synonyms.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
-const { HARMLESS, ...helpers } = harmless;
+const { HARMLESS, ...otherTerms } = harmless;
 const KNOWN = new Set(
   [
     ...Object.values(KINDS).flatMap(({ terms, termsOnPeople }) => [terms, termsOnPeople]),
     ...HARMLESS.map(([terms]) => terms),
-    ...Object.values(helpers),
+    ...Object.values(otherTerms),
     ...Object.values(subjects),
   ].flatMap(({ words }) => words),
 );

@@ -5,7 +5,7 @@ import { ABOUT, GENERIC, KEY_WORDS, QUESTIONS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind, STEMS } from "./vocabulary/kinds.ts";
 import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 
-/** A text `email_id` or `login_id` is often the thing itself, where an `address_id` never is. */
+/** A text `email_id` or `login_id` often holds the address or login itself. An `address_id` never does. */
 const SPELLED_WITH_ID: readonly Kind[] = [KINDS.email, KINDS.login, KINDS.secret, KINDS.payment, KINDS.network];
 
 /** The kind of sensitive data that a column's name announces, if its shape can hold that. */
@@ -31,7 +31,7 @@ export function namedKind(column: ColumnFacts, subject: Subject): Kind | undefin
   return kind && canHold(kind, column, words.slice(1)) ? kind : undefined;
 }
 
-/** `rest` holds the words after the sensitive one: `email_verified_at` is about an address, and is none. */
+/** `rest` holds the words after the sensitive one: `email_verified_at` is about an address, but holds none. */
 function canHold(kind: Kind, column: ColumnFacts, rest: readonly string[]): boolean {
   const { shape, words, isPrimaryKey, isReference } = column;
   const last = rest.at(-1);

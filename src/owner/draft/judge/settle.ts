@@ -10,7 +10,7 @@ interface End {
 }
 
 /** A reference named for one of these tells what its parent holds, even where the parent's name does not. */
-const TELLING: readonly (Kind | undefined)[] = [
+const KINDS_OF_THE_PARENT: readonly (Kind | undefined)[] = [
   KINDS.email,
   KINDS.phone,
   KINDS.identifier,
@@ -22,13 +22,13 @@ const TELLING: readonly (Kind | undefined)[] = [
 export function settle(tables: readonly TableVerdict[]): void {
   const byName = new Map(tables.map((table) => [table.relation.name, table]));
   const spreadMasks = (): void => {
-    for (const table of tables) if (table.relation.kind === "table") judgeHeir(table, byName);
+    for (const table of tables) if (table.relation.kind === "table") judgeInherited(table, byName);
     for (const table of tables) judgeGenerated(table);
   };
   spreadMasks();
   for (const group of linkedColumns(byName)) maskAlike(group);
   spreadMasks();
-  // A view reads all that the views below it read, and those views too, so this order settles them first.
+  // A view's `reads` holds the views under it and all that they read. So inner views sort first.
   const views = tables.filter((table) => table.relation.kind === "view" && readsOf(table).length > 0);
   for (const view of views.sort((left, right) => readsOf(left).length - readsOf(right).length)) {
     judgeView(view, byName);
@@ -40,7 +40,7 @@ const readsOf = ({ relation: { reads } }: TableVerdict) => (reads === "unknown" 
 const verdictAt = ({ table, column }: Pick<End, "table" | "column">): Verdict => table.columns.get(column) as Verdict;
 
 function revise({ table, column }: Pick<End, "table" | "column">, verdict: Verdict): void {
-  if (!verdictAt({ table, column }).isOwners) table.columns.set(column, verdict);
+  if (!verdictAt({ table, column }).isDecided) table.columns.set(column, verdict);
 }
 
 function judgeGenerated(table: TableVerdict): void {
@@ -52,11 +52,11 @@ function judgeGenerated(table: TableVerdict): void {
 }
 
 /** Tables that inherit from one another share rows, so what one masks the other must. */
-function judgeHeir(table: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
+function judgeInherited(table: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
   for (const { relation, columns } of readsOf(table)) {
     const source = tables.get(relation);
     if (!source || source.relation.partitionOf !== undefined) continue;
-    if (source.leftOut && !table.isOwners) table.leftOut ??= `it shares rows with ${relation}, which is left out`;
+    if (source.leftOut && !table.isDecided) table.leftOut ??= `it shares rows with ${relation}, which is left out`;
     for (const column of columns) {
       if (!source.columns.get(column)?.mask || !table.columns.has(column) || verdictAt({ table, column }).mask)
         continue;
@@ -101,26 +101,28 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
   return groups;
 }
 
+/** Joined columns need one mask, or the join breaks. A parent that the policy already decides has the last word. */
 function maskAlike(group: readonly End[]): void {
-  const listed = group.filter((end) => verdictAt(end).isOwners && !end.table.leftOut);
-  const owners = listed.filter((end) => !end.isReference);
-  const deciding = owners.length > 0 ? owners : group;
+  const listed = group.filter((end) => verdictAt(end).isDecided && !end.table.leftOut);
+  const parents = listed.filter((end) => !end.isReference);
+  const deciding = parents.length > 0 ? parents : group;
   const masked = deciding.filter((end) => verdictAt(end).mask);
-  const cause = masked.find((end) => !end.isReference) ?? masked.find((end) => TELLING.includes(verdictAt(end).kind));
+  const cause =
+    masked.find((end) => !end.isReference) ?? masked.find((end) => KINDS_OF_THE_PARENT.includes(verdictAt(end).kind));
   if (!cause) {
     for (const end of group) if (end.isReference) revise(end, shown("key"));
     return;
   }
   const verdict = verdictAt(cause);
   // Where the owner chose another mask than a pseudonym, a pseudonym would show more than they meant to.
-  const mask = verdict.isOwners && verdict.mask !== "pseudonym" ? "hide" : "pseudonym";
+  const mask = verdict.isDecided && verdict.mask !== "pseudonym" ? "hide" : "pseudonym";
   const reason = `joins with ${cause.table.relation.name}.${cause.column}, which is masked`;
   for (const end of group) revise(end, end === cause ? { ...verdict, mask } : { mask, reason });
 }
 
 /** Lineage is known for a view as a whole, not by column, so one masked source leaves all of it out. */
 function judgeView(view: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
-  if (view.isOwners) return;
+  if (view.isDecided) return;
   for (const { relation, columns } of readsOf(view)) {
     let source = tables.get(relation);
     // A partition is judged through the table that it is a part of.

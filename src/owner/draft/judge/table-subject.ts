@@ -42,15 +42,15 @@ export function subjectOf(table: string, columns: readonly ColumnFacts[]): Subje
   const words = tableWords(table);
   const head = words.findLast((word) => !PADDING.has(word)) ?? words.at(-1);
   const about = whatAbout(head, columns);
-  const owners = columns.filter((column) => column.isReference || column.words.at(-1) === "id");
-  const belongsToPeople = PEOPLE.occursIn(words) || owners.some((column) => PEOPLE.occursIn(column.words));
+  const references = columns.filter((column) => column.isReference || column.words.at(-1) === "id");
+  const belongsToPeople = PEOPLE.occursIn(words) || references.some((column) => PEOPLE.occursIn(column.words));
   const isClinical = CLINICAL.occursIn(words) && !THINGS.has(head);
   const endsIn = (terms: Terms): boolean => head !== undefined && terms.lastIn(words) === words.lastIndexOf(head);
   return {
     words,
     about,
     leadsToPeople: about === "people" || belongsToPeople,
-    isClinical: isClinical || owners.some((column) => column.words.includes("patient")),
+    isClinical: isClinical || references.some((column) => column.words.includes("patient")),
     holds: endsIn(PAYMENT_TABLES) ? KINDS.payment : endsIn(PAY_TABLES) ? KINDS.pay : undefined,
     holdsPairs: columns.some((column) => column.words.includes("value")),
   };

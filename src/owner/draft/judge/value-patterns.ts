@@ -4,7 +4,7 @@ import * as common from "./vocabulary/common-values.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 import type { Terms } from "./vocabulary/terms.ts";
 
-/** A kind, the share of a sample that must look like it, and the look. */
+/** A kind, the share of a sample that must look like it, and the test for one value. */
 type Detector = readonly [kind: Kind, share: number, test: (value: string) => boolean];
 
 /** One value is enough. */
@@ -25,7 +25,7 @@ const STREET_AFTER =
   "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|pl|parkway|terrace|square|highway|close";
 const STREET_BEFORE = "rue|avenue|avenida|av|calle|carrera|rua|via|viale|piazza|plaza|ul|ulica|jalan|chemin";
 
-/** Looks that little else has. They beat a harmless name. */
+/** Patterns that little else matches. They outweigh a harmless name. */
 const UNMISTAKABLE: readonly Detector[] = [
   [KINDS.email, ANY, matching(/[\p{L}\d]@[\p{L}\d-]+(\.[\p{L}\d-]+)*\.(?!png|jpe?g)\p{L}{2}/u)],
   [KINDS.secret, ANY, matching(/^\$\w{1,12}\$.{12}|^(pbkdf2|scrypt|argon2)\S{12}|eyJ[\w-]{8,}\.[\w-]{8}|-----BEGIN /)],
@@ -49,7 +49,7 @@ const UNMISTAKABLE: readonly Detector[] = [
   ],
 ];
 
-/** Looks that codes, titles and places can share, so a name that explains them wins. */
+/** Patterns that codes, titles and places match too, so a name that explains them wins. */
 const SUGGESTIVE: readonly Detector[] = [
   [KINDS.secret, 0.3, matching(/^[\da-f]{24,}…?$/i, /^(?=.*\d.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{16,}…?$/)],
   [KINDS.gender, 0.6, (value) => value.length < 16 && mentioning(common.GENDER_VALUES)(value)],
@@ -80,7 +80,7 @@ export function shareOf(values: readonly string[], test: (value: string) => bool
   const stride = Math.ceil(values.length / MOST_FOR_A_SHARE);
   let hits = 0;
   for (let at = 0; at < values.length; at += stride) if (test(values[at] as string)) hits++;
-  return hits && hits / Math.ceil(values.length / stride);
+  return hits === 0 ? 0 : hits / Math.ceil(values.length / stride);
 }
 
 export function isPersonalName(value: string): boolean {

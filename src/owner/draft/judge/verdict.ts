@@ -10,7 +10,7 @@ export interface Verdict {
   /** Set when the column was recognised, and not merely in doubt. */
   readonly kind?: Kind;
   /** The policy already decides this, so it stays as it is. */
-  readonly isOwners?: boolean;
+  readonly isDecided?: boolean;
 }
 
 export interface TableVerdict {
@@ -18,7 +18,7 @@ export interface TableVerdict {
   /** Why the draft does not list it. */
   leftOut?: string;
   /** The policy already decides whether it is listed. */
-  readonly isOwners?: boolean;
+  readonly isDecided?: boolean;
   /** By name, in the table's order. */
   readonly columns: Map<string, Verdict>;
 }

@@ -10,7 +10,7 @@ export function ruleEntries({ relation, columns }: TableVerdict): Entry[] {
     const { name } = column;
     const verdict = columns.get(name);
     // A policy cannot have that key. Unlisted, the column is NULL.
-    if (!verdict || verdict.isOwners || (verdict.mask && name === "__proto__")) continue;
+    if (!verdict || verdict.isDecided || (verdict.mask && name === "__proto__")) continue;
     if (verdict.mask) masks.push({ key: name, value: verdict.mask, comment: verdict.reason });
     else {
       shown.push({ value: name, comment: verdict.reason });

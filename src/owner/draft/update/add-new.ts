@@ -10,7 +10,7 @@ import { type Step, stepsFor } from "../step.ts";
 import { mayBeRenamed, type Successor } from "./renames.ts";
 
 /** A role as it stands, and what is known of the database's past. */
-interface Standing {
+interface Context {
   readonly role: Role;
   readonly disclosure: Disclosure;
   readonly seen: Seen | undefined;
@@ -22,22 +22,22 @@ export function rulesOf({ grant }: Role): Readonly<Record<string, TableRule>> {
 }
 
 /** Adds new tables and columns to one role. Invariant: only what is known to be new can become readable. */
-export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], standing: Standing): Step[] {
-  const { role, disclosure, seen } = standing;
+export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], context: Context): Step[] {
+  const { role, disclosure, seen } = context;
   const listed = new Map(disclosure.tables.items.map((table) => [table.name, table]));
   const denied = new Set(disclosure.restricted.names);
   const tables = judged.map((table) => {
     const { name } = table.relation;
-    // A role is a narrow audience: it gets no table that the owner did not give it.
+    // Only the top level gains tables. A named role gets none that the owner did not give it.
     const isNew = role.name === undefined && !listed.has(name) && !denied.has(name) && !seen?.has(name);
-    return isNew ? asNewTable(table, standing) : asOwners(table, listed.get(name), standing);
+    return isNew ? asNewTable(table, context) : asDecided(table, listed.get(name), context);
   });
   settle(tables);
 
   return tables.flatMap((table) => {
     const disclosed = listed.get(table.relation.name);
-    if (disclosed) addColumns(editor, table, disclosed, standing);
-    else if (table.isOwners) return [];
+    if (disclosed) addColumns(editor, table, disclosed, context);
+    else if (table.isDecided) return [];
     else if (!table.leftOut) editor.add(["tables"], tableEntry(table));
     return stepsFor(table, role.name);
   });
@@ -47,24 +47,24 @@ function addColumns(
   editor: PolicyEditor,
   table: TableVerdict,
   { name, writtenAs }: DisclosedTable,
-  standing: Standing,
+  context: Context,
 ): void {
-  const { role, seen } = standing;
+  const { role, seen } = context;
   const rule: Readonly<Record<string, unknown>> = rulesOf(role)[writtenAs] ?? {};
   const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));
-  for (const [column, { mask, reason, isOwners }] of table.columns) {
-    if (!mayShow && !isOwners) table.columns.set(column, hidden(mask ? reason : `could be public: ${reason}`));
+  for (const [column, { mask, reason, isDecided }] of table.columns) {
+    if (!mayShow && !isDecided) table.columns.set(column, hidden(mask ? reason : `could be public: ${reason}`));
   }
   for (const entry of ruleEntries(table)) {
     if (rule[entry.key as string] !== "all") editor.add([...pathOf(role), "tables", writtenAs], entry);
   }
 }
 
-function asNewTable(table: TableVerdict, standing: Standing): TableVerdict {
-  return { ...table, columns: new Map(table.columns), leftOut: table.leftOut ?? doubtAbout(table, standing) };
+function asNewTable(table: TableVerdict, context: Context): TableVerdict {
+  return { ...table, columns: new Map(table.columns), leftOut: table.leftOut ?? whyNotAdded(table, context) };
 }
 
-function doubtAbout({ relation }: TableVerdict, { seen, successors, disclosure }: Standing): string | undefined {
+function whyNotAdded({ relation }: TableVerdict, { seen, successors, disclosure }: Context): string | undefined {
   if (!seen) return "not in the policy, perhaps on purpose";
   const earlier = successors.find(({ to }) => to === relation.name);
   if (earlier) return `it may be ${earlier.name} under a new name`;
@@ -73,7 +73,7 @@ function doubtAbout({ relation }: TableVerdict, { seen, successors, disclosure }
 }
 
 /** The table as the policy has it. Only its new columns keep the draft's verdict. */
-function asOwners(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Standing): TableVerdict {
+function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Context): TableVerdict {
   const { relation } = table;
   const before = seen?.get(relation.name);
   const showsAll = disclosed && rulesOf(role)[disclosed.writtenAs]?.public_columns === "all";
@@ -82,14 +82,14 @@ function asOwners(table: TableVerdict, disclosed: DisclosedTable | undefined, { 
 
   const columns = [...table.columns].map(([name, verdict], at): [string, Verdict] => {
     const column = disclosed?.columns[at];
-    if (!column) return [name, { ...verdict, isOwners: true }];
+    if (!column) return [name, { ...verdict, isDecided: true }];
     if (!isNew(column)) {
       const mask = column.mask && (column.mask.kind === "pseudonym" ? "pseudonym" : "hide");
-      return [name, { mask, reason: verdict.reason, isOwners: true }];
+      return [name, { mask, reason: verdict.reason, isDecided: true }];
     }
     if (relation.kind === "view") return [name, hidden("new in a view, which may read what is masked")];
     const earlier = before && mayBeRenamed(name, before, [...table.columns.keys()]);
     return [name, earlier && verdict.mask !== "hide" ? hidden(`it may be ${earlier} under a new name`) : verdict];
   });
-  return { relation, columns: new Map(columns), isOwners: true, leftOut: disclosed ? undefined : "not listed" };
+  return { relation, columns: new Map(columns), isDecided: true, leftOut: disclosed ? undefined : "not listed" };
 }

@@ -14,7 +14,7 @@ export interface LostName {
 }
 
 /** Matches as `disclose` does: editors save an accent as one code point or as two. */
-export function lookUp<Item extends { readonly name: string }>(
+export function findWritten<Item extends { readonly name: string }>(
   index: NameIndex<Item>,
   written: string,
 ): Item | undefined {
@@ -26,11 +26,11 @@ export function lostNames(roles: readonly Role[], schema: SourceSchema, naming: 
   const relations = new NameIndex(schema.relations, naming);
   return roles.flatMap((role) => {
     const denied = role.deniedTables.flatMap((table, member) =>
-      naming.isCatalog(table) || lookUp(relations, table) ? [] : { role, table, path: ["denied_tables"], member },
+      naming.isCatalog(table) || findWritten(relations, table) ? [] : { role, table, path: ["denied_tables"], member },
     );
     const rules = role.grant.form === "listed" ? Object.entries(role.grant.tables) : [];
     const listed = rules.flatMap(([table, rule]): LostName[] => {
-      const relation = lookUp(relations, table);
+      const relation = findWritten(relations, table);
       if (!relation) return [{ role, table, path: ["tables"], member: table }];
       // A broken view has no columns to compare with; `disclose` says what is wrong with it.
       return relation.broken ? [] : lostColumns(role, table, rule, relation, naming);
@@ -52,7 +52,7 @@ function lostColumns(role: Role, table: string, rule: TableRule, relation: Sourc
       ? [...written.entries()]
       : Object.keys(written).map((name) => [name, name] as const);
     return members.flatMap(([member, column]) => {
-      const exists = lookUp(stored, column) ?? (key === "descriptions" && lookUp(computed, column));
+      const exists = findWritten(stored, column) ?? (key === "descriptions" && findWritten(computed, column));
       return exists ? [] : { role, table, column, path: ["tables", table, key], member };
     });
   });

@@ -2,7 +2,7 @@ import type { SourceRelation, SourceSchema } from "../../../disclosure/source-sc
 import type { Seen } from "../render/seen-list.ts";
 
 /** Unrelated tables often share `id, name`, and the rules of one must not pass to the other. */
-const FEWEST_TELLING_COLUMNS = 4;
+const FEWEST_SHARED_COLUMNS = 4;
 
 /** A new table that resembles one that is gone. */
 export interface Successor {
@@ -21,7 +21,7 @@ export function successorsOf(seen: Seen | undefined, { relations }: SourceSchema
     fresh.flatMap((relation) => {
       const shared = sharedColumns(relation, columns);
       const most = Math.max(columns.length, relation.columns.length);
-      const isSame = shared === columns.length && shared >= FEWEST_TELLING_COLUMNS;
+      const isSame = shared === columns.length && shared >= FEWEST_SHARED_COLUMNS;
       return isSame || shared * 2 > most ? { name, to: relation.name, isSame } : [];
     }),
   );

@@ -8,7 +8,7 @@ import type { TableVerdict } from "../judge/verdict.ts";
 import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
 import type { Step } from "../step.ts";
 import { addNew, rulesOf } from "./add-new.ts";
-import { lookUp, lostNames } from "./lost-names.ts";
+import { findWritten, lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
 
 const GONE = "no longer in the database";
@@ -57,7 +57,7 @@ function removeLost(text: string, policy: Policy, { schema, dialect }: Source, r
   const renames = new NameIndex(renamed, dialect);
   const relations = new NameIndex(schema.relations, dialect);
   const listed = policy.roles.flatMap((role) => Object.keys(rulesOf(role)));
-  if (!listed.some((table) => lookUp(relations, table) ?? lookUp(renames, table))) {
+  if (!listed.some((table) => findWritten(relations, table) ?? findWritten(renames, table))) {
     throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
   }
   const editor = new PolicyEditor(text, policy.errorAt);
@@ -65,9 +65,9 @@ function removeLost(text: string, policy: Policy, { schema, dialect }: Source, r
   const steps = new Map<string, Step>();
   for (const { role, table, column, path, member } of lostNames(policy.roles, schema, dialect)) {
     const place = { role: role.name, table, column };
-    const newName = column === undefined ? lookUp(renames, table)?.to : undefined;
+    const newName = column === undefined ? findWritten(renames, table)?.to : undefined;
     const named = [...Object.keys(rulesOf(role)), ...role.deniedTables];
-    if (newName === undefined || named.some((written) => lookUp(relations, written)?.name === newName)) {
+    if (newName === undefined || named.some((written) => findWritten(relations, written)?.name === newName)) {
       editor.remove([...pathOf(role), ...path], member, GONE);
       steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
     } else {

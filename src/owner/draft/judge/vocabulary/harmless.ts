@@ -55,7 +55,7 @@ export const GENERIC = new Terms(
 /** They say nothing at all. */
 export const MEANINGLESS = new Terms("column col field attribute attr var val custom misc other unnamed");
 
-/** Numbers of these are a business's own: `invoice_number`. */
+/** Their numbers identify a record, and not a person: `invoice_number`. */
 export const RECORDS = new Terms(`
   order invoice receipt transaction payment shipment batch lot ticket booking reservation contract quote purchase
   serial seat floor sequence revision build issue case claim check entry post row return refund po`);
