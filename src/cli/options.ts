@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { ConfigError } from "../errors.ts";
 import { PRODUCT } from "../product.ts";
 
 export function withSharedOptions(command: Command): Command {
@@ -25,9 +24,4 @@ function addVariable(written: string, earlier: Record<string, string> = {}): Rec
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} was given twice.`);
   return { ...earlier, [name]: value };
-}
-
-export function wholeNumber(flag: string, written: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(written)) throw new ConfigError(`${flag} must be a whole number above zero.`);
-  return Number(written);
 }

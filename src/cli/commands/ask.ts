@@ -1,16 +1,8 @@
 import type { Command } from "commander";
-import { ConfigError } from "../../errors.ts";
+import type { AskOptions } from "../../owner/ask/ask.ts";
 import type { ToolCall } from "../../owner/ask/tool-call.ts";
-import type { SharedOptions } from "../../owner/options.ts";
-import { wholeNumber, withExample, withSharedOptions } from "../options.ts";
+import { withExample, withSharedOptions } from "../options.ts";
 import { EXIT, Progress, print, printJson, tell } from "../terminal.ts";
-
-interface AskOptions extends SharedOptions {
-  readonly model: string;
-  readonly maxTurns: string;
-  readonly verbose?: boolean;
-  readonly json?: boolean;
-}
 
 export function addAsk(program: Command): void {
   const command = program
@@ -25,39 +17,25 @@ export function addAsk(program: Command): void {
   withExample(withSharedOptions(command), 'ask "Which customer spent the most?" --policy policy.yaml');
 }
 
-async function runAsk(question: string, options: AskOptions): Promise<void> {
-  const maxTurns = wholeNumber("--max-turns", options.maxTurns);
-  if (!question.trim()) throw new ConfigError("The question is empty.");
-  const { converse } = await import("../../owner/ask/conversation.ts");
-  const { startServer } = await import("../../owner/ask/start-server.ts");
-  const model = (await import("../../owner/ask/claude.ts")).claude(options.model);
-  const server = await startServer(options, (line) => {
-    if (options.verbose) tell(`server: ${line}`);
-  });
+async function runAsk(question: string, options: AskOptions & { verbose?: boolean; json?: boolean }): Promise<void> {
+  const { ask } = await import("../../owner/ask/ask.ts");
   const progress = new Progress();
   const calls: ToolCall[] = [];
-  try {
-    const { answer, failure } = await converse(question, {
-      server,
-      maxTurns,
-      model: (request) => {
-        progress.update(`Waiting for ${options.model}`);
-        return model(request).finally(() => progress.end());
-      },
-      onCall: (call) => {
-        calls.push(call);
-        if (!options.json) printCall(call);
-      },
-    });
-    if (options.json) printJson({ calls, answer, failure: failure ?? null });
-    else if (answer) for (const line of [...(calls.length > 0 ? [""] : []), ...answer.split(/\r?\n/)]) print(line);
-    if (failure) {
-      tell(failure);
-      process.exitCode = EXIT.failed;
-    }
-  } finally {
-    await server.close();
-  }
+  const { answer, failure } = await ask(question, options, {
+    onWaiting: (isWaiting) => (isWaiting ? progress.update(`Waiting for ${options.model}`) : progress.end()),
+    onServerLog: (line) => {
+      if (options.verbose) tell(`server: ${line}`);
+    },
+    onCall: (call) => {
+      calls.push(call);
+      if (!options.json) printCall(call);
+    },
+  });
+  if (options.json) printJson({ calls, answer, failure: failure ?? null });
+  else if (answer) for (const line of [...(calls.length > 0 ? [""] : []), ...answer.split(/\r?\n/)]) print(line);
+  if (!failure) return;
+  tell(failure);
+  process.exitCode = EXIT.failed;
 }
 
 function printCall({ tool, input, refused, summary }: ToolCall): void {

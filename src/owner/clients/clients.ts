@@ -40,7 +40,7 @@ const header = (refer: Reference) => (variable: string) => ({
   headers: { Authorization: `Bearer ${refer(variable)}` },
 });
 
-const BRACED = /\$\{.+\}/;
+const USUAL = { syntax: "json", section: "mcpServers", expands: /\$\{.+\}/ } as const;
 const { env, platform } = process;
 
 function applicationSettings(): string {
@@ -52,9 +52,7 @@ function applicationSettings(): string {
 export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
   "claude-code": {
     title: "Claude Code",
-    syntax: "json",
-    section: "mcpServers",
-    expands: BRACED,
+    ...USUAL,
     userFile: () => join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
     stdio: { type: "stdio" },
     forward: envBlock(plain),
@@ -68,9 +66,7 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
   },
   cursor: {
     title: "Cursor",
-    syntax: "json",
-    section: "mcpServers",
-    expands: BRACED,
+    ...USUAL,
     userFile: () => join(homedir(), ".cursor", "mcp.json"),
     stdio: { type: "stdio" },
     forward: envBlock(prefixed),
@@ -78,18 +74,15 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
   },
   windsurf: {
     title: "Windsurf",
-    syntax: "json",
-    section: "mcpServers",
-    expands: BRACED,
+    ...USUAL,
     userFile: () => join(homedir(), ".codeium", "windsurf", "mcp_config.json"),
     forward: envBlock(prefixed),
     remote: { at: (serverUrl) => ({ serverUrl }), bearer: header(prefixed) },
   },
   vscode: {
     title: "VS Code",
-    syntax: "json",
+    ...USUAL,
     section: "servers",
-    expands: BRACED,
     userFile: () => join(applicationSettings(), "Code", "User", "mcp.json"),
     stdio: { type: "stdio" },
     forward: envBlock(prefixed),
@@ -105,8 +98,7 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
   },
   gemini: {
     title: "Gemini CLI",
-    syntax: "json",
-    section: "mcpServers",
+    ...USUAL,
     expands: /\$(\w|\{.+\})/,
     userFile: () => join(env.GEMINI_CLI_HOME || homedir(), ".gemini", "settings.json"),
     forward: envBlock(plain),

@@ -13,12 +13,6 @@ interface Link {
   readonly parent: string;
 }
 
-interface Panel {
-  readonly width: number;
-  readonly height: number;
-  readonly drawing: Markup;
-}
-
 /**
  * An ER diagram, as panels that each fit the page's width: one drawing of 150 tables would be too small to read.
  * A foreign key between panels has no arrow, but its row names its table and links to it.
@@ -30,7 +24,7 @@ export function diagramOf(tables: readonly DisclosedTable[], anchorOf: AnchorOf)
       parent === child ? [] : { child, parent },
     ),
   );
-  const panelsOf = (names: readonly string[], most: number): Panel[] =>
+  const panelsOf = (names: readonly string[], most: number): Box[] =>
     groupsOf(names, links, most).flatMap((group) => {
       const fitting = (["LR", "TB"] as const)
         .map((direction) => draw(group, boxes, links, direction))
@@ -66,7 +60,7 @@ function groupsOf(names: readonly string[], allLinks: readonly Link[], most: num
   return [...new Set(groupOf.values())].sort((left, right) => right.length - left.length);
 }
 
-function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly Link[], rankdir: Direction): Panel {
+function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly Link[], rankdir: Direction): Box {
   const graph = new Graph();
   graph.setGraph({ rankdir, nodesep: 20, edgesep: 12, ranksep: 52, marginx: 2, marginy: 2 });
   // Numbered, since the library keeps its nodes in plain objects, and a table may be called `constructor`.

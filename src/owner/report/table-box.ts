@@ -9,7 +9,7 @@ const CHARACTER_WIDTH = 7.3;
 const [HEAD_HEIGHT, ROW_HEIGHT, PADDING, MARK_WIDTH] = [26, 18, 8, 15];
 const [LONGEST_NAME, LONGEST_NOTE, MOST_ROWS] = [32, 22, 24];
 
-/** One table of a diagram, drawn from its top left corner. */
+/** A table, or a panel of tables, drawn from its top left corner. */
 export interface Box {
   readonly width: number;
   readonly height: number;

@@ -15,7 +15,7 @@ export function addAudit(program: Command): void {
     .addOption(new Option("--summary", "count the calls in place of listing them").conflicts(["follow", "last"]))
     .option("-f, --follow", "go on to show calls as they are logged")
     .option("--json", "print JSON Lines, or the summary as JSON")
-    .action(async (options) => (await import("./output.ts")).printLog(options));
+    .action(async (options) => (await import("./output.ts")).runAudit(options));
   withExample(
     withSharedOptions(command),
     "audit --policy policy.yaml --decision denied --since 7d",

@@ -6,7 +6,7 @@ import { GROUPINGS, Summariser, type Summary, shortTime } from "../../../owner/a
 import { isSchemaCall } from "../../../owner/audit/tables-read.ts";
 import { counted, figure } from "../../../owner/counted.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
-import { wholeNumber } from "../../options.ts";
+import { wholeNumber } from "../../../owner/whole-number.ts";
 import { printTable } from "../../table.ts";
 import { Progress, print, printable, printJson, tell, withProgress } from "../../terminal.ts";
 
@@ -19,7 +19,7 @@ interface AuditOptions extends SharedOptions, Filter {
   readonly json?: boolean;
 }
 
-export async function printLog(options: AuditOptions): Promise<void> {
+export async function runAudit(options: AuditOptions): Promise<void> {
   const log = new LogReader(logFileOf(options));
   if (options.summary) {
     const [matches, summariser] = [matcherOf(options), new Summariser()];

@@ -1,12 +1,14 @@
 import { ofRole } from "../../../gateway/enforcer.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
-import type { CheckResult, RoleResult } from "../../../owner/check.ts";
+import { type CheckOptions, type CheckResult, check, type RoleResult } from "../../../owner/check.ts";
 import { printTable } from "../../table.ts";
-import { print, printJson } from "../../terminal.ts";
+import { EXIT, print, printJson, tell } from "../../terminal.ts";
 
-export function printCheck(result: CheckResult, asJson = false): void {
-  if (asJson) printJson({ ...result, pin_covers: PIN_COVERS });
+export async function runCheck(options: CheckOptions & { json?: boolean }): Promise<void> {
+  const result = await check(options, tell);
+  if (options.json) printJson({ ...result, pin_covers: PIN_COVERS });
   else printRoles(result);
+  if (result.drifted) process.exitCode = EXIT.failed;
 }
 
 function printRoles({ lost, roles, warnings, advice }: CheckResult): void {

@@ -1,12 +1,31 @@
+import { resolve } from "node:path";
 import { ofRole } from "../../../gateway/enforcer.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
-import type { Update } from "../../../owner/draft/init.ts";
+import { draft, driftedRoles, type Update, update } from "../../../owner/draft/init.ts";
 import type { Step } from "../../../owner/draft/step.ts";
+import type { SharedOptions } from "../../../owner/options.ts";
 import { PRODUCT } from "../../../product.ts";
 import { printTable } from "../../table.ts";
-import { print } from "../../terminal.ts";
+import { print, printJson, tell, withProgress } from "../../terminal.ts";
 
-export function printDraft(file: string, steps: readonly Step[]): void {
+export async function runInit(
+  given: SharedOptions & { out?: string; update?: boolean; json?: boolean },
+): Promise<void> {
+  const file = given.out || given.policy || process.env.MCP_POLICY_PATH || "policy.yaml";
+  const options = { ...given, policy: file };
+  if (!options.update) {
+    const { steps, hadPassword } = await withProgress((onProgress) => draft(options, onProgress));
+    if (hadPassword) tell("The policy names the database without its password. Put that in PGPASSWORD or ~/.pgpass.");
+    return options.json ? printJson({ policy: resolve(file), steps }) : printDraft(file, steps);
+  }
+  const updated = await withProgress((onProgress) => update(options, onProgress));
+  if (options.json) printJson({ policy: resolve(file), steps: updated.steps });
+  else printChanges(updated.steps);
+  const drifted = await driftedRoles(options, tell);
+  if (!options.json) printOutcome(file, updated, drifted);
+}
+
+function printDraft(file: string, steps: readonly Step[]): void {
   const counts = new Map<string, [shown: number, masked: number, hidden: number]>();
   for (const { table, shows } of steps) {
     if (shows === undefined) continue;
@@ -33,7 +52,7 @@ export function printDraft(file: string, steps: readonly Step[]): void {
   print(`  ${PRODUCT.name} connect claude-code --policy ${asArgument(file)}`);
 }
 
-export function printChanges(steps: readonly Step[]): void {
+function printChanges(steps: readonly Step[]): void {
   if (steps.length === 0) return;
   const rows = steps.map(({ role, table, column, action, shows, reason }) => [
     (column === undefined ? table : `${table}.${column}`) + (role === undefined ? "" : ` (role ${role})`),
@@ -44,11 +63,7 @@ export function printChanges(steps: readonly Step[]): void {
   print();
 }
 
-export function printOutcome(
-  file: string,
-  { steps, unjudged }: Update,
-  drifted: readonly (string | undefined)[],
-): void {
+function printOutcome(file: string, { steps, unjudged }: Update, drifted: readonly (string | undefined)[]): void {
   if (unjudged.length > 0) {
     print(`Any new column of ${unjudged.join(", ")} is public, and was not judged: the policy had no "# seen" lines.`);
   }

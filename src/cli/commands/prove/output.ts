@@ -1,10 +1,20 @@
 import { counted } from "../../../owner/counted.ts";
-import type { Proof } from "../../../owner/prove/prove-role.ts";
-import { print } from "../../terminal.ts";
+import type { SharedOptions } from "../../../owner/options.ts";
+import { type Proof, proveRole } from "../../../owner/prove/prove-role.ts";
+import { EXIT, print, printJson, tell, withProgress } from "../../terminal.ts";
+import { inPrivateFolder } from "./private-folder.ts";
 
 const MOST_SHOWN = 15;
 
-export function printProof(proof: Proof): void {
+export function runProve(options: SharedOptions & { json?: boolean }): Promise<void> {
+  return inPrivateFolder(async (folder) => {
+    const proof = await withProgress((onProgress) => proveRole(options, folder, tell, onProgress));
+    (options.json ? printJson : printProof)(proof);
+    if (proof.verdict !== "pass") process.exitCode = EXIT.failed;
+  });
+}
+
+function printProof(proof: Proof): void {
   const { logged_queries, verdict, meaning } = proof;
   const { changed_values, removed_rows, compared, failed, inconclusive, untouched, unread, differences } = proof;
   const list = (items: readonly string[]): void => {

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { SharedOptions } from "../../../owner/options.ts";
 import { withExample, withSharedOptions } from "../../options.ts";
-import { tell } from "../../terminal.ts";
 
 export function addServe(program: Command): void {
   const command = program
@@ -9,8 +8,8 @@ export function addServe(program: Command): void {
     .description("serve the database to an MCP client (the default command)")
     .option("--http <[host:]port>", "serve signed-in callers at /mcp instead of stdio (default host: 127.0.0.1)")
     .action(async ({ http, ...options }: SharedOptions & { http?: string }) => {
-      if (http === undefined) await serveStdio(options);
-      else await (await import("./http.ts")).serveHttp(http, options);
+      if (http === undefined) await (await import("./serve-stdio.ts")).serveStdio(options);
+      else await (await import("./serve-http.ts")).serveHttp(http, options);
       // A client that stopped reading, or is still connected after a second signal, would keep the process alive.
       process.exit();
     });
@@ -19,16 +18,4 @@ export function addServe(program: Command): void {
     "serve --policy policy.yaml --db shop.db",
     "serve --policy policy.yaml --http 8080",
   );
-}
-
-async function serveStdio(options: SharedOptions): Promise<void> {
-  const { callerOf, withGateway } = await import("../../../owner/with-gateway.ts");
-  // Loads while the engine starts and reads the schema.
-  const loading = new Promise((resolve) => setImmediate(resolve)).then(() => import("../../../mcp/stdio.ts"));
-  const caller = callerOf(options);
-  await withGateway(options, caller, tell, async (gateway) => {
-    await gateway.admit(caller);
-    const { dialect } = (await gateway.enforcer()).engine;
-    await (await loading).serveOverStdio({ gateway, caller, dialect, toolset: options.toolset });
-  });
 }
