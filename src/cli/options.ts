@@ -1,18 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Toolset } from "../policy/tool-names.ts";
 import { PRODUCT } from "../product.ts";
-
-/** The options that every command takes. */
-export interface SharedOptions {
-  readonly db?: string;
-  readonly policy?: string;
-  readonly maxRows?: string;
-  readonly fingerprint?: string;
-  readonly toolset?: Toolset;
-  readonly audit?: string;
-  readonly role?: string;
-  readonly var?: Readonly<Record<string, string>>;
-}
 
 export function withSharedOptions(command: Command): Command {
   return command

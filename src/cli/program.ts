@@ -3,20 +3,20 @@ import { ConfigError } from "../errors.ts";
 import { didYouMean } from "../policy/nearest-name.ts";
 import { PRODUCT } from "../product.ts";
 import { addAsk } from "./commands/ask.ts";
-import { addAudit } from "./commands/audit.ts";
-import { addCheck } from "./commands/check.ts";
+import { addAudit } from "./commands/audit/command.ts";
+import { addCheck } from "./commands/check/command.ts";
 import { addConnect } from "./commands/connect.ts";
 import { addDemo } from "./commands/demo.ts";
-import { addInit } from "./commands/init.ts";
-import { addProve } from "./commands/prove.ts";
+import { addInit } from "./commands/init/command.ts";
+import { addProve } from "./commands/prove/command.ts";
 import { addQuery } from "./commands/query.ts";
 import { addReport } from "./commands/report.ts";
 import { addReveal } from "./commands/reveal.ts";
-import { addServe } from "./commands/serve.ts";
+import { addServe } from "./commands/serve/command.ts";
 import { addToken } from "./commands/token.ts";
 import { withExample } from "./options.ts";
 
-/** Each command file only declares its command, and imports the work when it runs, so that start-up stays quick. */
+/** All of these load whenever a server starts. So each imports its work, and any heavy library, only when it runs. */
 const COMMANDS = [
   addServe,
   addDemo,

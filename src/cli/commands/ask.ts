@@ -1,5 +1,8 @@
 import type { Command } from "commander";
+import type { AskOptions } from "../../owner/ask/ask.ts";
+import type { ToolCall } from "../../owner/ask/tool-call.ts";
 import { withExample, withSharedOptions } from "../options.ts";
+import { EXIT, Progress, print, printJson, tell } from "../terminal.ts";
 
 export function addAsk(program: Command): void {
   const command = program
@@ -10,6 +13,34 @@ export function addAsk(program: Command): void {
     .option("--max-turns <n>", "most replies from the model", "12")
     .option("--verbose", "show the server's log")
     .option("--json", "print the calls and the answer as JSON")
-    .action(async (question, options) => (await import("../ask.ts")).runAsk(question, options));
+    .action(runAsk);
   withExample(withSharedOptions(command), 'ask "Which customer spent the most?" --policy policy.yaml');
+}
+
+async function runAsk(question: string, options: AskOptions & { verbose?: boolean; json?: boolean }): Promise<void> {
+  const { ask } = await import("../../owner/ask/ask.ts");
+  const progress = new Progress();
+  const calls: ToolCall[] = [];
+  const { answer, failure } = await ask(question, options, {
+    onWaiting: (isWaiting) => (isWaiting ? progress.update(`Waiting for ${options.model}`) : progress.end()),
+    onServerLog: (line) => {
+      if (options.verbose) tell(`server: ${line}`);
+    },
+    onCall: (call) => {
+      calls.push(call);
+      if (!options.json) printCall(call);
+    },
+  });
+  if (options.json) printJson({ calls, answer, failure: failure ?? null });
+  else if (answer) for (const line of [...(calls.length > 0 ? [""] : []), ...answer.split(/\r?\n/)]) print(line);
+  if (!failure) return;
+  tell(failure);
+  process.exitCode = EXIT.failed;
+}
+
+function printCall({ tool, input, refused, summary }: ToolCall): void {
+  const { query, sql, ...rest } = input;
+  const statement = String(query ?? sql ?? "").replace(/\s*\n\s*/g, " ");
+  print([`> ${tool}`, statement, Object.keys(rest).length > 0 && JSON.stringify(rest)].filter(Boolean).join("  "));
+  print(`  ${refused ? "REFUSED: " : ""}${summary}`);
 }

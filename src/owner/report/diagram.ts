@@ -1,6 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
-import { arrowPath, type Direction, type Place, spell } from "./arrow.ts";
+import { arrowPath, coordinates, type Direction, type Place } from "./arrow.ts";
 import { html, type Markup } from "./html.ts";
 import { type AnchorOf, type Box, boxOf } from "./table-box.ts";
 
@@ -11,12 +11,6 @@ const WIDEST = 1400;
 interface Link {
   readonly child: string;
   readonly parent: string;
-}
-
-interface Panel {
-  readonly width: number;
-  readonly height: number;
-  readonly drawing: Markup;
 }
 
 /**
@@ -30,7 +24,7 @@ export function diagramOf(tables: readonly DisclosedTable[], anchorOf: AnchorOf)
       parent === child ? [] : { child, parent },
     ),
   );
-  const panelsOf = (names: readonly string[], most: number): Panel[] =>
+  const panelsOf = (names: readonly string[], most: number): Box[] =>
     groupsOf(names, links, most).flatMap((group) => {
       const fitting = (["LR", "TB"] as const)
         .map((direction) => draw(group, boxes, links, direction))
@@ -66,7 +60,7 @@ function groupsOf(names: readonly string[], allLinks: readonly Link[], most: num
   return [...new Set(groupOf.values())].sort((left, right) => right.length - left.length);
 }
 
-function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly Link[], rankdir: Direction): Panel {
+function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly Link[], rankdir: Direction): Box {
   const graph = new Graph();
   graph.setGraph({ rankdir, nodesep: 20, edgesep: 12, ranksep: 52, marginx: 2, marginy: 2 });
   // Numbered, since the library keeps its nodes in plain objects, and a table may be called `constructor`.
@@ -83,7 +77,7 @@ function draw(names: readonly string[], boxes: Map<string, Box>, links: readonly
   });
   const placed = members.map(({ id, width, height, drawing }) => {
     const { x, y }: Place = graph.node(id);
-    const corner = spell({ x: x - width / 2, y: y - height / 2 });
+    const corner = coordinates({ x: x - width / 2, y: y - height / 2 });
     return html`<g class="table" transform="translate(${corner})">${drawing}</g>`;
   });
   const { width, height } = graph.graph();

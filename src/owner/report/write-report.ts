@@ -1,0 +1,77 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve, sep } from "node:path";
+import { warningsFor } from "../../disclosure/warnings.ts";
+import { isDatabaseUrl } from "../../engines/open-engine.ts";
+import { ConfigError } from "../../errors.ts";
+import type { RoleView } from "../../gateway/enforcer.ts";
+import { hasDrifted } from "../../gateway/pin.ts";
+import { RawReader } from "../../gateway/raw-reader.ts";
+import { toSettings } from "../../gateway/settings.ts";
+import { LogReader } from "../audit/log-reader.ts";
+import type { OnProgress, SharedOptions, Tell } from "../options.ts";
+import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
+import { withViews } from "../with-gateway.ts";
+import { writing } from "../write-file.ts";
+import { readActivity } from "./activity.ts";
+import { pageOf } from "./page.ts";
+import type { RoleReview } from "./role-section.ts";
+import { Scrubber } from "./scrubber.ts";
+import { findSinglingOut } from "./singling-out.ts";
+
+const SQL_TO_PASTE = /^(ALTER|CREATE|DROP|GRANT|REVOKE) /;
+
+/** Returns the page's absolute path. */
+export async function writeReport(
+  options: SharedOptions & { readonly out: string },
+  tell: Tell,
+  onProgress: OnProgress,
+): Promise<string> {
+  const out = resolve(options.out);
+  // A slip must not overwrite the database, the policy, the key or the log.
+  if (!/\.html?$/i.test(out) && existsSync(out)) {
+    throw new ConfigError(`${out} exists and is no .html file, so it is kept. Choose another with --out.`);
+  }
+  const { auditFile } = toSettings(options);
+  // The log is only read, so it may be a rotated or read-only one.
+  const unlogged = { ...options, audit: "off" };
+  const { policy, views, shared, database } = await withViews(unlogged, tell, async (gateway, views) => {
+    const enforcer = await gateway.enforcer();
+    const shared = await sharedWarningsFor(enforcer, views);
+    return { policy: enforcer.policy, views, shared, database: gateway.database };
+  });
+
+  const reader = await RawReader.open(database);
+  try {
+    const scrubber = new Scrubber(reader.schema, views, reader.dialect);
+    const roles: RoleReview[] = [];
+    for (const view of views) {
+      const named = new Set([...view.disclosure.tables.names, ...view.disclosure.restricted.names]);
+      roles.push({
+        view,
+        warnings: reportedWarnings(view, shared, policy.file),
+        people: await findSinglingOut(view, reader, (table) => onProgress(`Counting in ${table}`)),
+        invisible: reader.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name)),
+      });
+    }
+    // A log that the owner names must exist. The one beside the policy comes with the first server.
+    const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
+    const activity = log && (await readActivity(log, options.role, scrubber, onProgress));
+    const name = isDatabaseUrl(database) ? "the database" : basename(database);
+    const page = pageOf({ policy, database: name, roles, activity }, scrubber);
+    writing(out, "write the report", () => writeFileSync(out, page));
+    return out;
+  } finally {
+    await reader.close();
+  }
+}
+
+/** All that `check` warns of for this role, worded for someone who reads the page and does not run the server. */
+function reportedWarnings(view: RoleView, { warnings, advice }: SharedWarnings, policyFile: string): string[] {
+  const drift = "The structure differs from the pinned one, so calls are refused.";
+  return [
+    ...warningsFor(view.role, view.disclosure),
+    ...(hasDrifted(view) ? [drift] : []),
+    ...warnings.map((text) => text.replaceAll(dirname(policyFile) + sep, "")),
+    ...advice.filter((line) => !SQL_TO_PASTE.test(line)).map((line) => line.replace(/:$/, ". `check` prints the SQL.")),
+  ];
+}
