@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { ConfigError } from "../errors.ts";
-import { didYouMean } from "../policy/nearest-name.ts";
+import { didYouMean } from "../nearest-name.ts";
 import { PRODUCT } from "../product.ts";
 import { addAsk } from "./commands/ask.ts";
 import { addAudit } from "./commands/audit/command.ts";

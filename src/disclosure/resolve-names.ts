@@ -19,9 +19,7 @@ export class NameResolver<Item extends Named> {
   }
 
   one(written: string, path: PolicyPath): Item {
-    // Editors save an accent as one code point or as two.
-    const forms = [written, written.normalize("NFC"), written.normalize("NFD")];
-    const item = forms.map((form) => this.#index.find(form)).find(Boolean);
+    const item = this.#index.findInPolicy(written);
     if (item) return item;
     throw this.#errorAt(path, `there is no ${this.#noun} "${written}".${didYouMean(written, this.#index.names)}`);
   }

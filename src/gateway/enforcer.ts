@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { disclose } from "../disclosure/disclose.ts";
-import type { Disclosure } from "../disclosure/disclosure.ts";
 import type { SourceSchema } from "../disclosure/source-schema.ts";
 import type { Engine } from "../engines/engine.ts";
 import { Refusal } from "../errors.ts";
@@ -14,6 +13,7 @@ import { blankLiterals } from "../sql/blank-literals.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
 import type { Caller } from "./operation.ts";
 import { vetNamedQueries } from "./operations/named-query.ts";
+import type { Pinned } from "./pin.ts";
 import { hasDrifted } from "./pin.ts";
 import { Scheduler } from "./scheduler.ts";
 import { pseudonymKeyOf, type Settings } from "./settings.ts";
@@ -23,12 +23,9 @@ const MOST_ATTEMPTS = 5;
 const ROLES_APPLIED_AT_ONCE = 2;
 
 /** A role's rules, applied to one version of the schema. */
-export interface RoleView {
+export interface RoleView extends Pinned {
   readonly role: Role;
-  readonly disclosure: Disclosure;
   readonly limits: Limits;
-  /** The fingerprint that the owner expects. */
-  readonly pin: string | undefined;
   readonly id: string;
 }
 

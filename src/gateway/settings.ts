@@ -5,6 +5,8 @@ import { ConfigError, messageOf } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import { FINGERPRINT } from "../policy/role.ts";
 
+/** As a policy names one in `database` and `pseudonym_key_file`. */
+export const ENVIRONMENT_VARIABLE = /\$\{(\w+)\}/g;
 const SHORTEST_KEY = 32;
 const HOW_TO_MAKE_A_KEY =
   "Make one with: node -p \"crypto.randomBytes(32).toString('hex')\". " +
@@ -88,7 +90,7 @@ function readKeyFile(policy: Policy, settings: Settings): string | undefined {
 }
 
 function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env }: Settings): string | undefined {
-  return policy[key]?.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+  return policy[key]?.replace(ENVIRONMENT_VARIABLE, (_, name: string) => {
     const value = env[name];
     if (!value) throw policy.errorAt([key], `the environment variable ${name} is not set.`);
     return value;

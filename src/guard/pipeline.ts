@@ -20,7 +20,7 @@ export async function runQuery<Sent extends Request>(session: Session<Sent>, req
   const maskedUses = analysis.uses.flatMap(({ table, column: { name, mask } }) =>
     mask ? { name: `${table.name}.${name}`, mask } : [],
   );
-  const hiddenUses = maskedUses.filter(({ mask }) => ignoresValue(mask));
+  const hiddenUses = maskedUses.flatMap(({ name, mask }) => (ignoresValue(mask) ? name : []));
   if (request.refusesHiddenUse && hiddenUses.length > 0) throw wouldMislead(hiddenUses);
 
   const found = { tables: analysis.tables.map(({ name }) => name), maskedUses };

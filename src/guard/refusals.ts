@@ -1,7 +1,6 @@
 import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import { Refusal } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
-import type { MaskedUse } from "./query.ts";
 
 // The refusals that every engine gives, worded once. Each is built from disclosed names and the caller's own text.
 
@@ -69,8 +68,8 @@ export function wrongParameterCount(expected: number, given: number): Refusal {
   });
 }
 
-export function wouldMislead(uses: readonly MaskedUse[]): Refusal {
-  const names = listOf(uses.map(({ name }) => name));
+export function wouldMislead(columns: readonly string[]): Refusal {
+  const names = listOf(columns);
   return new Refusal("QUERY_REJECTED", `The query works on masked data (${names}), so its answer would mislead.`, {
     hint: "Select a masked column plainly or leave it out. Do not filter, join, sort, group, rename or compute on it.",
   });

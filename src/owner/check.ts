@@ -4,9 +4,8 @@ import { ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { hasDrifted } from "../gateway/pin.ts";
-import { RawReader } from "../gateway/raw-reader.ts";
 import { databaseOf, toSettings } from "../gateway/settings.ts";
-import { maskLabel } from "../policy/mask.ts";
+import { maskLabel } from "../masks/mask.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
 import { readSeen } from "./draft/render/seen-list.ts";
 import { lostNames } from "./draft/update/lost-names.ts";
@@ -14,6 +13,7 @@ import type { SharedOptions, Tell } from "./options.ts";
 import { PolicyEditor, pathOf } from "./policy-edit/policy-editor.ts";
 import { replacePolicy } from "./policy-edit/replace-policy.ts";
 import { type SharedWarnings, sharedWarningsFor } from "./shared-warnings.ts";
+import { UnmaskedReader } from "./unmasked-reader.ts";
 import { withViews } from "./with-gateway.ts";
 
 export interface CheckOptions extends SharedOptions {
@@ -59,20 +59,19 @@ async function checkRoles(
   views: readonly RoleView[],
   { role, pin }: CheckOptions,
 ): Promise<CheckResult> {
-  const enforcer = await gateway.enforcer();
   const isOverridden = gateway.settings.fingerprint !== undefined;
-  if (pin) writePins(enforcer.policy, views);
+  if (pin) writePins(await gateway.owner.policy(), views);
   // One --fingerprint cannot fit every role. As when serving, it is for the role that is named, or the top level.
   const pinned = views.map((view) => {
     if (isOverridden && (view.role.name === role || views.length === 1)) return view;
     return { ...view, pin: pin ? view.disclosure.fingerprint : view.role.fingerprint };
   });
-  const shared = await sharedWarningsFor(enforcer, pinned);
+  const shared = await sharedWarningsFor(gateway, pinned);
   return { drifted: pinned.some(hasDrifted), lost: [], roles: pinned.map(describe), ...shared };
 }
 
 function describe(view: RoleView): RoleResult {
-  const { role, disclosure, variables } = view;
+  const { role, disclosure } = view;
   return {
     role: role.name ?? null,
     fingerprint: disclosure.fingerprint,
@@ -90,7 +89,7 @@ function describe(view: RoleView): RoleResult {
     })),
     denied_tables: disclosure.restricted.names,
     queries: Object.keys(role.queries),
-    variables,
+    variables: disclosure.variables,
     warnings: warningsFor(role, disclosure),
   };
 }
@@ -115,7 +114,7 @@ async function lostByMigration(options: CheckOptions): Promise<CheckResult["lost
   const text = readPolicyText(settings.policyFile);
   const policy = parsePolicy(text, settings.policyFile);
   const seen = readSeen(text, policy.file);
-  const reader = await RawReader.open(databaseOf(policy, settings));
+  const reader = await UnmaskedReader.open(databaseOf(policy, settings));
   await reader.close();
   const roles = policy.roles.filter(({ name }) => options.role === undefined || name === options.role);
   return lostNames(roles, reader.schema, reader.dialect).flatMap(({ role, table, column, path, member }) => {

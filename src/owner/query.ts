@@ -20,7 +20,7 @@ export async function query(
   const row_limit = options.rowLimit === undefined ? undefined : Number(options.rowLimit);
   const caller = callerOf(options);
   return withGateway(options, caller, tell, async (gateway) => {
-    const { role } = await gateway.admit(caller);
+    const { role } = await gateway.owner.admit(caller);
     // The basic tool takes neither parameters nor a row limit.
     const isBasic = toolsetFor(role, options.toolset) === "basic" && !parameters && row_limit === undefined;
     const tool = isBasic ? BUILT_IN.run_query : BUILT_IN.execute_safe_query;

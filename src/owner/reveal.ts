@@ -1,11 +1,13 @@
 import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.ts";
+import { computedColumn } from "../disclosure/listed-table.ts";
 import { NameIndex } from "../disclosure/name-index.ts";
-import type { Dialect } from "../engines/engine.ts";
-import { ConfigError } from "../errors.ts";
-import { asConfigError, type RoleView } from "../gateway/enforcer.ts";
-import { RawReader } from "../gateway/raw-reader.ts";
-import { didYouMean } from "../policy/nearest-name.ts";
+import { asConfigError, ConfigError } from "../errors.ts";
+import type { RoleView } from "../gateway/enforcer.ts";
+import { HIDE } from "../masks/mask.ts";
+import { didYouMean } from "../nearest-name.ts";
+import type { Dialect } from "../sql/dialect.ts";
 import type { SharedOptions, Tell } from "./options.ts";
+import { UnmaskedReader } from "./unmasked-reader.ts";
 import { withViews } from "./with-gateway.ts";
 
 const MOST_MATCHES = 20;
@@ -28,9 +30,9 @@ interface Match {
 export function reveal(written: string, text: string, options: RevealOptions, tell: Tell): Promise<Match[]> {
   const sought = options.reverse ? { value: text } : { pseudonymStart: pseudonymStart(text) };
   return withViews(options, tell, async (gateway, views) => {
-    const { engine, policy, pseudonymKey } = await gateway.enforcer();
-    const target = findPseudonymised(written, views, engine.dialect);
-    const reader = await RawReader.open(gateway.database);
+    const [policy, pseudonymKey] = [await gateway.owner.policy(), await gateway.owner.pseudonymKey()];
+    const target = findPseudonymised(written, views, await gateway.owner.dialect());
+    const reader = await UnmaskedReader.open(gateway.database);
     const found = await lookUp(reader, target, pseudonymKey, sought)
       .catch((error) => Promise.reject(asConfigError(error)))
       .finally(() => reader.close());
@@ -76,15 +78,19 @@ function findPseudonymised(written: string, views: readonly RoleView[], dialect:
 
 /** Searches every row, whatever the row filters, with the engine's own mask, so both sides of a match are its own. */
 async function lookUp(
-  reader: RawReader,
+  reader: UnmaskedReader,
   { table, column }: Pseudonymised,
   key: string,
   sought: { readonly value: string } | { readonly pseudonymStart: string },
 ): Promise<Match[]> {
   const masked = reader.dialect.quoteName(column.name);
   const raw = "value behind the pseudonym";
-  const computed = { [raw]: `CAST(${masked} AS TEXT)` };
-  reader.lookThrough({ [table.writtenAs]: { masks: { [column.name]: "pseudonym" }, computed } }, key);
+  const stored = table.columns.filter(({ computed }) => computed === undefined);
+  const columns = [
+    ...stored.map((each) => (each === column ? each : { ...each, mask: HIDE })),
+    computedColumn(raw, `CAST(${masked} AS TEXT)`),
+  ];
+  reader.lookThrough([{ ...table, columns, rows: undefined, sealed: false }], key);
   const value = reader.dialect.quoteName(raw);
   const [condition, parameter] =
     "value" in sought ? [`${value} = ?`, sought.value] : [`${masked} LIKE ?`, `${sought.pseudonymStart}%`];

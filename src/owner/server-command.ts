@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { isDatabaseUrl } from "../engines/open-engine.ts";
+import { isDatabaseUrl } from "../address.ts";
 import type { SharedOptions } from "./options.ts";
 
 export interface ServerCommand {

@@ -1,5 +1,6 @@
 import { ConfigError } from "../errors.ts";
-import { asConfigError, type Enforcer, type RoleView } from "../gateway/enforcer.ts";
+import type { RoleView } from "../gateway/enforcer.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 
 /** What belongs to no one role. `check` and `report` both show it. */
 export interface SharedWarnings {
@@ -8,20 +9,14 @@ export interface SharedWarnings {
   readonly advice: readonly string[];
 }
 
-export async function sharedWarningsFor(enforcer: Enforcer, views: readonly RoleView[]): Promise<SharedWarnings> {
-  const advice = await enforcer.engine.advise(views.map(({ disclosure }) => disclosure)).catch((error) => {
-    throw asConfigError(error);
-  });
-  return { warnings: keyWarnings(enforcer, views), advice };
-}
-
-/** Only a warning, so that CI can check for drift without the secret. */
-function keyWarnings(enforcer: Enforcer, views: readonly RoleView[]): string[] {
+export async function sharedWarningsFor({ owner }: Gateway, views: readonly RoleView[]): Promise<SharedWarnings> {
+  const advice = await owner.advise(views);
   try {
-    if (views.some(({ usesPseudonyms }) => usesPseudonyms)) void enforcer.pseudonymKey;
-    return [];
+    if (views.some(({ disclosure }) => disclosure.usesPseudonyms)) await owner.pseudonymKey();
+    return { warnings: [], advice };
   } catch (error) {
-    if (error instanceof ConfigError) return [`The server will not start without its key. ${error.message}`];
-    throw error;
+    if (!(error instanceof ConfigError)) throw error;
+    // Only a warning, so that CI can check for drift without the secret.
+    return { warnings: [`The server will not start without its key. ${error.message}`], advice };
   }
 }

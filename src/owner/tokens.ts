@@ -1,19 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { ConfigError } from "../errors.ts";
+import { possibleDialects } from "../gateway/known-engines.ts";
 import { toSettings } from "../gateway/settings.ts";
 import { subjectName } from "../mcp/http/signed-in.ts";
 import { hasExpired, hashOf, readTokens, type StoredToken, tokenFileOf, updateTokens } from "../mcp/http/token-file.ts";
-import { noSuchRole, type Policy, type Role, readPolicy } from "../policy/policy.ts";
+import { noSuchRole, type Policy, readPolicy } from "../policy/policy.ts";
+import { rowFiltersOf } from "../policy/role.ts";
+import { variablesIn } from "../sql/variables.ts";
 import type { SharedOptions, Tell } from "./options.ts";
 import { finishWritesBeforeStopping } from "./signals.ts";
 
 /** Lets people and secret scanners tell what a stray token is. */
 const TOKEN_PREFIX = "pdbmcp_";
 const SECONDS_IN: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-/** Quoted text, comments and casts are matched only to be passed over. */
-const VARIABLE =
-  /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|(\$\w*\$)[\s\S]*?\1|--.*|\/\*[\s\S]*?\*\/|::|:(?<name>[\p{L}_][\p{L}\p{N}_]*)/gu;
 
 export interface TokenOptions extends SharedOptions {
   readonly subject: string;
@@ -38,10 +38,13 @@ export async function createToken(options: TokenOptions, tell: Tell): Promise<Li
     throw new ConfigError("--subject takes a name of 1 to 256 characters, on one line.");
   }
   const expires_at = expiryAfter(options.expires);
-  const policy = readPolicy(toSettings(options).policyFile);
+  const settings = toSettings(options);
+  const policy = readPolicy(settings.policyFile);
   const rules = policy.roles.find(({ name }) => name === role);
   if (!rules) throw new ConfigError(noSuchRole(policy, role));
-  checkVariables(rules, variables ?? {}, policy, tell);
+  const dialects = await possibleDialects(policy, settings);
+  const readings = dialects.map((dialect) => rowFiltersOf(rules).flatMap((sql) => variablesIn(sql, dialect)));
+  checkVariables(readings, variables ?? {}, policy, tell);
   const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
   const stored = { sha256: hashOf(token), subject, role, variables, created_at: new Date().toISOString(), expires_at };
   finishWritesBeforeStopping();
@@ -90,11 +93,19 @@ function expiryAfter(duration = "never"): string | undefined {
   return new Date(Date.now() + Number(count) * seconds * 1000).toISOString();
 }
 
-/** An early check, from the policy alone, so that making a token needs no database. The gateway checks every call. */
-function checkVariables({ grant }: Role, given: Readonly<Record<string, string>>, { file }: Policy, tell: Tell): void {
-  const filters = grant.form === "listed" ? Object.values(grant.tables).flatMap(({ rows }) => rows ?? []) : [];
-  const used = filters.flatMap((sql) => [...sql.matchAll(VARIABLE)].flatMap(({ groups }) => groups?.name ?? []));
-  const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");
+/**
+ * An early check, from the policy alone, so that making a token needs no database. The gateway checks every call.
+ * `readings` are the filters' variables in each dialect that the database may have.
+ */
+function checkVariables(
+  readings: string[][],
+  given: Readonly<Record<string, string>>,
+  { file }: Policy,
+  tell: Tell,
+): void {
+  const used = readings.flat();
+  const needed = used.filter((name) => readings.every((names) => names.includes(name)));
+  const missing = needed.find((name) => !Object.hasOwn(given, name) || given[name] === "");
   if (missing) {
     throw new ConfigError(`${file}: a row filter uses :${missing}, which has no value. Pass --var ${missing}=VALUE.`);
   }

@@ -29,6 +29,6 @@ export function withViews<Result>(
 ): Promise<Result> {
   const caller = options.role === undefined ? undefined : callerOf(options);
   return withGateway(options, caller ?? "every role", tell, async (gateway) =>
-    work(gateway, await gateway.views(caller)),
+    work(gateway, await gateway.owner.views(caller)),
   );
 }

@@ -81,7 +81,7 @@ test("the open form shows nothing that derives from a denied table or a masked c
 
 test("each role has its own tables and fingerprint, and an unknown role has none", async () => {
   const served = await open(db, { ...SHOP_POLICY, roles: { support: { tables: { cities: {} } } } });
-  const [top, support] = await served.gateway.views();
+  const [top, support] = await served.gateway.owner.views();
   expect(support.disclosure.fingerprint).not.toBe(top.disclosure.fingerprint);
   expect((await served.call(listTables(), { role: "support" })).data.tables).toEqual([
     { name: "cities", accessible: true },
@@ -93,7 +93,7 @@ test("each role has its own tables and fingerprint, and an unknown role has none
 
 describe("the fingerprint", () => {
   const fingerprintOf = async (sql, policy = SHOP_POLICY) =>
-    (await (await openSqlite(sql, policy)).gateway.views())[0].disclosure.fingerprint;
+    (await (await openSqlite(sql, policy)).gateway.owner.views())[0].disclosure.fingerprint;
   const RELEASED = "1146743363c8743adb283cff3680d38849370c9460e821efc52cd0e20df7531e";
 
   test.each([
@@ -132,6 +132,6 @@ test.each([
   [{ card_count: all }, [/card_count reads the denied table cards/]],
   [{ derived: { public_columns: ["folded"] } }, [/derived\.folded is public but generated from masked raw/]],
 ])("the owner is warned where a policy undoes itself: %j", async (tables, expected) => {
-  const [{ role, disclosure }] = await (await open(db, { tables, denied_tables: ["cards"] })).gateway.views();
+  const [{ role, disclosure }] = await (await open(db, { tables, denied_tables: ["cards"] })).gateway.owner.views();
   expect(warningsFor(role, disclosure)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });

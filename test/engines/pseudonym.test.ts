@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pseudonymiser } from "../../src/engines/pseudonym.ts";
+import { pseudonymOf } from "../../src/masks/pseudonym.ts";
 import { KEY, openSqlite } from "../support/gateway.ts";
 
 const expected = (key, value) => createHmac("sha256", key).update(value).digest("hex").slice(0, 16);
@@ -10,8 +10,7 @@ test("a pseudonym is the start of HMAC-SHA-256, for any key and any run of value
   const keys = fc.string({ unit: "grapheme", minLength: 8, maxLength: 90, size: "max" });
   const values = fc.array(fc.uint8Array({ maxLength: 300, size: "max" }));
   const holds = (key, each) => {
-    const pseudonymOf = pseudonymiser(key);
-    for (const bytes of each) expect(pseudonymOf(Buffer.from(bytes).toString("hex"))).toBe(expected(key, bytes));
+    for (const bytes of each) expect(pseudonymOf(bytes, key)).toBe(expected(key, bytes));
   };
   fc.assert(fc.property(keys, values, holds), { seed: 1 });
 });

@@ -3,8 +3,9 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { disclose } from "../../src/disclosure/disclose.ts";
 import { ConfigError } from "../../src/errors.ts";
-import { RawReader } from "../../src/gateway/raw-reader.ts";
+import { UnmaskedReader } from "../../src/owner/unmasked-reader.ts";
 import { parsePolicy } from "../../src/policy/policy.ts";
+import { parsePolicyText } from "../../src/policy/policy-text.ts";
 import { Random } from "../fuzz/random.ts";
 import { connect } from "../support/command.ts";
 import { readAudit, writePolicy, writeSqlite } from "../support/files.ts";
@@ -123,7 +124,7 @@ test("2,000 malformed arguments get an error or a reply that fits the output sch
 
 test("3,000 damaged policies are read, or refused with their file and line", async () => {
   const random = new Random(3);
-  const reader = await RawReader.open(db);
+  const reader = await UnmaskedReader.open(db);
   await reader.close();
   const sound = `version: 1
 tables:
@@ -153,7 +154,7 @@ roles:
   ];
   let refused = 0;
   for (let round = 0; round < 3000; round++) {
-    const text = damage(random, round % 2 ? sound : JSON.stringify(parsePolicy(sound, "").document), words);
+    const text = damage(random, round % 2 ? sound : JSON.stringify(parsePolicyText(sound, "").document), words);
     try {
       for (const role of parsePolicy(text, "policy.yaml").roles) disclose(role, reader.schema, reader.dialect);
     } catch (error) {

@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import * as engines from "../../src/engines/engine.ts";
-import { timedOut } from "../../src/engines/refusals.ts";
 import { SqliteEngine } from "../../src/engines/sqlite/sqlite-engine.ts";
 import { query } from "../../src/gateway/operations/query.ts";
 import { inspectSchema } from "../../src/gateway/operations/schema.ts";
 import { PolicyFile } from "../../src/gateway/policy-file.ts";
+import * as engines from "../../src/guard/deadline.ts";
+import { timedOut } from "../../src/guard/refusals.ts";
 import { writePolicy, writeSqlite } from "../support/files.ts";
 import { openSqlite } from "../support/gateway.ts";
 import { eventually } from "../support/processes.ts";
@@ -127,12 +127,12 @@ test("a role whose SQL cannot be checked within the limits is at fault alone", a
   writePolicy(policyWith({}, "id > -1"), served.policyFile);
   expect((await served.call(count("slow"), { role: "slow" })).error.code).toBe("POLICY_MISMATCH");
   expect(served.messages.at(-1)).toMatch(/^Calls of role slow are refused\..* could not be checked/);
-  expect((await served.gateway.soundViews()).map(({ role }) => role.name)).toEqual(["quick"]);
+  expect((await served.gateway.owner.soundViews()).map(({ role }) => role.name)).toEqual(["quick"]);
 });
 
 test("a call's audit line names the policy that it ran under, though an edit came meanwhile", async () => {
   const served = await openSqlite(TABLES, policyWith({ workers: 2 }));
-  const before = (await served.gateway.policy()).hash;
+  const before = (await served.gateway.owner.policy()).hash;
   const running = holdUp("query", ({ sql }) => sql.includes("slow"));
   const early = served.call(count("slow"), { role: "slow" });
   await eventually(() => expect(running.count).toBe(1));
@@ -140,7 +140,7 @@ test("a call's audit line names the policy that it ran under, though an edit cam
   await served.call(count("quick"), { role: "quick" });
   running.release();
   await early;
-  expect(served.audit().map(({ policy }) => policy)).toEqual([(await served.gateway.policy()).hash, before]);
+  expect(served.audit().map(({ policy }) => policy)).toEqual([(await served.gateway.owner.policy()).hash, before]);
 });
 
 describe("a query on a locked table", () => {

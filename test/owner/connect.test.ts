@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { withoutPassword } from "../../src/owner/clients/addresses.ts";
+import { withoutPassword } from "../../src/address.ts";
 import { CLIENTS } from "../../src/owner/clients/clients.ts";
 import { merge } from "../../src/owner/clients/merge.ts";
 import { localServer, remoteServer } from "../../src/owner/clients/registration.ts";

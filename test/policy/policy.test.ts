@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { parse as parseYaml } from "yaml";
 import { ConfigError } from "../../src/errors.ts";
 import { parsePolicy, readPolicy } from "../../src/policy/policy.ts";
 import { tempFolder } from "../support/files.ts";
@@ -67,7 +68,7 @@ test("the defaults are the documented ones, and a role inherits limits only", ()
     max_staleness_ms: 0,
   });
   expect(role).toMatchObject({ name: "r", deniedTables: [], onMaskedUse: "warn", limits: { workers: 3, max_rows: 9 } });
-  expect(role.grant.tables).toEqual({});
+  expect(role.tables).toEqual({});
 });
 
 test("the open form refuses masked use and allows 500 rows", () => {
@@ -77,7 +78,7 @@ test("the open form refuses masked use and allows 500 rows", () => {
 });
 
 test("names that look like numbers or keywords stay names", () => {
-  const { tables } = parse("tables:\n  2024: { public_columns: [007, null, true, 1e3] }").document;
+  const { tables } = parse("tables:\n  2024: { public_columns: [007, null, true, 1e3] }").roles[0];
   expect(tables).toEqual({ 2024: { public_columns: ["007", "null", "true", "1e3"] } });
 });
 
@@ -94,8 +95,8 @@ describe("a file as people save it", () => {
     ["Windows line ends", clean.replaceAll("\n", "\r\n")],
     ["a byte-order mark", `\uFEFF${clean}`],
     ["no final line end", clean.trimEnd()],
-    ["JSON with tabs and a byte-order mark", `\uFEFF${JSON.stringify(parse(clean).document, null, "\t")}`],
-  ])("reads the same with %s", (_, text) => expect(read(text).document).toEqual(parse(clean).document));
+    ["JSON with tabs and a byte-order mark", `\uFEFF${JSON.stringify(parseYaml(clean), null, "\t")}`],
+  ])("reads the same with %s", (_, text) => expect(rulesOf(read(text))).toEqual(rulesOf(parse(clean))));
 
   test.each(["latin1", "utf16le"])("in %s says to save it as UTF-8", (encoding) => {
     expect(() => read(Buffer.from(`\uFEFF${clean}`, encoding))).toThrow(/Save it with the encoding UTF-8/);

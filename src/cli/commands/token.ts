@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { didYouMean } from "../../nearest-name.ts";
 import type { SharedOptions } from "../../owner/options.ts";
 import type { TokenOptions } from "../../owner/tokens.ts";
-import { didYouMean } from "../../policy/nearest-name.ts";
 import { withExample, withSharedOptions } from "../options.ts";
 import { EXIT, print, printJson, tell } from "../terminal.ts";
 

@@ -19,21 +19,3 @@ export function endpointOf(written: string): URL {
 export function travelsInTheClear({ protocol, hostname }: URL): boolean {
   return protocol === "http:" && !isLoopback(hostname);
 }
-
-/** Not with `URL`, which rejects the form for a Unix socket: `postgres://user:password@/shop?host=/run`. */
-export function withoutPassword(databaseUrl: string): string {
-  const [, scheme, authority = "", rest = ""] = /^(.*?:\/\/)([^/?#]*)(.*)$/s.exec(databaseUrl) ?? [];
-  if (/[@#]/.test(rest)) {
-    throw new ConfigError(
-      "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F and # as %23.",
-    );
-  }
-  const [path, ...query] = rest.split("?");
-  const isPassword = (pair: string): boolean =>
-    [...new URLSearchParams(pair).keys()].some((name) => /password/i.test(name));
-  const kept = query
-    .join("?")
-    .split("&")
-    .filter((pair) => pair && !isPassword(pair));
-  return `${scheme}${authority.replace(/:.*@/s, "@")}${path}${kept.length > 0 ? `?${kept.join("&")}` : ""}`;
-}

@@ -1,11 +1,12 @@
-import { isDatabaseUrl } from "../../engines/open-engine.ts";
+import { isDatabaseUrl, withoutPassword } from "../../address.ts";
 import { ConfigError } from "../../errors.ts";
+import { signInOf } from "../../gateway/known-engines.ts";
 import { databaseOf, toSettings } from "../../gateway/settings.ts";
 import { readPolicy } from "../../policy/policy.ts";
 import type { SharedOptions, Tell } from "../options.ts";
 import { serverCommand } from "../server-command.ts";
 import { callerOf, withGateway } from "../with-gateway.ts";
-import { endpointOf, travelsInTheClear, withoutPassword } from "./addresses.ts";
+import { endpointOf, travelsInTheClear } from "./addresses.ts";
 import type { ClientName } from "./client-names.ts";
 import { CLIENTS, type ClientFormat } from "./clients.ts";
 import { neededVariables } from "./needed-variables.ts";
@@ -39,10 +40,10 @@ async function local(client: ClientFormat, options: ConnectOptions, tell: Tell):
   const settings = toSettings(options);
   const { database, policyFile, auditFile = "off", maxRows, fingerprint, env } = settings;
   const policy = readPolicy(policyFile);
-  const db = database && isDatabaseUrl(database) ? withoutPassword(database) : database;
+  const db = database && withoutPassword(database);
   try {
     const caller = callerOf(options);
-    await withGateway(options, caller, tell, (gateway) => gateway.admit(caller));
+    await withGateway(options, caller, tell, (gateway) => gateway.owner.admit(caller));
   } catch (error) {
     // A database server may be down just now, or take a password that only the client has.
     if (!(error instanceof ConfigError && isDatabaseUrl(databaseOf(policy, settings)))) throw error;
@@ -50,9 +51,10 @@ async function local(client: ClientFormat, options: ConnectOptions, tell: Tell):
   }
 
   const variables = new Set(neededVariables(policy, settings, options.role));
-  if (db !== database) {
-    variables.add("PGPASSWORD");
-    tell("The database's password was left out of the URL. The server takes it from PGPASSWORD.");
+  const signIn = db && db !== database && signInOf(db);
+  if (signIn) {
+    variables.add(signIn.passwordVariable);
+    tell(`The database's password was left out of the URL. The server takes it from ${signIn.passwordVariable}.`);
   }
   if (variables.has("MCP_PSEUDONYM_KEY")) {
     tell("The pseudonym key is in MCP_PSEUDONYM_KEY. In the policy's pseudonym_key_file, every client would find it.");

@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { writeDatabase } from "../../engines/sqlite/write-database.ts";
 import { ConfigError, messageOf } from "../../errors.ts";
 import { SHOP_TABLES, shopRows } from "./shop.ts";
+import { writeDatabase } from "./write-database.ts";
 
 export interface DemoFiles {
   readonly db: string;

@@ -2,13 +2,15 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConfigError } from "../../errors.ts";
+import { signInOf } from "../../gateway/known-engines.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
-import { RawReader } from "../../gateway/raw-reader.ts";
 import { databaseOf, type Settings, toSettings } from "../../gateway/settings.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../../policy/policy.ts";
+import { hasPseudonyms } from "../../policy/role.ts";
 import type { OnProgress, SharedOptions, Tell } from "../options.ts";
 import { PolicyEditor } from "../policy-edit/policy-editor.ts";
 import { replacePolicy } from "../policy-edit/replace-policy.ts";
+import { UnmaskedReader } from "../unmasked-reader.ts";
 import { withViews } from "../with-gateway.ts";
 import { writing } from "../write-file.ts";
 import { judgeTables } from "./judge/judge-tables.ts";
@@ -18,17 +20,10 @@ import { databaseName } from "./render/database-name.ts";
 import { draftText } from "./render/draft-text.ts";
 import { readSeen } from "./render/seen-list.ts";
 import { type Step, stepsFor } from "./step.ts";
-import { rulesOf } from "./update/add-new.ts";
 import { updatePolicy } from "./update/update.ts";
 
 const KEY_FILE = "pseudonym.key";
 const KEY_BYTES = 32;
-
-export interface Draft {
-  readonly steps: readonly Step[];
-  /** The database's URL had a password, which the policy leaves out. */
-  readonly hadPassword: boolean;
-}
 
 export interface Update {
   readonly steps: readonly Step[];
@@ -36,7 +31,10 @@ export interface Update {
   readonly unjudged: readonly string[];
 }
 
-export async function draft(options: SharedOptions, onProgress: OnProgress): Promise<Draft> {
+export async function draft(
+  options: SharedOptions,
+  onProgress: OnProgress,
+): Promise<{ steps: Step[]; warning?: string }> {
   const { policyFile, database } = toSettings(options);
   if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
   if (existsSync(policyFile)) {
@@ -57,7 +55,11 @@ export async function draft(options: SharedOptions, onProgress: OnProgress): Pro
   ];
   makeKey(folder);
   create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
-  return { steps: tables.flatMap((table) => stepsFor(table)), hadPassword };
+  const signIn = hadPassword && signInOf(database);
+  const steps = tables.flatMap((table) => stepsFor(table));
+  if (!signIn) return { steps };
+  const places = `${signIn.passwordVariable} or ${signIn.passwordFile}`;
+  return { steps, warning: `The policy names the database without its password. Put that in ${places}.` };
 }
 
 export async function update(options: SharedOptions, onProgress: OnProgress): Promise<Update> {
@@ -65,7 +67,7 @@ export async function update(options: SharedOptions, onProgress: OnProgress): Pr
   const file = settings.policyFile;
   const before = readPolicyText(file);
   const policy = parsePolicy(before, file);
-  if (policy.roles.some(({ grant }) => grant.form === "open")) {
+  if (policy.roles.some(({ openForm }) => openForm)) {
     throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
   }
   const { reader, tables } = await judge(databaseOf(policy, settings), onProgress);
@@ -87,18 +89,20 @@ export function driftedRoles(options: SharedOptions, tell: Tell): Promise<(strin
 }
 
 function whollyPublic({ roles }: Policy): string[] {
-  const rules = roles.flatMap((role) => Object.entries(rulesOf(role)));
+  const rules = roles.flatMap((role) => Object.entries(role.tables));
   return [...new Set(rules.flatMap(([table, { public_columns }]) => (public_columns === "all" ? table : [])))];
 }
 
 /** A policy that has pseudonyms already has its key somewhere, and a second key would change them all. */
-function hasKey({ document, roles }: Policy, { env }: Settings): boolean {
-  const masks = roles.flatMap((role) => Object.values(rulesOf(role))).flatMap(({ masks = {} }) => Object.values(masks));
-  return Boolean(document.pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || masks.includes("pseudonym");
+function hasKey({ pseudonym_key_file, roles }: Policy, { env }: Settings): boolean {
+  return Boolean(pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || roles.some(hasPseudonyms);
 }
 
-async function judge(database: string, onProgress: OnProgress): Promise<{ reader: RawReader; tables: TableVerdict[] }> {
-  const reader = await RawReader.open(database);
+async function judge(
+  database: string,
+  onProgress: OnProgress,
+): Promise<{ reader: UnmaskedReader; tables: TableVerdict[] }> {
+  const reader = await UnmaskedReader.open(database);
   return { reader, tables: await judgeTables(reader, onProgress).finally(() => reader.close()) };
 }
 

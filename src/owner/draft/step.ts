@@ -1,5 +1,5 @@
-import { maskLabel } from "../../policy/mask.ts";
-import { toMask } from "../../policy/written-mask.ts";
+import { maskLabel } from "../../masks/mask.ts";
+import { toMask } from "../../masks/syntax.ts";
 import type { TableVerdict } from "./judge/verdict.ts";
 
 /** One thing that `init` did, or left for the owner. Without `column`, it is about a whole table. */

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, type Pair, parseDocument, Scalar } from "yaml";
-import type { Role } from "../../policy/policy.ts";
-import type { ErrorAt } from "../../policy/policy-text.ts";
+import type { ErrorAt } from "../../errors.ts";
+import type { Role } from "../../policy/role.ts";
 import { type Change, type Collection, type Splice, splicesFor } from "./collection-splices.ts";
 import { type Entry, quoted, scalar } from "./entry.ts";
 

@@ -1,5 +1,5 @@
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
-import type { Dialect } from "../../engines/engine.ts";
+import type { Dialect } from "../../sql/dialect.ts";
 
 const MOST_HIDDEN_TABLES = 50;
 
@@ -9,7 +9,11 @@ export function probesFor(disclosure: Disclosure, hiddenTables: readonly string[
   const [anyTable] = tables.items;
   const joins = tables.items.flatMap(({ sqlName, foreignKeys }) =>
     foreignKeys.map((key) => {
-      const match = `c.${dialect.quoteName(key.column)} = p.${dialect.quoteName(key.referencedColumn)}`;
+      const match = key.pairs
+        .map(
+          ({ column, referencedColumn }) => `c.${dialect.quoteName(column)} = p.${dialect.quoteName(referencedColumn)}`,
+        )
+        .join(" AND ");
       return `SELECT * FROM ${tables.find(key.referencedTable)?.sqlName} p LEFT JOIN ${sqlName} c ON ${match}`;
     }),
   );

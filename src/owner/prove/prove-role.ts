@@ -22,7 +22,7 @@ export async function proveRole(
   const loggedQueries = await latestQueries(toSettings(options).auditFile);
   const caller = callerOf(options);
   const evidence = await withGateway({ ...options, audit: "off" }, caller, tell, async (gateway) =>
-    prove({ gateway, caller, view: await gateway.admit(caller), loggedQueries, folder, onProgress }),
+    prove({ gateway, caller, view: await gateway.owner.admit(caller), loggedQueries, folder, onProgress }),
   );
   return { ...evidence, logged_queries: loggedQueries.length, ...conclusionOf(evidence) };
 }

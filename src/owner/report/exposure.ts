@@ -1,5 +1,5 @@
 import type { DisclosedColumn } from "../../disclosure/disclosure.ts";
-import { ignoresValue, maskLabel } from "../../policy/mask.ts";
+import { ignoresValue, maskLabel } from "../../masks/mask.ts";
 
 export const EXPOSURES = ["public", "masked", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];

@@ -7,7 +7,7 @@ import { code, commaSeparated, namesLine } from "./parts.ts";
 import { type Finding, LEAST_SHARE, MOST_ROWS, MOST_TRAITS, type PeopleTable } from "./singling-out.ts";
 import type { Trait } from "./traits.ts";
 
-export function peopleSection(people: readonly PeopleTable[], { variables, disclosure }: RoleView): Markup {
+export function peopleSection(people: readonly PeopleTable[], { disclosure }: RoleView): Markup {
   if (people.length === 0) return html`<p>No visible table was recognised as holding people, so none was counted.</p>`;
   const rows = people.flatMap(({ table, findings }) => findings.map((finding, at) => findingRow(table, finding, at)));
   const namesWhere = (holds: (each: PeopleTable) => boolean): string[] =>
@@ -21,7 +21,7 @@ export function peopleSection(people: readonly PeopleTable[], { variables, discl
   const others = disclosure.tables.names.filter((name) => !examined.has(name));
   return html`<p class="aside">Whoever knows such a value about a person can find that person's row, whatever else is
   masked. Counted after masking, in tables that seem to hold people.
-  ${variables.length > 0 && "Row filters with variables were not applied: among one caller's rows, a larger share may be alone."}</p>
+  ${disclosure.variables.length > 0 && "Row filters with variables were not applied: among one caller's rows, a larger share may be alone."}</p>
 ${rows.length > 0 && html`<table class="findings"><thead><tr><th>Table<th>Alone in their<th colspan="2">Rows</thead>${rows}</table>`}
 ${namesLine(`Nothing that was tried sets ${LEAST_SHARE * 100}% of the rows apart in:`, clear)}
 ${namesLine("There was no row, or no readable value, to count, so nothing is known of:", empty)}

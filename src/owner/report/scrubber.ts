@@ -1,6 +1,8 @@
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
-import type { Dialect } from "../../engines/engine.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
+import { blankLiterals } from "../../sql/blank-literals.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import type { Token } from "../../sql/tokens.ts";
 
 const KEYWORDS = new Set(
   `all alter analyze and any as asc attach begin between boolean by call case cast collate commit conflict copy create
@@ -12,8 +14,6 @@ const KEYWORDS = new Set(
   with`.split(/\s+/),
 );
 const CATALOG = /^(sqlite_|pg_|pragma_|information_schema$)/;
-/** A quoted name, or a word with the parenthesis that makes it a function. */
-const NAME = /"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\p{L}\p{M}\p{N}_]+\(?/gu;
 const LONGEST_ALIAS = 2;
 
 /** Takes out of SQL and messages whatever could be a value that somebody typed. */
@@ -26,20 +26,21 @@ export class Scrubber {
     const tables = [...relations, ...views.flatMap(({ disclosure }) => disclosure.tables.items)];
     const names = [
       ...tables.flatMap(({ name, columns }) => [name, ...name.split("."), ...columns.map((column) => column.name)]),
-      ...views.flatMap(({ variables }) => variables),
+      ...views.flatMap(({ disclosure }) => disclosure.variables),
     ];
     this.#names = new Set(names.map((name) => name.toLowerCase()));
   }
 
   /** Unknown words go too: refused text need not be SQL, and people forget the quotes. */
   sql(sql: string): string {
-    const blanked = this.#dialect.blankLiterals(sql, (name) => this.#isName(name));
-    return blanked.replace(NAME, (word) => {
-      const lower = word.toLowerCase();
-      if (/^["`[]/.test(word)) return this.#isName(word.slice(1, -1).replaceAll('""', '"')) ? word : "?";
-      const isGrammar = KEYWORDS.has(lower) || CATALOG.test(lower) || word.endsWith("(");
-      return isGrammar || this.#isName(word) || (word.length <= LONGEST_ALIAS && /^[a-z]/.test(word)) ? word : "?";
-    });
+    const keeps = ({ kind, text, start }: Token): boolean => {
+      if (kind === "parameter") return /^[?$]\d*$/.test(text) || this.#isName(text.slice(1));
+      if (kind !== "word") return true;
+      const lower = text.toLowerCase();
+      const isGrammar = KEYWORDS.has(lower) || CATALOG.test(lower) || sql[start + text.length] === "(";
+      return isGrammar || this.#isName(text) || (text.length <= LONGEST_ALIAS && /^[a-z]/.test(text));
+    };
+    return blankLiterals(sql, this.#dialect, (name) => this.#isName(name), keeps);
   }
 
   /** A refusal quotes what it takes from the caller's text. */

@@ -1,11 +1,12 @@
-import { type DisclosedTable, isPublic } from "../../disclosure/disclosure.ts";
-import type { Dialect } from "../../engines/engine.ts";
+import type { DisclosedTable } from "../../disclosure/disclosure.ts";
+import { isReference } from "../../disclosure/source-schema.ts";
 import { Refusal } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
-import type { RawReader } from "../../gateway/raw-reader.ts";
-import type { TableRule } from "../../policy/document.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import { variablesIn } from "../../sql/variables.ts";
 import { factsOf } from "../draft/judge/column-facts.ts";
 import { subjectOf } from "../draft/judge/table-subject.ts";
+import type { UnmaskedReader } from "../unmasked-reader.ts";
 import { type Trait, traitsOf } from "./traits.ts";
 
 export const MOST_ROWS = 50_000;
@@ -37,10 +38,13 @@ export interface PeopleTable {
 /** Counts, for each table of people, the rows that one readable value sets apart. No value leaves the database. */
 export async function findSinglingOut(
   view: RoleView,
-  reader: RawReader,
+  reader: UnmaskedReader,
   onTable: (name: string) => void,
 ): Promise<PeopleTable[]> {
-  reader.lookThrough(rulesForCounting(view, reader.dialect), "");
+  reader.lookThrough(
+    view.disclosure.tables.items.map((table) => forCounting(table, reader.dialect)),
+    "",
+  );
   const examined: PeopleTable[] = [];
   for (const table of view.disclosure.tables.items.filter(holdsPeople)) {
     onTable(table.name);
@@ -49,31 +53,22 @@ export async function findSinglingOut(
   return examined.sort((left, right) => (right.findings[0]?.alone ?? 0) - (left.findings[0]?.alone ?? 0));
 }
 
-function holdsPeople({ name, columns, foreignKeys }: DisclosedTable): boolean {
-  const isReference = (column: string): boolean => foreignKeys.some((key) => key.column === column);
-  const facts = columns.map((column) => factsOf(column, [], isReference(column.name)));
-  return subjectOf(name, facts).about === "people";
+function holdsPeople(table: DisclosedTable): boolean {
+  const facts = table.columns.map((column) => factsOf(column, [], isReference(table, column.name)));
+  return subjectOf(table.name, facts).about === "people";
 }
 
-/** The role's rules, less what needs a caller's variables, the key, or a copy of a whole table for no other count. */
-function rulesForCounting({ role: { grant }, disclosure }: RoleView, dialect: Dialect): Record<string, TableRule> {
-  const rules = disclosure.tables.items.map(({ name, writtenAs, columns, rows }): [string, TableRule] => {
-    const { masks = {}, computed } = (grant.form === "listed" && grant.tables[writtenAs]) || {};
-    // Pseudonyms join exactly as their values do.
-    const raw = columns.filter((column) => isPublic(column) || column.mask?.kind === "pseudonym");
-    const rule: TableRule = {
-      public_columns: raw.map((column) => column.name),
-      allow_sensitive: "all",
-      masks: Object.fromEntries(Object.entries(masks).filter(([, mask]) => mask !== "pseudonym")),
-      computed,
-      rows: rows && dialect.numberParameters(rows).names.length === 0 ? rows : undefined,
-    };
-    return [name, rule];
-  });
-  return Object.fromEntries(rules);
+/** As the role sees it, less what needs a caller's variables, the key, or a copy that changes no count. */
+function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
+  // Pseudonyms join exactly as their values do.
+  const columns = table.columns.map((column) =>
+    column.mask?.kind === "pseudonym" ? { ...column, mask: undefined } : column,
+  );
+  const rows = variablesIn(table.rows ?? "", dialect).length === 0 ? table.rows : undefined;
+  return { ...table, columns, rows, sealed: false };
 }
 
-async function examine(table: DisclosedTable, traits: readonly Trait[], reader: RawReader): Promise<PeopleTable> {
+async function examine(table: DisclosedTable, traits: readonly Trait[], reader: UnmaskedReader): Promise<PeopleTable> {
   const findings: Finding[] = [];
   let [hadValues, isSampled] = [false, false];
   const singlesOut = async (together: readonly Trait[]): Promise<boolean> => {

@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { isReference, keyColumnsOf } from "../../disclosure/source-schema.ts";
 import { EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
 import { shorten } from "./parts.ts";
@@ -22,7 +23,7 @@ export type AnchorOf = (table: string) => string;
 export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
   const shown = columnsToShow(table);
   const rows = shown.map((column) => {
-    const target = table.foreignKeys.find((key) => key.column === column.name)?.referencedTable;
+    const target = keyColumnsOf(table).find((key) => key.column === column.name)?.referencedTable;
     const link = target && `→ ${shorten(target, LONGEST_NOTE)}`;
     const note = [treatmentOf(column), link ?? (column.primaryKeyPosition > 0 && "key")].filter(Boolean).join(" ");
     return { column, name: shorten(column.name, LONGEST_NAME), note, target };
@@ -62,7 +63,7 @@ export function markOf(exposure: Exposure, x: number, y: number): Markup {
 /** A wide table keeps its keys, then what is most exposed. */
 function columnsToShow({ columns, foreignKeys }: DisclosedTable): DisclosedColumn[] {
   const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
-    primaryKeyPosition > 0 || foreignKeys.some((key) => key.column === name);
+    primaryKeyPosition > 0 || isReference({ foreignKeys }, name);
   const rank = (column: DisclosedColumn): number => (isKey(column) ? -1 : EXPOSURES.indexOf(exposureOf(column)));
   const kept = columns.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_ROWS);
   return columns.filter((column) => kept.includes(column));

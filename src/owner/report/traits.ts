@@ -1,12 +1,14 @@
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, isPublic } from "../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../disclosure/source-schema.ts";
+import { isReference } from "../../disclosure/source-schema.ts";
+import { MASKS } from "../../masks/table.ts";
 
 const MOST_STEPS = 3;
 
 /** From a row to the one row that it references. */
 export interface Step {
   readonly parent: DisclosedTable;
-  readonly keys: readonly ForeignKey[];
+  readonly keys: ForeignKey["pairs"];
 }
 
 /** Something the assistant can read about a row, in the row itself or by joining. */
@@ -33,21 +35,17 @@ export function traitsOf(start: DisclosedTable, disclosure: Disclosure, most: nu
 
 /** Row numbers and pseudonyms are unique by design, and match nothing that an outsider knows. */
 function isTelling(column: DisclosedColumn, table: DisclosedTable): boolean {
-  const { name, mask, unordered, primaryKeyPosition, affinity, type } = column;
-  if (unordered || table.foreignKeys.some((key) => key.column === name)) return false;
-  if (primaryKeyPosition > 0 && (affinity === "INTEGER" || /uuid/i.test(type))) return false;
-  return !mask || !["hide", "constant", "redact", "pseudonym"].includes(mask.kind);
+  const { name, mask, unordered, primaryKeyPosition, affinity, family } = column;
+  if (unordered || isReference(table, name)) return false;
+  if (primaryKeyPosition > 0 && (affinity === "INTEGER" || family === "uuid")) return false;
+  return !mask || MASKS[mask.kind].reveals === "part";
 }
 
 function stepsFrom(table: DisclosedTable, disclosure: Disclosure): Step[] {
-  const steps = [...new Set(table.foreignKeys.map((key) => key.referencedTable))].flatMap((name) => {
-    const parent = disclosure.tables.find(name) as DisclosedTable;
-    const keys = table.foreignKeys.filter((key) => key.referencedTable === name);
-    const targets = new Set(keys.map((key) => key.referencedColumn));
-    // Keys come as column pairs. Those to one column are separate keys; those to different columns are one.
-    if (targets.size === 1) return keys.map((key) => ({ parent, keys: [key] }));
-    return targets.size === keys.length ? [{ parent, keys }] : [];
-  });
+  const steps = table.foreignKeys.map(({ referencedTable, pairs }) => ({
+    parent: disclosure.tables.find(referencedTable) as DisclosedTable,
+    keys: pairs,
+  }));
   return steps.filter(({ parent, keys }) =>
     keys.every((key) => {
       const ends = [columnOf(table, key.column), columnOf(parent, key.referencedColumn)];

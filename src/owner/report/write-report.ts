@@ -1,15 +1,15 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
+import { isDatabaseUrl } from "../../address.ts";
 import { warningsFor } from "../../disclosure/warnings.ts";
-import { isDatabaseUrl } from "../../engines/open-engine.ts";
 import { ConfigError } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
-import { RawReader } from "../../gateway/raw-reader.ts";
 import { toSettings } from "../../gateway/settings.ts";
 import { LogReader } from "../audit/log-reader.ts";
 import type { OnProgress, SharedOptions, Tell } from "../options.ts";
 import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
+import { UnmaskedReader } from "../unmasked-reader.ts";
 import { withViews } from "../with-gateway.ts";
 import { writing } from "../write-file.ts";
 import { readActivity } from "./activity.ts";
@@ -35,12 +35,11 @@ export async function writeReport(
   // The log is only read, so it may be a rotated or read-only one.
   const unlogged = { ...options, audit: "off" };
   const { policy, views, shared, database } = await withViews(unlogged, tell, async (gateway, views) => {
-    const enforcer = await gateway.enforcer();
-    const shared = await sharedWarningsFor(enforcer, views);
-    return { policy: enforcer.policy, views, shared, database: gateway.database };
+    const shared = await sharedWarningsFor(gateway, views);
+    return { policy: await gateway.owner.policy(), views, shared, database: gateway.database };
   });
 
-  const reader = await RawReader.open(database);
+  const reader = await UnmaskedReader.open(database);
   try {
     const scrubber = new Scrubber(reader.schema, views, reader.dialect);
     const roles: RoleReview[] = [];

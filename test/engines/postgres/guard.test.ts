@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkPlan } from "../../../src/engines/postgres/guard/plan-check.ts";
-import { hmacPads } from "../../../src/engines/pseudonym.ts";
+import { hmacPads } from "../../../src/masks/pseudonym.ts";
 import { allPublic, KEY, open } from "../../support/gateway.ts";
 import { describePostgres, runSql, sharedPostgres, writePostgres } from "../../support/postgres.ts";
 import { SHOP, SHOP_POLICY } from "../../support/shop.ts";

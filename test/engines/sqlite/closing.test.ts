@@ -1,9 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test, vi } from "vitest";
+import { Attachment } from "../../../src/engines/sqlite/file/attachment.ts";
 import { Rehearsal } from "../../../src/engines/sqlite/guard/rehearsal.ts";
-import { Session } from "../../../src/engines/sqlite/guard/session.ts";
-import { Source } from "../../../src/engines/sqlite/guard/source.ts";
+import { SqliteSession } from "../../../src/engines/sqlite/guard/session.ts";
 import { writeSqlite } from "../../support/files.ts";
 
 setFlagsFromString("--expose-gc");
@@ -12,10 +12,11 @@ const collectGarbage = runInNewContext("gc");
 // A worker that serves more tenants than it keeps connections for closes one on every call.
 const CLOSED = {
   connection() {
-    const source = Source.open(writeSqlite("CREATE TABLE t (id)"));
-    source.end();
-    new Session(source, () => {}).close();
-    return source;
+    const file = Attachment.open(writeSqlite("CREATE TABLE t (id)"));
+    file.end();
+    const session = new SqliteSession(file, () => {});
+    session.close();
+    return session.source;
   },
   rehearsal() {
     const rehearsal = new Rehearsal([], () => {});

@@ -193,7 +193,7 @@ test("the owner is warned, once, when a migration undoes the policy", async () =
   const served = await openSqlite(`${holding("x")}; CREATE VIEW w AS SELECT id FROM t`, {
     tables: { t: { public_columns: ["id"] }, w: { public_columns: ["id"] } },
   });
-  await served.gateway.admit({});
+  await served.gateway.owner.admit({});
   for (const change of ["DROP VIEW w; CREATE VIEW w AS SELECT v AS id FROM t", "CREATE TABLE more (a)"]) {
     writeSqlite(change, served.db);
     await served.rows("SELECT 1");

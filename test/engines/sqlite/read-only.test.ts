@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Attachment } from "../../../src/engines/sqlite/file/attachment.ts";
 import { checkPlan } from "../../../src/engines/sqlite/guard/plan-check.ts";
 import { programOf } from "../../../src/engines/sqlite/guard/program.ts";
 import { Rehearsal } from "../../../src/engines/sqlite/guard/rehearsal.ts";
@@ -49,9 +50,9 @@ describe("anything but one SELECT is refused and audited", () => {
 });
 
 describe("each gate holds without those before it", () => {
-  const source = Source.open(file);
-  source.end();
-  atEnd(() => source.close());
+  const source = new Source(Attachment.open(file));
+  source.file.end();
+  atEnd(() => source.file.close());
   const { database, schemaName } = source;
 
   test.each([

@@ -1,13 +1,13 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { RawReader } from "../../../src/gateway/raw-reader.ts";
 import { judgeTables } from "../../../src/owner/draft/judge/judge-tables.ts";
 import { settle } from "../../../src/owner/draft/judge/settle.ts";
 import { stepsFor } from "../../../src/owner/draft/step.ts";
+import { UnmaskedReader } from "../../../src/owner/unmasked-reader.ts";
 import { writeSqlite } from "../../support/files.ts";
 
 /** What the draft shows of each `table.column`, and `left out` for a table. */
 async function draftOf(sql) {
-  const reader = await RawReader.open(writeSqlite(sql));
+  const reader = await UnmaskedReader.open(writeSqlite(sql));
   const tables = await judgeTables(reader, () => {}).finally(() => reader.close());
   settle(tables);
   const steps = tables.flatMap((table) => stepsFor(table));

@@ -1,4 +1,4 @@
-import { ofRole } from "../../../gateway/enforcer.ts";
+import { ofRole } from "../../../gateway/owner-log.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
 import { type CheckOptions, type CheckResult, check, type RoleResult } from "../../../owner/check.ts";
 import { printTable } from "../../table.ts";

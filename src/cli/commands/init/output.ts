@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { ofRole } from "../../../gateway/enforcer.ts";
+import { ofRole } from "../../../gateway/owner-log.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
 import { draft, driftedRoles, type Update, update } from "../../../owner/draft/init.ts";
 import type { Step } from "../../../owner/draft/step.ts";
@@ -14,8 +14,8 @@ export async function runInit(
   const file = given.out || given.policy || process.env.MCP_POLICY_PATH || "policy.yaml";
   const options = { ...given, policy: file };
   if (!options.update) {
-    const { steps, hadPassword } = await withProgress((onProgress) => draft(options, onProgress));
-    if (hadPassword) tell("The policy names the database without its password. Put that in PGPASSWORD or ~/.pgpass.");
+    const { steps, warning } = await withProgress((onProgress) => draft(options, onProgress));
+    if (warning) tell(warning);
     return options.json ? printJson({ policy: resolve(file), steps }) : printDraft(file, steps);
   }
   const updated = await withProgress((onProgress) => update(options, onProgress));

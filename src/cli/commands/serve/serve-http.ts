@@ -16,14 +16,14 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
   }
   await withGateway(options, "some role", tell, async (gateway) => {
     await admitEveryRole(gateway);
-    const { policy, engine } = await gateway.enforcer();
-    if (readTokens(tokenFileOf(policy.file)).every(hasExpired) && !policy.document.http?.jwt) {
+    const [policy, dialect] = [await gateway.owner.policy(), await gateway.owner.dialect()];
+    if (readTokens(tokenFileOf(policy.file)).every(hasExpired) && !policy.http?.jwt) {
       tell("warning: No one can sign in yet. Make a token with: private-db-mcp token create --subject NAME");
     }
     if (!isLoopback(host)) {
       tell("warning: Tokens and rows travel unencrypted. Put a TLS proxy in front, and name it in http.url.");
     }
-    const listener = await listen({ gateway, dialect: engine.dialect, toolset: options.toolset, host }, port);
+    const listener = await listen({ gateway, dialect, toolset: options.toolset, host }, port);
     const signal = nextSignal();
     tell(`Listening on ${listener.url}`);
     await signal;
@@ -45,8 +45,9 @@ function parseAddress(address: string): { host: string; port: number } {
 
 /** What would refuse every call of some role is said now, not when its first caller comes. */
 async function admitEveryRole(gateway: Gateway): Promise<void> {
-  for (const { role, variables } of await gateway.soundViews()) {
-    await gateway.admit({ role: role.name, variables: Object.fromEntries(variables.map((name) => [name, "any"])) });
+  for (const { role, disclosure } of await gateway.owner.soundViews()) {
+    const variables = Object.fromEntries(disclosure.variables.map((name) => [name, "any"]));
+    await gateway.owner.admit({ role: role.name, variables });
   }
 }
 

@@ -7,8 +7,8 @@ export async function serveStdio(options: SharedOptions): Promise<void> {
   const loading = new Promise((resolve) => setImmediate(resolve)).then(() => import("../../../mcp/stdio.ts"));
   const caller = callerOf(options);
   await withGateway(options, caller, tell, async (gateway) => {
-    await gateway.admit(caller);
-    const { dialect } = (await gateway.enforcer()).engine;
+    await gateway.owner.admit(caller);
+    const dialect = await gateway.owner.dialect();
     await (await loading).serveOverStdio({ gateway, caller, dialect, toolset: options.toolset });
   });
 }

@@ -1,15 +1,14 @@
 import type { SourceColumn } from "../../../disclosure/source-schema.ts";
-import type { Cell } from "../../../engines/engine.ts";
+import type { Cell } from "../../../guard/query.ts";
+import type { Family } from "../../../sql/type-families.ts";
 import { nameWords } from "./name-words.ts";
 import { DATES } from "./vocabulary/harmless.ts";
-
-export type Shape = "flag" | "number" | "date" | "uuid" | "text" | "structure" | "binary" | "network" | "place";
 
 /** All that is known of a column before it is judged. */
 export interface ColumnFacts {
   readonly name: string;
   readonly words: readonly string[];
-  readonly shape: Shape;
+  readonly shape: Family;
   /** The sample as text, without NULLs and blanks. */
   readonly values: readonly string[];
   readonly isDeclaredText: boolean;
@@ -17,21 +16,7 @@ export interface ColumnFacts {
   readonly isReference: boolean;
 }
 
-const DECLARED: readonly (readonly [RegExp, Shape])[] = [
-  [/json|xml|hstore|tsvector|\[\]$|array/i, "structure"],
-  [/^(?!.*text).*(blob|bytea|binary|image)/i, "binary"],
-  [/^(inet|cidr|macaddr)/i, "network"],
-  [/(^|\.)(point|polygon|geometry|geography)\b/i, "place"],
-  [/^(bool|bit$|tinyint\(1\))/i, "flag"],
-  [/^(uuid|uniqueidentifier)/i, "uuid"],
-  [/^(small)?(date|datetime\w*|time(stamp)?(tz)?|interval|year)\b/i, "date"],
-  [
-    /^(unsigned )?(tiny|small|medium|big ?)?(int|integer|numeric|number|decimal|real|float|double|money)\d*\b/i,
-    "number",
-  ],
-];
-
-const OBSERVED: readonly (readonly [RegExp, Shape])[] = [
+const OBSERVED: readonly (readonly [RegExp, Family])[] = [
   [/^(true|false|t|yes|no|y|n)$/i, "flag"],
   [/^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/, "number"],
   [
@@ -44,7 +29,7 @@ const OBSERVED: readonly (readonly [RegExp, Shape])[] = [
 
 /** Never sampled: their type alone hides them, and their values can be huge. */
 export function isOpaque(column: SourceColumn): boolean {
-  return ["structure", "binary", "network", "place"].includes(shapeIn(DECLARED, [column.type]) ?? "");
+  return ["structure", "binary", "network", "place"].includes(column.family);
 }
 
 export function factsOf(column: SourceColumn, sample: readonly Cell[], isReference: boolean): ColumnFacts {
@@ -57,7 +42,7 @@ export function factsOf(column: SourceColumn, sample: readonly Cell[], isReferen
     words,
     shape: shapeOf(column, words, values),
     values,
-    isDeclaredText: shapeIn(DECLARED, [column.type]) === undefined,
+    isDeclaredText: column.family === "text",
     isPrimaryKey: column.primaryKeyPosition > 0,
     isReference,
   };
@@ -71,21 +56,17 @@ function withKeyWordLast(words: readonly string[]): readonly string[] {
 }
 
 /** The values beat the declared type: SQLite stores anything anywhere, and imports make every column text. */
-function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Shape {
-  const declared = shapeIn(DECLARED, [column.type]) ?? "text";
+function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Family {
+  const declared = column.family;
   const isNamedAsDate = DATES.has(words.at(-1)) || words.join(" ") === "last login";
   if (values.length === 0) return declared === "text" && isNamedAsDate ? "date" : declared;
   if (values.some((text) => /^x'[\da-f]*('|…)$/.test(text))) return "binary";
   if (values.some((text) => /^(\{\s*"|\[\s*["{[\d]|<[?a-z]|[aO]:\d+:|---\s)/.test(text))) return "structure";
-  const observed = shapeIn(OBSERVED, values);
+  const observed = OBSERVED.find(([pattern]) => values.every((text) => pattern.test(text)))?.[1];
   if (observed === "number" && (declared === "date" || declared === "flag")) return declared;
   if (observed) return observed;
   // Dates and money have more spellings than are worth listing; none has a long word in it.
   const isSpelledOut =
     declared !== "text" && values.every((text) => /\d|infinity/i.test(text) && !/\p{L}{6}|@/u.test(text));
   return isSpelledOut ? declared : "text";
-}
-
-function shapeIn(patterns: typeof DECLARED, texts: readonly string[]): Shape | undefined {
-  return patterns.find(([pattern]) => texts.every((text) => pattern.test(text)))?.[1];
 }

@@ -1,7 +1,7 @@
 import type { SourceRelation } from "../../../disclosure/source-schema.ts";
-import { Refusal } from "../../../errors.ts";
-import { asConfigError } from "../../../gateway/enforcer.ts";
-import type { RawReader } from "../../../gateway/raw-reader.ts";
+import { isReference } from "../../../disclosure/source-schema.ts";
+import { asConfigError, Refusal } from "../../../errors.ts";
+import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import { factsOf } from "./column-facts.ts";
 import { judgeColumn } from "./judge-column.ts";
 import { type Sample, sampleOf } from "./sample.ts";
@@ -11,7 +11,7 @@ import type { TableVerdict } from "./verdict.ts";
 type Reading = { readonly sample: Sample; readonly leftOut?: string };
 
 /** Judges each relation alone; `settle` then makes the verdicts agree with each other. */
-export async function judgeTables(reader: RawReader, onProgress: (step: string) => void): Promise<TableVerdict[]> {
+export async function judgeTables(reader: UnmaskedReader, onProgress: (step: string) => void): Promise<TableVerdict[]> {
   const { relations } = reader.schema;
   const verdicts: TableVerdict[] = [];
   let next: Promise<Reading> | undefined;
@@ -26,7 +26,7 @@ export async function judgeTables(reader: RawReader, onProgress: (step: string) 
   return verdicts;
 }
 
-async function read(reader: RawReader, relation: SourceRelation): Promise<Reading> {
+async function read(reader: UnmaskedReader, relation: SourceRelation): Promise<Reading> {
   const leftOut = whyLeftOut(relation);
   // A view can take any time to give its first row, and is judged by what it reads.
   if (leftOut || relation.kind === "view") return { sample: new Map(), leftOut };
@@ -42,9 +42,8 @@ async function read(reader: RawReader, relation: SourceRelation): Promise<Readin
 }
 
 function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {
-  const references = new Set(relation.foreignKeys.map(({ column }) => column));
   const facts = relation.columns.map((column) =>
-    factsOf(column, sample.get(column.name) ?? [], references.has(column.name)),
+    factsOf(column, sample.get(column.name) ?? [], isReference(relation, column.name)),
   );
   const subject = subjectOf(relation.name, facts);
   return { relation, columns: new Map(facts.map((column) => [column.name, judgeColumn(column, subject)])) };

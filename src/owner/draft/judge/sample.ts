@@ -1,6 +1,6 @@
 import type { SourceRelation } from "../../../disclosure/source-schema.ts";
-import type { Cell } from "../../../engines/engine.ts";
-import type { RawReader } from "../../../gateway/raw-reader.ts";
+import type { Cell } from "../../../guard/query.ts";
+import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import { isOpaque } from "./column-facts.ts";
 
 const ROWS_FROM_EACH_END = 60;
@@ -9,7 +9,7 @@ const LIMITS = { max_cell_bytes: 300, timeout_ms: 30_000 };
 export type Sample = ReadonlyMap<string, readonly Cell[]>;
 
 /** A table's first rows and, where a key finds them quickly, its last: a new column is empty in old rows. */
-export async function sampleOf(reader: RawReader, table: SourceRelation): Promise<Sample> {
+export async function sampleOf(reader: UnmaskedReader, table: SourceRelation): Promise<Sample> {
   const { quoteName } = reader.dialect;
   // A generated column is judged by its sources, and computing it may fail.
   const columns = table.columns.filter((column) => !isOpaque(column) && !column.generatedFrom);

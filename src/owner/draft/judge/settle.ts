@@ -1,3 +1,5 @@
+import { tracedReads } from "../../../disclosure/disclosure.ts";
+import { keyColumnsOf } from "../../../disclosure/source-schema.ts";
 import { hidden, shown, type TableVerdict, type Verdict } from "./verdict.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 
@@ -29,13 +31,13 @@ export function settle(tables: readonly TableVerdict[]): void {
   for (const group of linkedColumns(byName)) maskAlike(group);
   spreadMasks();
   // A view's `reads` holds the views under it and all that they read. So inner views sort first.
-  const views = tables.filter((table) => table.relation.kind === "view" && readsOf(table).length > 0);
-  for (const view of views.sort((left, right) => readsOf(left).length - readsOf(right).length)) {
+  const views = tables.filter((table) => table.relation.kind === "view" && tracedReads(table.relation).length > 0);
+  for (const view of views.sort(
+    (left, right) => tracedReads(left.relation).length - tracedReads(right.relation).length,
+  )) {
     judgeView(view, byName);
   }
 }
-
-const readsOf = ({ relation: { reads } }: TableVerdict) => (reads === "unknown" ? [] : (reads ?? []));
 
 const verdictAt = ({ table, column }: Pick<End, "table" | "column">): Verdict => table.columns.get(column) as Verdict;
 
@@ -53,7 +55,7 @@ function judgeGenerated(table: TableVerdict): void {
 
 /** Tables that inherit from one another share rows, so what one masks the other must. */
 function judgeInherited(table: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
-  for (const { relation, columns } of readsOf(table)) {
+  for (const { relation, columns } of tracedReads(table.relation)) {
     const source = tables.get(relation);
     if (!source || source.relation.partitionOf !== undefined) continue;
     if (source.leftOut && !table.isDecided) table.leftOut ??= `it shares rows with ${relation}, which is left out`;
@@ -74,7 +76,7 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
     return ends.get(id) as End;
   };
   for (const table of tables.values()) {
-    for (const { column, referencedTable, referencedColumn } of table.relation.foreignKeys) {
+    for (const { column, referencedTable, referencedColumn } of keyColumnsOf(table.relation)) {
       const parent = tables.get(referencedTable);
       const verdict = verdictAt({ table, column });
       if (verdict.kind?.form === "trait") {
@@ -123,7 +125,7 @@ function maskAlike(group: readonly End[]): void {
 /** Lineage is known for a view as a whole, not by column, so one masked source leaves all of it out. */
 function judgeView(view: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
   if (view.isDecided) return;
-  for (const { relation, columns } of readsOf(view)) {
+  for (const { relation, columns } of tracedReads(view.relation)) {
     let source = tables.get(relation);
     // A partition is judged through the table that it is a part of.
     while (source?.relation.partitionOf !== undefined) source = tables.get(source.relation.partitionOf);

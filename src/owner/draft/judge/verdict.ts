@@ -1,5 +1,5 @@
 import type { SourceRelation } from "../../../disclosure/source-schema.ts";
-import type { WrittenMask } from "../../../policy/written-mask.ts";
+import type { WrittenMask } from "../../../masks/syntax.ts";
 import type { Kind } from "./vocabulary/kinds.ts";
 
 /** What the draft does with one column. Invariant: `reason` is built from fixed words and names, never from a value. */

@@ -1,10 +1,10 @@
 import { hasSensitiveName } from "../../../disclosure/sensitive-names.ts";
+import { isReference } from "../../../disclosure/source-schema.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 
 /** The keys of a table's rule, for the columns that the owner has not decided. Each column comes with its reason. */
 export function ruleEntries({ relation, columns }: TableVerdict): Entry[] {
-  const references = new Set(relation.foreignKeys.map(({ column }) => column));
   const [shown, allowed, masks]: [Entry[], Entry[], Entry[]] = [[], [], []];
   for (const column of relation.columns) {
     const { name } = column;
@@ -14,7 +14,7 @@ export function ruleEntries({ relation, columns }: TableVerdict): Entry[] {
     if (verdict.mask) masks.push({ key: name, value: verdict.mask, comment: verdict.reason });
     else {
       shown.push({ value: name, comment: verdict.reason });
-      if (hasSensitiveName(column, references.has(name))) allowed.push({ value: name });
+      if (hasSensitiveName(column, isReference(relation, name))) allowed.push({ value: name });
     }
   }
   return [

@@ -1,6 +1,5 @@
 import type { DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
-import type { TableRule } from "../../../policy/document.ts";
-import type { Role } from "../../../policy/policy.ts";
+import type { Role } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import { settle } from "../judge/settle.ts";
 import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
@@ -15,10 +14,6 @@ interface Context {
   readonly disclosure: Disclosure;
   readonly seen: Seen | undefined;
   readonly successors: readonly Successor[];
-}
-
-export function rulesOf({ grant }: Role): Readonly<Record<string, TableRule>> {
-  return grant.form === "listed" ? grant.tables : {};
 }
 
 /** Adds new tables and columns to one role. Invariant: only what is known to be new can become readable. */
@@ -50,7 +45,7 @@ function addColumns(
   context: Context,
 ): void {
   const { role, seen } = context;
-  const rule: Readonly<Record<string, unknown>> = rulesOf(role)[writtenAs] ?? {};
+  const rule: Readonly<Record<string, unknown>> = { ...role.tables[writtenAs] };
   const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));
   for (const [column, { mask, reason, isDecided }] of table.columns) {
     if (!mayShow && !isDecided) table.columns.set(column, hidden(mask ? reason : `could be public: ${reason}`));
@@ -76,7 +71,7 @@ function whyNotAdded({ relation }: TableVerdict, { seen, successors, disclosure 
 function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Context): TableVerdict {
   const { relation } = table;
   const before = seen?.get(relation.name);
-  const showsAll = disclosed && rulesOf(role)[disclosed.writtenAs]?.public_columns === "all";
+  const showsAll = disclosed && role.tables[disclosed.writtenAs]?.public_columns === "all";
   const isNew = ({ name, decidedBy }: DisclosedColumn): boolean =>
     !before?.includes(name) && (showsAll ? before !== undefined && decidedBy !== "masks" : decidedBy === "not listed");
 

@@ -1,21 +1,22 @@
 import { disclose } from "../../../disclosure/disclose.ts";
 import { NameIndex } from "../../../disclosure/name-index.ts";
-import type { Naming, SourceSchema } from "../../../disclosure/source-schema.ts";
+import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import { ConfigError } from "../../../errors.ts";
 import { type Policy, parsePolicy } from "../../../policy/policy.ts";
+import type { Dialect } from "../../../sql/dialect.ts";
 import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
 import type { Step } from "../step.ts";
-import { addNew, rulesOf } from "./add-new.ts";
-import { findWritten, lostNames } from "./lost-names.ts";
+import { addNew } from "./add-new.ts";
+import { lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
 
 const GONE = "no longer in the database";
 
 interface Source {
   readonly schema: SourceSchema;
-  readonly dialect: Naming;
+  readonly dialect: Dialect;
 }
 
 interface Edited {
@@ -56,8 +57,8 @@ function unlistedInRoles({ roles }: Policy, { schema, dialect }: Source, seen: S
 function removeLost(text: string, policy: Policy, { schema, dialect }: Source, renamed: readonly Successor[]): Edited {
   const renames = new NameIndex(renamed, dialect);
   const relations = new NameIndex(schema.relations, dialect);
-  const listed = policy.roles.flatMap((role) => Object.keys(rulesOf(role)));
-  if (!listed.some((table) => findWritten(relations, table) ?? findWritten(renames, table))) {
+  const listed = policy.roles.flatMap((role) => Object.keys(role.tables));
+  if (!listed.some((table) => relations.findInPolicy(table) ?? renames.findInPolicy(table))) {
     throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
   }
   const editor = new PolicyEditor(text, policy.errorAt);
@@ -65,9 +66,9 @@ function removeLost(text: string, policy: Policy, { schema, dialect }: Source, r
   const steps = new Map<string, Step>();
   for (const { role, table, column, path, member } of lostNames(policy.roles, schema, dialect)) {
     const place = { role: role.name, table, column };
-    const newName = column === undefined ? findWritten(renames, table)?.to : undefined;
-    const named = [...Object.keys(rulesOf(role)), ...role.deniedTables];
-    if (newName === undefined || named.some((written) => findWritten(relations, written)?.name === newName)) {
+    const newName = column === undefined ? renames.findInPolicy(table)?.to : undefined;
+    const named = [...Object.keys(role.tables), ...role.deniedTables];
+    if (newName === undefined || named.some((written) => relations.findInPolicy(written)?.name === newName)) {
       editor.remove([...pathOf(role), ...path], member, GONE);
       steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
     } else {

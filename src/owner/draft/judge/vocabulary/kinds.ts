@@ -1,4 +1,4 @@
-import type { WrittenMask } from "../../../../policy/written-mask.ts";
+import type { WrittenMask } from "../../../../masks/syntax.ts";
 import { Terms } from "./terms.ts";
 
 /** One kind of sensitive data. */

@@ -1,7 +1,6 @@
 import { DatabaseSync } from "@photostructure/sqlite";
-import { quoteName } from "./dialect.ts";
 
-/** Fills a new SQLite file, for the demo. */
+/** Fills a new SQLite file, for the demo. The names are the demo's own, and need no quotes. */
 export function writeDatabase(
   file: string,
   definitions: string,
@@ -11,7 +10,7 @@ export function writeDatabase(
   try {
     database.exec(`BEGIN; ${definitions}`);
     for (const [table, rows] of Object.entries(tables)) {
-      const insert = database.prepare(`INSERT INTO ${quoteName(table)} VALUES (${rows[0]?.map(() => "?")})`);
+      const insert = database.prepare(`INSERT INTO ${table} VALUES (${rows[0]?.map(() => "?")})`);
       for (const row of rows) insert.run(...row);
     }
     database.exec("COMMIT");
