@@ -4,7 +4,7 @@ import { SqliteEngine } from "../../src/engines/sqlite/sqlite-engine.ts";
 import { query } from "../../src/gateway/operations/query.ts";
 import { inspectSchema } from "../../src/gateway/operations/schema.ts";
 import { PolicyFile } from "../../src/gateway/policy-file.ts";
-import * as engines from "../../src/guard/deadline.ts";
+import { Locked } from "../../src/guard/query.ts";
 import { timedOut } from "../../src/guard/refusals.ts";
 import { writePolicy, writeSqlite } from "../support/files.ts";
 import { openSqlite } from "../support/gateway.ts";
@@ -150,7 +150,7 @@ describe("a query on a locked table", () => {
     vi.spyOn(SqliteEngine.prototype, "query").mockImplementation(async function (request) {
       if (!lock.isHeld || !request.sql.includes("slow")) return real.call(this, request);
       lock.tries++;
-      throw new engines.Locked();
+      throw new Locked();
     });
     return lock;
   }

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { ConfigError } from "../../src/errors.ts";
 import { parsePolicy, readPolicy } from "../../src/policy/policy.ts";
+import { parsePolicyText } from "../../src/policy/policy-text.ts";
 import { tempFolder } from "../support/files.ts";
 
 const parse = (text) => parsePolicy(text, "policy.yaml");
@@ -78,7 +79,7 @@ test("the open form refuses masked use and allows 500 rows", () => {
 });
 
 test("names that look like numbers or keywords stay names", () => {
-  const { tables } = parse("tables:\n  2024: { public_columns: [007, null, true, 1e3] }").roles[0];
+  const { tables } = parsePolicyText("tables:\n  2024: { public_columns: [007, null, true, 1e3] }", "").document;
   expect(tables).toEqual({ 2024: { public_columns: ["007", "null", "true", "1e3"] } });
 });
 
@@ -96,7 +97,7 @@ describe("a file as people save it", () => {
     ["a byte-order mark", `\uFEFF${clean}`],
     ["no final line end", clean.trimEnd()],
     ["JSON with tabs and a byte-order mark", `\uFEFF${JSON.stringify(parseYaml(clean), null, "\t")}`],
-  ])("reads the same with %s", (_, text) => expect(rulesOf(read(text))).toEqual(rulesOf(parse(clean))));
+  ])("reads the same with %s", (_, text) => expect(read(text).roles[0].tables).toEqual(parse(clean).roles[0].tables));
 
   test.each(["latin1", "utf16le"])("in %s says to save it as UTF-8", (encoding) => {
     expect(() => read(Buffer.from(`\uFEFF${clean}`, encoding))).toThrow(/Save it with the encoding UTF-8/);
