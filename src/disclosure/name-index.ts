@@ -20,6 +20,11 @@ export class NameIndex<Item extends { readonly name: string }> {
     return undefined;
   }
 
+  /** For a name exactly as it is stored. */
+  get(stored: string): Item | undefined {
+    return this.#byKey.get(this.#naming.key(stored));
+  }
+
   /** Editors save an accent as one code point or as two. */
   findInPolicy(written: string): Item | undefined {
     return this.find(written) ?? this.find(written.normalize("NFC")) ?? this.find(written.normalize("NFD"));

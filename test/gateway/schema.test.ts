@@ -186,7 +186,7 @@ test("Mermaid parses the diagram, whatever the names, and no name adds a line or
     const child = {
       name: round === 0 ? "[foo]/bar" : name(),
       columns,
-      foreignKeys: [{ column: columns[0].name, referencedTable: parent.name }],
+      foreignKeys: [{ pairs: [{ column: columns[0].name }], referencedTable: parent.name }],
     };
     const text = mermaidDiagram([parent, child]);
     expect(await mermaid.parse(text), text).toEqual({ diagramType: "er", config: {}, warnings: [] });
