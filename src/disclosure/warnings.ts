@@ -52,7 +52,7 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
     const parent = disclosure.tables.find(key.referencedTable);
     const [from, to] = [columnOf(table, key.column), parent && columnOf(parent, key.referencedColumn)];
     if (!parent || !from || !to) continue;
-    // To hide a reference by name is to unlink two tables on purpose.
+    // An owner who writes `hide` on a reference means to unlink the two tables.
     const isUnlinked = from.decidedBy === "masks" && from.mask?.kind === "hide";
     if (treatment(from) !== treatment(to) && !isUnlinked) {
       // A readable reference lists the parent's keys.

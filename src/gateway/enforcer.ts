@@ -5,14 +5,13 @@ import type { Engine } from "../engines/engine.ts";
 import { Refusal } from "../errors.ts";
 import { SchemaChanged, type Scope } from "../guard/query.ts";
 import { unavailable } from "../guard/refusals.ts";
-import { vetRules } from "../guard/vetting.ts";
+import { vetNamedQueries, vetRules } from "../guard/vetting.ts";
 import type { Limits } from "../policy/limits.ts";
 import { noSuchRole, type Policy } from "../policy/policy.ts";
 import type { Role } from "../policy/role.ts";
 import { blankLiterals } from "../sql/blank-literals.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
 import type { Caller } from "./operation.ts";
-import { vetNamedQueries } from "./operations/named-query.ts";
 import type { Pinned } from "./pin.ts";
 import { hasDrifted } from "./pin.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -26,6 +25,7 @@ const ROLES_APPLIED_AT_ONCE = 2;
 export interface RoleView extends Pinned {
   readonly role: Role;
   readonly limits: Limits;
+  /** New for each view, so that no engine reuses what it built for an earlier one. */
   readonly id: string;
 }
 
@@ -39,7 +39,7 @@ export class NotApplied extends Error {
   }
 }
 
-/** One version of the policy, held against the database's current schema. */
+/** Applies one version of the policy to the database's schema, role by role, and again after each migration. */
 export class Enforcer {
   readonly policy: Policy;
   readonly engine: Engine;
@@ -137,7 +137,7 @@ export class Enforcer {
     const turn = { subject: role.name ?? "", workers: ROLES_APPLIED_AT_ONCE, signal: undefined };
     const applying = this.#turnsToApply.run(turn, () => this.#apply(role, schema));
     this.#applying.set(key, applying);
-    // This also takes a failure that no one waits for any more.
+    // This also handles a rejection that no call waits for any more.
     const forget = (): boolean => this.#applying.delete(key);
     applying.then(forget, forget);
     return applying;
@@ -147,8 +147,8 @@ export class Enforcer {
     const { engine } = this;
     const disclosure = disclose(role, schema, engine.dialect);
     await vetRules(engine, disclosure, role.errorAt);
-    // After a migration, a named query that it broke fails alone.
-    if (!this.#views.has(role)) await vetNamedQueries(role, disclosure, engine);
+    // Only the first time: a named query that a later migration breaks should fail alone, and not stop its role.
+    if (!this.#views.has(role)) await vetNamedQueries(engine, disclosure, role);
     if (this.policy.blanksAuditedSql) {
       const tables = disclosure.tables.items;
       const named = [...tables, ...tables.flatMap(({ columns }) => columns), ...disclosure.restricted.items];

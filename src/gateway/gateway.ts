@@ -15,10 +15,10 @@ import { RunningCall } from "./running-call.ts";
 import { Scheduler } from "./scheduler.ts";
 import { databaseOf, type GatewayOptions, type Settings, toSettings } from "./settings.ts";
 
-/** Which roles must hold for a gateway to open. After a migration that broke one, a restart must not stop the others. */
+/** Which roles must work for a gateway to open. After a migration that broke one, a restart must not stop the others. */
 export type NeededRoles = "every role" | "some role" | Caller;
 
-/** The only door to an engine: it queues, checks and audits every call. */
+/** The only way from a caller to an engine: it queues, checks and audits every call. */
 export class Gateway {
   readonly settings: Settings;
   readonly owner: OwnerAccess;
@@ -29,7 +29,7 @@ export class Gateway {
   /** For each call in flight, the way to refuse it at once. */
   readonly #inFlight = new Set<(refusal: Refusal) => void>();
 
-  /** Holds the roles against the database. Throws a `ConfigError` for a needed one, and tells the owner of the others. */
+  /** Applies each role's rules. Throws a `ConfigError` if a needed role's fail, and tells the owner of any other. */
   static async open(options: GatewayOptions, needed: NeededRoles = "every role"): Promise<Gateway> {
     const settings = toSettings(options);
     const gateway = new Gateway(new PolicyFile(settings.policyFile), settings, new OwnerLog(options.log));
@@ -92,7 +92,7 @@ export class Gateway {
     this.#log.tell(message);
   }
 
-  /** The policy as it stands, or as it last stood while its file is broken. Never a ground for giving data. */
+  /** The current policy or, while its file is broken, the last valid one. No data may be given on the strength of it. */
   async lastSoundPolicy(): Promise<Policy> {
     await this.#inForce.source.refresh().catch((error) => {
       if (!(error instanceof ConfigError)) throw error;
@@ -108,7 +108,7 @@ export class Gateway {
 
   #perform<Data>(call: Call, operation: Operation<Data>, facts: AuditFacts): Promise<Data> {
     const role = this.#inForce.source.lastSound.roles.find(({ name }) => name === call.role);
-    // It may have been broken, or not in the policy, at start-up.
+    // The role may have been broken, or not in the policy, at start-up.
     if (role) this.#log.watch(role);
     const { workers } = role?.limits ?? DEFAULT_LIMITS;
     const surroundings = { scheduler: this.#scheduler, workers, enforcer: () => this.#inForce.enforcer() };

@@ -32,13 +32,13 @@ export type Reply<Data> =
 export interface Operation<Data> {
   /** The caller's SQL, for the audit log. */
   readonly sql?: string;
-  /** It starts with a query, which itself notices a changed schema. */
+  /** The schema need not be read first, since a query notices a migration by itself. */
   readonly startsWithQuery?: boolean;
   readonly ignoresPin?: boolean;
   perform(access: Access): Promise<Data> | Data;
 }
 
-/** All that an operation may use. Nothing hidden is reachable from here but the owner's own wording of the policy. */
+/** All that an operation may use. No hidden data can be reached from it, though `role` names hidden things. */
 export interface Access {
   readonly role: Role;
   readonly disclosure: Disclosure;

@@ -42,7 +42,7 @@ export class OwnerAccess {
     });
   }
 
-  /** What each role that holds sees. The owner is told of the others. Throws only if none holds. */
+  /** Leaves out each role whose rules cannot be applied, and tells the owner why. Throws if that is every role. */
   soundViews(): Promise<RoleView[]> {
     return this.#ask(async (enforcer) => {
       const views: RoleView[] = [];

@@ -115,7 +115,7 @@ export class RunningCall<Data> {
       if (error instanceof ConfigError) throw new ConfigError(roleFaultMessage(this.#call.role, error));
       if (!(error instanceof SchemaChanged)) throw error;
     }
-    // An edit sends a whole queue round again. Its second wait for a worker counts no more than its first.
+    // After an edit every waiting call queues a second time. Time in the queue is never charged to the deadline.
     this.#resumeDeadline = deadline.pause();
   }
 

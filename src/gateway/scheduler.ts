@@ -92,7 +92,7 @@ class Pool {
       if (!next || !this.#hasRoomFor(next)) continue;
       this.#count(next, 1);
       next.start();
-      // This loop meets it again there.
+      // A Map's iterator visits a re-added entry again, so this subject may start another call in this loop.
       this.#sendToBack(subject);
     }
   }
@@ -105,7 +105,7 @@ class Pool {
   }
 }
 
-/** A deadline's signal says why. A client's does not. */
+/** A deadline's signal carries its refusal. A client's cancellation carries none. */
 function whyAborted(signal: AbortSignal | undefined): Refusal {
   return signal?.reason instanceof Refusal ? signal.reason : cancelled();
 }

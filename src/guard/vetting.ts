@@ -1,14 +1,24 @@
+import { randomUUID } from "node:crypto";
 import type { Disclosure, OwnerSql } from "../disclosure/disclosure.ts";
 import { ownerSqlOf } from "../disclosure/disclosure.ts";
 import type { ErrorAt } from "../errors.ts";
 import { Refusal } from "../errors.ts";
+import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { withDepth } from "../sql/tokens.ts";
-import { variableName } from "../sql/variables.ts";
+import { numberVariables, variableName } from "../sql/variables.ts";
+import { Deadline, SCHEMA_TIMEOUT_MS } from "./deadline.ts";
+import type { QueryRequest } from "./query.ts";
+import { Locked } from "./query.ts";
 
+/** An engine may take a parameter's type from its value, so a dry run needs one. */
+const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" };
+
+/** What vetting needs of an `Engine`. */
 interface Compiler {
   readonly dialect: Dialect;
   vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void>;
+  query(request: QueryRequest): Promise<unknown>;
 }
 
 /** Throws `errorAt(…)` unless every row filter and computed column can be embedded, and the engine can keep every rule. */
@@ -29,4 +39,28 @@ function shapeFault({ sql, column }: OwnerSql, { tokenize }: Dialect): string | 
   if (tokens.some(({ depth, text }) => depth < 0 || text === ";")) return "must be one SQL expression.";
   const parameter = tokens.find((token) => token.kind === "parameter" && (column || !variableName(token)));
   return parameter && `${parameter.text} cannot be used. Variables are written :name, and only in \`rows\`.`;
+}
+
+/** Throws a `ConfigError` for a named query that could never run. */
+export async function vetNamedQueries(engine: Compiler, disclosure: Disclosure, role: Role): Promise<void> {
+  const scope = { id: randomUUID(), disclosure, variables: {}, pseudonymKey: "" };
+  const refusesHiddenUse = role.onMaskedUse === "refuse";
+  const dryRun = { scope, limits: role.limits, refusesHiddenUse, dryRun: true, yieldsToLocks: true };
+  for (const [name, written] of Object.entries(role.queries)) {
+    const { sql, names } = numberVariables(written.sql, engine.dialect);
+    const declared = Object.keys(written.parameters);
+    const undeclared = names.find((parameter) => !declared.includes(parameter));
+    if (undeclared) throw role.errorAt(["queries", name, "sql"], `:${undeclared} is not listed under parameters.`);
+    const unused = declared.find((parameter) => !names.includes(parameter));
+    if (unused) throw role.errorAt(["queries", name, "parameters", unused], `the SQL has no :${unused}.`);
+    const parameters = names.map((parameter) => SAMPLES[written.parameters[parameter]?.type ?? "string"]);
+    try {
+      await Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) => engine.query({ ...dryRun, sql, parameters, deadline }));
+    } catch (error) {
+      // This check only tells the owner early. The query goes through the pipeline whenever it is called.
+      if (error instanceof Locked) continue;
+      if (!(error instanceof Refusal) || error.code === "DATABASE_UNAVAILABLE") throw error;
+      throw role.errorAt(["queries", name, "sql"], `${error.message} ${error.details.hint ?? ""}`);
+    }
+  }
 }

@@ -5,7 +5,7 @@ import { ConfigError, messageOf } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
 import { type PolicyDocument, policyDocument } from "./document.ts";
 
-/** What pasting leaves behind, and the parser reports as something else. */
+/** Common results of pasting from a chat or a web page. The parser's own message for them names the wrong cause. */
 const SLIPS = [
   [/^```/m, "this line is a Markdown fence. Remove it."],
   [/^ *\u00A0|:\u00A0/m, "this line has a no-break space. Use plain spaces."],
