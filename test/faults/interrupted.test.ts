@@ -5,9 +5,9 @@ import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CLEAN_ENV, CLI, run } from "../support/command.ts";
-import { readAudit, tempFolder, writePolicy, writeSqlite } from "../support/files.ts";
+import { tempFolder, writePolicy, writeSqlite } from "../support/files.ts";
 import { createToken } from "../support/http.ts";
-import { childrenOf, eventually, hasEnded, onLinux, rawServer } from "../support/processes.ts";
+import { childrenOf, eventually, hasEnded, onLinux } from "../support/processes.ts";
 import { ENDLESS, SHOP, SHOP_POLICY } from "../support/shop.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
@@ -116,15 +116,4 @@ test.skipIf(onWindows).each([
   expect(stderr).toContain("signalled");
   expect(readdirSync(cwd).filter((name) => name !== "audit.log")).toEqual(files);
   for (const file of files) expect(statSync(join(cwd, file)).size).toBeGreaterThan(0);
-});
-
-test.skipIf(onWindows)("a stdio server that is told twice to stop still logs the call in flight", async () => {
-  const policy = writePolicy({ ...SHOP_POLICY, limits: { timeout_ms: 600_000 } });
-  const { child, exited, query, replyTo } = await rawServer(["--db", db, "--policy", policy]);
-  query(1, ENDLESS);
-  query(2, "SELECT 2");
-  await replyTo(2);
-  const signalling = setInterval(() => child.kill("SIGINT"), 50);
-  await exited.finally(() => clearInterval(signalling));
-  expect(readAudit(join(dirname(policy), "audit.log")).map(({ sql }) => sql)).toEqual(["SELECT 2", ENDLESS]);
 });

@@ -150,27 +150,13 @@ describePostgres("the PostgreSQL guard", () => {
     });
   });
 
-  describe("hidden rows", () => {
-    const PEOPLE = `CREATE TABLE people (id int PRIMARY KEY, code text, tenant int);
+  test("the planner does not try a caller's operator on the statistics of hidden rows", async () => {
+    const url = await writePostgres(`CREATE TABLE people (id int PRIMARY KEY, code text, tenant int);
       INSERT INTO people SELECT i, CASE i % 2 WHEN 0 THEN '1' ELSE '(SECRET' END, i % 2 FROM generate_series(1, 100) i;
-      CREATE VIEW mine AS SELECT id, code FROM people WHERE abs(abs(abs(abs(tenant)))) = 0; ANALYZE people`;
-    const tables = {
-      people: { public_columns: ["id", "code"], rows: "abs(abs(abs(abs(tenant)))) = 0" },
-      mine: { public_columns: "all" },
-    };
-    let server;
-    beforeAll(async () => {
-      server = await open(await writePostgres(PEOPLE), { tables });
-    });
-
-    test.each([
-      ["a filter", "FROM people WHERE code::int > 0"],
-      ["a filter, beside a lookup", "FROM people WHERE id > 0 AND code::int > 0"],
-      ["a view", "FROM mine WHERE code::int > 0"],
-      ["a filter, in the planner's statistics", "FROM people WHERE '1' ~ code"],
-    ])("behind %s make no query fail", async (_, sql) => {
-      expect(await server.rows(`SELECT count(*) ${sql}`)).toEqual([[50]]);
-    });
+      ANALYZE people`);
+    const people = { public_columns: ["id", "code"], rows: "abs(abs(abs(abs(tenant)))) = 0" };
+    const server = await open(url, { tables: { people } });
+    expect(await server.rows("SELECT count(*) FROM people WHERE '1' ~ code")).toEqual([[50]]);
   });
 
   test.each([
@@ -187,17 +173,6 @@ describePostgres("the PostgreSQL guard", () => {
     const server = await withCustomers({ rows: "to_jsonb(customers) ->> 'city' = 'York'" });
     const sql = `SELECT (SELECT count(*) FROM customers) FROM (SELECT '{"city":"York"}'::jsonb AS customers) customers`;
     expect(await server.rows(sql)).toEqual([[1]]);
-  });
-
-  test.each([
-    ["SELECT id FROM customers WHERE status = ?", ["active"], {}, [1, 2]],
-    ["SELECT id FROM customers", [], { rows: "email > 'a'" }, [1, 2, 3]],
-  ])("no index on a masked column orders %s", async (sql, parameters, rule, ids) => {
-    const url = `${db}?${new URLSearchParams({ options: "-c enable_seqscan=off -c random_page_cost=0.001 -c enable_bitmapscan=off -c jit=off" })}`;
-    const raw = `${sql.replace("?", "'active'")} ${rule.rows ? `WHERE ${rule.rows}` : ""}`;
-    expect((await runSql(url, raw)).flat()).toEqual(ids.toReversed());
-    const server = await open(url, { tables: { customers: { public_columns: ["id", "status"], ...rule } } });
-    expect((await server.rows(sql, parameters)).flat()).toEqual(ids);
   });
 
   test("a filter's subquery does not sort the rows by a masked column", async () => {

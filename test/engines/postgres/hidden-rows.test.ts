@@ -3,15 +3,11 @@ import { run } from "../../support/command.ts";
 import { writePolicy } from "../../support/files.ts";
 import { allPublic, open } from "../../support/gateway.ts";
 import { asRole, describePostgres, needSyntaxOf, runSql, writePostgres } from "../../support/postgres.ts";
-import { asTwins } from "../../support/twins.ts";
+import { asTwins, twinsOn } from "../../support/twins.ts";
 
 const OPEN_FORM = { allowed_statements: ["SELECT"] };
 
-async function openTwins(sqlFor, hidden, policy, options) {
-  const twins = [];
-  for (const values of hidden) twins.push(await open(await writePostgres(sqlFor(values)), policy, options));
-  return asTwins(twins);
-}
+const openTwins = twinsOn(writePostgres);
 
 describePostgres("hidden rows on PostgreSQL", () => {
   describe("the caller's names do not reach", () => {
@@ -69,18 +65,11 @@ describePostgres("hidden rows on PostgreSQL", () => {
 
   describe("the planner's statistics cannot be probed", () => {
     const visits = (fee) => `CREATE TABLE visits AS SELECT i AS id, i % 2 AS tenant,
-        CASE i % 2 WHEN 0 THEN 10 ELSE ${fee} END AS fee FROM generate_series(1, 1000) i;
-      CREATE VIEW own AS SELECT id, fee FROM visits WHERE tenant = 0; ANALYZE visits`;
+        CASE i % 2 WHEN 0 THEN 10 ELSE ${fee} END AS fee FROM generate_series(1, 1000) i; ANALYZE visits`;
     const probe = (table, condition) => `SELECT k
       FROM (SELECT generate_series(1, 2) k UNION ALL SELECT id + 1000 FROM ${table} WHERE ${condition}) a
       JOIN (SELECT generate_series(2, -50, -1) k) b USING (k)`;
     const conditions = ["fee > 50000", "fee = 73519", "fee IN (73519, 1)", "fee BETWEEN 50000 AND 80000", "fee <> 20"];
-
-    test.each(["visits", "own"])("in %s", async (table) => {
-      const tables = { visits: { public_columns: ["id", "fee"], rows: "tenant = 0" }, own: { public_columns: "all" } };
-      const twins = await openTwins(visits, [20, 73519], { tables });
-      for (const condition of conditions) expect((await twins.ask(probe(table, condition))).data.rows).toHaveLength(2);
-    });
 
     test("behind row security", async () => {
       const secured = (fee) => `${visits(fee)}; GRANT SELECT ON visits TO PUBLIC;

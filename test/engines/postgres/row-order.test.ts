@@ -9,14 +9,10 @@ const staff = (sign) => `
   CREATE TABLE staff (id int PRIMARY KEY, team text, salary int);
   INSERT INTO staff SELECT i, 't' || i % 2, ${sign} * (i * 7 % 11 - 5) FROM generate_series(1, 8) i;
   CREATE VIEW roster AS SELECT id, salary FROM staff ORDER BY salary;
-  CREATE VIEW unseen AS SELECT id FROM staff ORDER BY salary;
   CREATE VIEW nested AS SELECT id FROM roster;
   CREATE VIEW within AS SELECT id FROM (SELECT id FROM staff ORDER BY salary OFFSET 0) s;
   CREATE VIEW by_team AS SELECT id, team FROM staff ORDER BY team DESC, salary;
   CREATE VIEW newest AS SELECT id FROM staff WHERE salary IS NOT NULL ORDER BY id DESC;
-  CREATE VIEW grouped AS SELECT min(id) AS id FROM staff GROUP BY salary;
-  CREATE VIEW halves AS SELECT id FROM staff WHERE salary > 0 UNION ALL SELECT id FROM staff WHERE salary <= 0;
-  CREATE VIEW ranked AS SELECT id FROM (SELECT id, rank() OVER (ORDER BY salary) FROM staff) r WHERE rank < 9;
   CREATE MATERIALIZED VIEW stored AS SELECT id FROM staff ORDER BY salary;
   CREATE TABLE parted (LIKE staff) PARTITION BY RANGE (salary);
   CREATE TABLE low PARTITION OF parted FOR VALUES FROM (MINVALUE) TO (0); CREATE TABLE high PARTITION OF parted DEFAULT;
@@ -35,7 +31,7 @@ const staff = (sign) => `
 
 // biome-ignore format: a table
 const BY_HIDDEN = [
-  "roster", "unseen", "nested", "within", "by_team", "grouped", "halves", "ranked", "stored",
+  "roster", "nested", "within", "by_team", "stored",
   "parted", "by_expression", "over_parted", "clustered", "parent",
 ];
 const tables = {

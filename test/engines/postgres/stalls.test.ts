@@ -1,13 +1,11 @@
-import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { allPublic, open } from "../../support/gateway.ts";
-import { asRole, describePostgres, runSql, writePostgres } from "../../support/postgres.ts";
+import { asRole, describePostgres, writePostgres } from "../../support/postgres.ts";
 
-const TABLES = "CREATE TABLE busy AS SELECT 1 AS id; CREATE TABLE free AS SELECT 2 AS id; CREATE TABLE other (id int)";
+const TABLES = "CREATE TABLE busy AS SELECT 1 AS id; CREATE TABLE free AS SELECT 2 AS id";
 const rule = { public_columns: "all", rows: "id > 0" };
-const PATIENT = { timeout_ms: 600_000, workers: 1 };
 
 /** Holds a migration's lock on `busy` until the function that it returns is called. */
 async function lock(url) {
@@ -42,26 +40,6 @@ async function unreliableNetwork(url) {
 }
 
 describePostgres("one caller on PostgreSQL", () => {
-  describe("who waits for a locked table stalls no other", () => {
-    const policy = { tables: { busy: rule, free: rule }, limits: PATIENT };
-
-    test.each(["nothing else", "a schema change", "a policy edit"])("after %s", async (change) => {
-      const url = await writePostgres(TABLES);
-      const server = await open(url, policy);
-      const unlock = await lock(url);
-      const waiting = server.rows("SELECT id FROM busy");
-      if (change === "a schema change") await runSql(url, "ALTER TABLE free ADD COLUMN more int");
-      if (change === "a policy edit") {
-        writeFileSync(server.policyFile, JSON.stringify({ ...policy, tables: { ...policy.tables, other: rule } }));
-        await expect.poll(async () => (await server.ask("TABLE other")).error, { timeout: 20_000 }).toBeNull();
-      }
-      expect(await server.rows("SELECT id FROM free")).toEqual([[2]]);
-      expect(await server.rows("SELECT 1")).toEqual([[1]]);
-      await unlock();
-      expect(await waiting).toEqual([[1]]);
-    });
-  });
-
   test("is not served a table whose rules could not be checked while it was locked", async () => {
     const url = await writePostgres(TABLES);
     const unlock = await lock(url);

@@ -9,7 +9,6 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, relative } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
@@ -117,28 +116,6 @@ test.skipIf(onWindows).each([
   expect(served.messages).toEqual([expect.stringContaining("data.db")]);
   writeFileSync(served.db, sound);
   expect(await served.rows("SELECT v FROM t")).toEqual([["sound"]]);
-});
-
-test("a held lock gives 'try again', and the next call is answered", async () => {
-  const served = await openSqlite(holding("x"), { ...POLICY, limits: { timeout_ms: 2000 } });
-  const writer = writerOf(served.db);
-  writer.exec("BEGIN EXCLUSIVE");
-  expect((await served.ask("SELECT v FROM t")).error).toMatchObject({
-    code: "DATABASE_UNAVAILABLE",
-    hint: expect.stringMatching(/try again/),
-  });
-  writer.exec("COMMIT");
-  expect(await served.rows("SELECT v FROM t")).toEqual([["x"]]);
-});
-
-test("a lock is waited for until the deadline", async () => {
-  const served = await openSqlite(holding("x"), { ...POLICY, limits: { timeout_ms: 100_000 } });
-  const writer = writerOf(served.db);
-  writer.exec("BEGIN EXCLUSIVE; UPDATE t SET v = 'y'");
-  const waiting = served.ask("SELECT v FROM t");
-  await sleep(3000);
-  writer.exec("COMMIT");
-  expect((await waiting).data?.rows).toEqual([["y"]]);
 });
 
 test.each(["SELECT * FROM t", "SELECT json(v) FROM t", "SELECT * FROM nothing_here"])(

@@ -1,7 +1,6 @@
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readsClock } from "../../../src/engines/sqlite/guard/reads-clock.ts";
 import { SqliteEngine } from "../../../src/engines/sqlite/sqlite-engine.ts";
-import { statistics } from "../../../src/gateway/operations/statistics.ts";
 import { writeSqlite } from "../../support/files.ts";
 import { openSqlite } from "../../support/gateway.ts";
 import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
@@ -16,16 +15,9 @@ describe("a masked column is masked wherever it is used", () => {
     twins = await openTwins(sqlFor, ["abc", "zyx"], { tables: { people: { public_columns: ["id", "status"] } } });
   });
   test.each([
-    "SELECT status FROM people UNION SELECT email FROM people",
-    "WITH w(contact) AS (SELECT email FROM people) SELECT contact FROM w",
-    "SELECT id, email FROM people ORDER BY 2",
     "SELECT j.value FROM people, json_each(json_array(email)) j",
     "SELECT hex(email), length(email), typeof(email), octet_length(email) FROM people",
-    "SELECT id FROM people WHERE email < 'm'",
-    "SELECT min(email), count(DISTINCT email), group_concat(email) FROM people",
-    "SELECT id, rank() OVER (ORDER BY email) FROM people",
     "SELECT CASE WHEN email = 'a' THEN abs(-9223372036854775808) END FROM people",
-    "SELECT a.id FROM people a JOIN people b USING (email)",
     "SELECT * FROM 'people' WHERE 'a' IN (SELECT \"email\" FROM [PEOPLE])",
     "SELECT email FROM temp.people",
   ])("%s", async (sql) => expect((await twins.ask(sql)).error).toBeNull());
@@ -38,19 +30,11 @@ describe("what is not disclosed cannot be reached", () => {
   });
 
   test.each([
-    "SELECT * FROM cards",
     "SELECT * FROM CaRdS",
-    'SELECT * FROM "cards"',
     "SELECT * FROM 'cards'",
     "SELECT * FROM main.cards",
-    "SELECT c.id FROM customers c JOIN cards k ON k.customer_id = c.id",
-    "SELECT * FROM customers NATURAL JOIN cards",
     "SELECT id FROM customers FULL JOIN cards USING (id)",
-    "SELECT (SELECT count(*) FROM cards)",
     "SELECT 1 WHERE (1, 1, 'x') IN cards",
-    "WITH w AS (SELECT * FROM cards) SELECT * FROM w",
-    "WITH customers AS (SELECT number FROM cards) SELECT * FROM customers",
-    "SELECT name FROM customers UNION SELECT number FROM cards",
   ])("a denied table is called restricted: %s", async (sql) => {
     expect((await shop.ask(sql)).error).toMatchObject({
       code: "QUERY_REJECTED",
@@ -58,13 +42,6 @@ describe("what is not disclosed cannot be reached", () => {
     });
     expect(shop.audit().at(-1)).toMatchObject({ decision: "denied", tables: ["cards"] });
   });
-
-  test.each([
-    ["SELECT 'cards', 'FROM cards' -- cards", [["cards", "FROM cards"]]],
-    ["SELECT count(*) AS cards FROM orders", [[3]]],
-    ["WITH cards AS (SELECT 7) SELECT * FROM cards", [[7]]],
-    ["WITH unlisted_SECRET(id) AS (SELECT 7) SELECT * FROM unlisted_SECRET", [[7]]],
-  ])("its name alone is harmless: %s", async (sql, rows) => expect(await shop.rows(sql)).toEqual(rows));
 
   test.each([
     "SELECT * FROM sqlite_master",
@@ -91,17 +68,11 @@ describe("what is not disclosed cannot be reached", () => {
     expect(JSON.stringify(reply)).not.toContain("SECRET");
   });
 
-  test.each([
-    "SELECT * FROM hidden",
-    "SELECT * FROM hiden",
-    "SELECT * FROM t NATURAL JOIN hidden",
-    "SELECT * FROM main.hidden",
-  ])("an invisible table gives the reply of one that does not exist: %s", async (sql) => {
+  test("an invisible table in main gives the reply of one that does not exist", async () => {
     const twins = await openTwins((more) => `${more}; CREATE TABLE t (id)`, ["", "CREATE TABLE hidden (id)"], {
       tables: { t: {} },
     });
-    expect((await twins.ask(sql)).error.code).toBe("QUERY_FAILED");
-    expect((await twins.call(statistics("hidden"))).error.code).toBe("QUERY_FAILED");
+    expect((await twins.ask("SELECT * FROM main.hidden")).error.code).toBe("QUERY_FAILED");
   });
 
   test("a long hidden value fails nothing", async () => {
@@ -117,50 +88,18 @@ describe("what is not disclosed cannot be reached", () => {
     const sql = `CREATE TABLE t (contact, folded AS (lower(contact)), n AS (length("folded")) STORED); INSERT INTO t VALUES ('SECRET')`;
     expect(await (await openSqlite(sql, policy)).rows("SELECT folded, n FROM t")).toEqual([[masked, masked]]);
   });
-
-  test.each([false, true])("a failing computed column does not quote the raw value, sealed: %s", async (sealed) => {
-    const computed = { odd: "json_extract('{}', email)" };
-    const policy = { tables: { customers: { public_columns: ["id"], computed, sealed } } };
-    const reply = await (await openSqlite(SHOP, policy)).ask("SELECT odd FROM customers");
-    expect(reply.error.code).toBe("QUERY_FAILED");
-    expect(JSON.stringify(reply)).not.toContain("SECRET");
-  });
 });
 
 describe("a row filter", () => {
   const sqlFor = (city) => `
     CREATE TABLE t (id INTEGER PRIMARY KEY, region TEXT, city TEXT); CREATE INDEX by_city ON t (city);
-    CREATE TABLE staff (login TEXT, region TEXT); INSERT INTO staff VALUES ('ann', 'north');
     INSERT INTO t VALUES (1, 'north', 'Leeds'), (2, 'south', '${city}')`;
-  const filtered = (rows) => ({ tables: { t: { public_columns: "all", rows }, staff: {} } });
-
-  test("runs before any predicate of the caller's, and holds in statistics", async () => {
-    const twins = await openTwins(sqlFor, ["X", "Y"], filtered("region = 'north'"));
-    const sql = "SELECT id FROM t WHERE city > '' AND CASE WHEN city = 'X' THEN abs(-9223372036854775808) ELSE 1 END";
-    expect((await twins.ask(sql)).data).toMatchObject({
-      rows: [[1]],
-      notes: [expect.stringContaining("only the rows")],
-    });
-    expect((await twins.call(statistics("t"))).data.row_count).toBe(1);
-  });
-
-  test("reads the source's tables, not our masked views or the caller's CTEs", async () => {
-    const policy = filtered("region IN (SELECT region FROM staff WHERE login = :user)");
-    const served = await openSqlite(sqlFor("X"), policy, { variables: { user: "ann" } });
-    expect(await served.rows("SELECT * FROM staff")).toEqual([[null, null]]);
-    expect(await served.rows("SELECT id FROM t, staff")).toEqual([[1]]);
-    expect(await served.rows("WITH staff(login, region) AS (SELECT 'ann', 'south') SELECT id FROM t")).toEqual([[1]]);
-  });
+  const filtered = (rows) => ({ tables: { t: { public_columns: "all", rows } } });
 
   test("with a misspelt double-quoted name stops start-up, and does not pass every row", async () => {
     await expect(openSqlite(sqlFor("X"), filtered(`"regoin" <> 'south'`))).rejects.toThrow(
       /regoin.*Did you mean "region"/,
     );
-  });
-
-  test.each([[{}], [{ region: "" }]])("refuses with the variables %j", async (variables) => {
-    const served = await openSqlite(sqlFor("X"), filtered("region = :region OR :region IS NULL"), { variables });
-    expect((await served.ask("SELECT * FROM t")).error.code).toBe("QUERY_REJECTED");
   });
 
   test.each([

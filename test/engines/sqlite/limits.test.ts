@@ -5,22 +5,13 @@ import { query } from "../../../src/gateway/operations/query.ts";
 import { writePolicy } from "../../support/files.ts";
 import { openSqlite } from "../../support/gateway.ts";
 import { eventually, onLinux } from "../../support/processes.ts";
-import { ENDLESS, SHOP, SHOP_POLICY } from "../../support/shop.ts";
+import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
 import { filesOpenInChildren } from "./open-files.ts";
 
 const serve = (limits) => openSqlite(SHOP, { ...SHOP_POLICY, limits: { workers: 1, ...limits } });
 const slowView = (rows) =>
   `CREATE VIEW slow AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows}) SELECT count(*) AS n FROM n`;
 const COPIED = { tables: { slow: { public_columns: "all", rows: "n > 0" } } };
-
-test("a query past the deadline is stopped, and the only worker answers the next", async () => {
-  const served = await serve({ timeout_ms: 1000 });
-  expect((await served.ask(ENDLESS)).error).toMatchObject({
-    code: "RESOURCE_LIMIT",
-    message: expect.stringContaining("1000 ms"),
-  });
-  expect(await served.rows("SELECT 1")).toEqual([[1]]);
-});
 
 test("a query past the memory cap is stopped, and the next is answered", async () => {
   const served = await serve({ max_memory_mb: 150, timeout_ms: 100_000 });

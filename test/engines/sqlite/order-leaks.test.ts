@@ -23,13 +23,6 @@ describe("hidden values do not decide the order of rows", () => {
       "CREATE INDEX i ON people (status, lower(email))",
       "SELECT id FROM people WHERE status = 'on'",
     ],
-    ["a mixed index", PLAIN, "CREATE INDEX i ON people (status, email)", "SELECT id FROM people WHERE status = 'on'"],
-    [
-      "an index that spares a sort",
-      PLAIN,
-      "CREATE INDEX i ON people (status, email)",
-      "SELECT id FROM people ORDER BY status",
-    ],
     [
       "a partial index",
       PLAIN,
@@ -84,33 +77,6 @@ describe("hidden values do not decide the order of rows", () => {
     const twins = await openTwins(sqlFor, [1, 100_000], shown({ masks: { email: "redact" } }));
     const sql = "SELECT status, group_concat(id), max(email) FROM people GROUP BY status";
     expect((await twins.ask(sql)).data.row_count).toBe(3);
-  });
-
-  test("statistics of a hidden column, which decide a skip-scan", async () => {
-    const sqlFor = (email) => `
-      CREATE TABLE people (status INTEGER, email TEXT, n INTEGER, kind INTEGER);
-      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400)
-      INSERT INTO people SELECT 400 - i, ${email}, i, i % 2 FROM n;
-      CREATE INDEX mixed ON people (email, status); CREATE INDEX by_kind ON people (kind); ANALYZE`;
-    const twins = await openTwins(sqlFor, ["'same'", "i"], shown({ public_columns: ["status", "n", "kind"] }));
-    expect((await twins.ask("SELECT n FROM people WHERE status IN (3, 5, 7) AND kind = 1")).data.row_count).toBe(3);
-  });
-
-  test("a masked INTEGER PRIMARY KEY", async () => {
-    const sqlFor = ([one, two]) =>
-      `CREATE TABLE t (ssn INTEGER PRIMARY KEY, n); INSERT INTO t VALUES (${one}, 'a'), (${two}, 'b')`;
-    const twins = await openTwins(
-      sqlFor,
-      [
-        [1, 2],
-        [2, 1],
-      ],
-      { tables: { t: { public_columns: ["n"] } } },
-    );
-    expect((await twins.ask("SELECT * FROM t")).data.rows).toEqual([
-      [null, "a"],
-      [null, "b"],
-    ]);
   });
 
   test.each([

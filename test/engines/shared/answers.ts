@@ -1,20 +1,16 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { namedQuery } from "../../src/gateway/operations/named-query.ts";
-import { query } from "../../src/gateway/operations/query.ts";
-import { inspectSchema } from "../../src/gateway/operations/schema.ts";
-import { statistics } from "../../src/gateway/operations/statistics.ts";
-import { allPublic, open } from "../support/gateway.ts";
-import { ENDLESS, SHOP, SHOP_POLICY } from "../support/shop.ts";
-import { sharedMaskTests } from "./shared-masks.ts";
+import { namedQuery } from "../../../src/gateway/operations/named-query.ts";
+import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
+import { statistics } from "../../../src/gateway/operations/statistics.ts";
+import { allPublic, open } from "../../support/gateway.ts";
+import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
+import { asOwner } from "./as-owner.ts";
 
 const numbers = (count) =>
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count}) SELECT i FROM n`;
 
-/**
- * What every engine promises. `write(sql)` makes a database and gives its location, `change(location, sql)` alters it
- * as its owner would, and `spelling` has the few things that the dialects write differently.
- */
-export function sharedSuite({ write, change, spelling }) {
+export function answerTests(harness) {
+  const { write, spelling } = harness;
   let shopDb;
   let shop;
   beforeAll(async () => {
@@ -23,8 +19,6 @@ export function sharedSuite({ write, change, spelling }) {
   });
   const withCustomers = (rule, more, options) =>
     open(shopDb, { tables: { ...SHOP_POLICY.tables, customers: rule }, ...more }, options);
-
-  sharedMaskTests(write);
 
   describe("the owner's SQL", () => {
     const shown = { public_columns: ["id", "city"] };
@@ -175,22 +169,6 @@ export function sharedSuite({ write, change, spelling }) {
       expect(reply.data.truncated).toBe(true);
       expect(Buffer.byteLength(JSON.stringify(reply))).toBeLessThanOrEqual(2000);
     });
-
-    test("a query stops at the deadline, and the next one answers", async () => {
-      const server = await limited({ timeout_ms: 1000, workers: 1 });
-      expect((await server.ask(ENDLESS)).error).toMatchObject({
-        code: "RESOURCE_LIMIT",
-        message: expect.stringContaining("1000 ms"),
-      });
-      expect(await server.rows("SELECT 1")).toEqual([[1]]);
-    });
-
-    test("a cancelled query gives up its worker", async () => {
-      const server = await limited({ timeout_ms: 600_000, workers: 1 });
-      const { error } = await server.call(query({ query: ENDLESS }), { signal: AbortSignal.timeout(200) });
-      expect(error.message).toContain("cancelled");
-      expect(await server.rows("SELECT 1")).toEqual([[1]]);
-    });
   });
 
   describe("a migration is noticed by the next call", () => {
@@ -199,7 +177,7 @@ export function sharedSuite({ write, change, spelling }) {
       const db = await write(SHOP + before);
       const server = await open(db, policy);
       await server.rows("SELECT * FROM customers");
-      await change(db, sql);
+      await asOwner(harness).run(db, sql);
       return server;
     };
 

@@ -1,0 +1,96 @@
+// What an engine supplies to inherit the shared suite. Write one `Harness`, and pass it to `sharedSuite` in
+// test/engines/<engine>/shared.test.ts. Tests of what only that engine has go beside it. Its twin fuzzer needs a
+// grammar of its own, and goes in test/fuzz.
+//
+// The suite's SQL is standard, with "quoted names" and `?` for parameters. Where an engine spells a type or a table's
+// definition differently, `write` and `connect` translate. Tests that need an optional member are skipped without it.
+
+/** A file's path or a URL, as `--db` takes it. */
+type Database = string;
+
+export interface Harness {
+  /** Makes a new database from statements joined by `;`. It is removed when the test file is done. */
+  write(sql: string): Database | Promise<Database>;
+  /** Connects as the database's owner, past the product. */
+  connect(db: Database): OwnerConnection | Promise<OwnerConnection>;
+  /** Text that differs once any table's rows do. */
+  contents(db: Database): string | Promise<string>;
+  /** The same database, set to use an index wherever it can. Leave it out if the engine has no indexes. */
+  favourIndexes?(db: Database): Database;
+  readonly locks?: Locks;
+  readonly workers?: Workers;
+  /** For each way in which the engine keeps readers and writers apart, the SQL that sets a new database to it. */
+  readonly writeModes: Readonly<Record<string, string>>;
+  /** A known fault of the product's: an error code that a call may wrongly get while a table is replaced. */
+  readonly strayCodeInMigration?: string;
+  readonly spelling: Spelling;
+  readonly malformed: Malformed;
+}
+
+export interface OwnerConnection {
+  /** Runs statements joined by `;`. */
+  run(sql: string): unknown;
+  /** Runs one SELECT, and gives each row as an array. */
+  rows(sql: string): unknown[][] | Promise<unknown[][]>;
+  close(): unknown;
+}
+
+export interface Locks {
+  /** SQL after which no other connection can read the table, until this one runs COMMIT. */
+  take(table: string): string;
+  /** Other tables can be read meanwhile. */
+  readonly arePerTable: boolean;
+}
+
+/** What runs the product's queries: a child process, or a connection on the database's server. */
+export interface Workers {
+  /** The ids of those that work on `db` for the product's process `pid`. */
+  list(db: Database, pid: number): number[] | Promise<number[]>;
+  stateOf(db: Database, id: number): WorkerState | Promise<WorkerState>;
+  /** Ends it without warning. */
+  kill(db: Database, id: number): unknown;
+}
+
+type WorkerState = "busy" | "idle" | "gone";
+
+/** What the dialects write differently. */
+export interface Spelling {
+  /** A table of the engine's own catalog. */
+  readonly catalog: string;
+  /** A call that reaches outside the database. */
+  readonly systemFunction: string;
+  readonly infinity: string;
+  /** The bytes 00 and ff. */
+  readonly blob: string;
+  /** A SELECT that computes until it is stopped. */
+  readonly endless: string;
+  /** A SELECT that fails when its one parameter is a word, and quotes the word. */
+  readonly failsOnParameter: string;
+  /** A condition that fails where the column holds that word, and quotes it. It is true for any other text. */
+  failsOn(column: string, word: string): string;
+  /** An aggregate that lists values in the order in which they arrive. */
+  listOf(column: string): string;
+  /** Gathers the planner's statistics. */
+  analyse(table: string): string;
+  /** Runs statements, which may change the schema, so that others see all of them or none. */
+  atomically(sql: string): string;
+  readonly capturable: {
+    /** A condition on the table `p` that means `listed = 1`, with a name that the engine looks for in outer queries. */
+    readonly condition: string;
+    /** A SELECT whose last column is the value of `inner`. Inside it, the condition is true for `listed = 0`. */
+    enclose(inner: string): string;
+  };
+}
+
+/** The engine's share of the drills that send damaged input. */
+export interface Malformed {
+  /** How many to send: as many as take a few seconds. */
+  readonly queryCount: number;
+  readonly argumentCount: number;
+  /** Sound queries on test/support/shop.ts, in syntax that only this engine has. */
+  readonly queries: readonly string[];
+  /** Its own keywords and names, to put into queries. */
+  readonly words: readonly string[];
+  /** What no reply may hold: the database's address, and the names that the guard makes up. */
+  readonly internals: RegExp;
+}

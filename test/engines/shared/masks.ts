@@ -1,0 +1,109 @@
+import { createHmac } from "node:crypto";
+import { beforeAll, expect, test } from "vitest";
+import { KEY, open } from "../../support/gateway.ts";
+import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
+
+const pseudonym = (value, key = KEY) => createHmac("sha256", key).update(value).digest("hex").slice(0, 16);
+const literal = (value) => (typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value));
+
+/** The mask, the column's type, and stored values with what each must become. */
+// biome-ignore format: a table
+const MASKS = [
+  ["hide", "TEXT", [["a", null]]],
+  [{ constant: "it's \\ hidden" }, "TEXT", [["a", "it's \\ hidden"], [null, "it's \\ hidden"]]],
+  [{ constant: -7 }, "INTEGER", [[1, -7]]],
+  ["redact", "TEXT", [["a", "***"], ["", "***"]]],
+  ["redact", "INTEGER", [[0, "***"]]],
+  ["pseudonym", "TEXT", ["ada@example.org", "Żółć 😀", ""].map((value) => [value, pseudonym(value)])],
+  ["pseudonym", "BIGINT", [42, -1, 9007199254740993n].map((value) => [value, pseudonym(String(value))])],
+  [{ keep_first: 2 }, "TEXT", [["abc", "ab***"], ["ab", "***"], ["", "***"], ["😀éx", "😀é***"]]],
+  [{ keep_last: 4 }, "TEXT", [["4111 1234", "***1234"], ["1234", "***"]]],
+  [{ keep_last: 2 }, "INTEGER", [[12345, "***45"]]],
+  ["email_domain", "TEXT", [["a@example.org", "***@example.org"], ["a@bücher.de ", "***@bücher.de"], ["nobody", null],
+    ["a@", null], ["a@b.org, c@d.org", null], ["<a@b.org> Ada", null], ["a@b.org\nAda", null]]],
+  [{ date: "year" }, "DATE", [["2024-02-29", "2024-01-01"]]],
+  [{ date: "month" }, "TIMESTAMP", [["2024-02-29 23:59:59", "2024-02-01"]]],
+  [{ date: "day" }, "TEXT", [["2024-02-29T10:00", "2024-02-29"], ["2023-02-29", null], ["2024-13-01", null],
+    ["2024-01-00", null], ["2024-01-011", null], ["soon", null], ["", null]]],
+  [{ bucket: 10 }, "INTEGER", [[39, 30], [30, 30], [-1, -10], [-2147483648, -2147483650]]],
+  [{ bucket: 10 }, "BIGINT", [[-9223372036854775807n, null]]],
+  [{ bucket: 10 }, "NUMERIC", [[39.99, 30], [-0.5, -10]]],
+  [{ bucket: 0.1 }, "DOUBLE PRECISION", [[0.3, 0.3], [0.39, 0.3], [-0.01, -0.1], [1e300, null]]],
+  [{ bucket: 5 }, "TEXT", [["12", 10], ["1.2e1", 10], ["12 Main St", null], ["", null], ["1e999", null], ["NaN", null]]],
+];
+
+export function maskTests({ write }) {
+  let masked;
+  let shopDb;
+  let shop;
+  beforeAll(async () => {
+    shopDb = await write(SHOP);
+    shop = await open(shopDb, SHOP_POLICY);
+    const tables = MASKS.map(([, type, cases], at) => {
+      const rows = [...cases, [null]].map(([value], id) => `(${id}, ${literal(value)})`);
+      return `CREATE TABLE t${at} (id INTEGER, v ${type}); INSERT INTO t${at} VALUES ${rows};`;
+    });
+    const rules = MASKS.map(([v], at) => [`t${at}`, { public_columns: ["id"], masks: { v } }]);
+    masked = await open(await write(tables.join("")), { tables: Object.fromEntries(rules) });
+  });
+
+  test.each(MASKS.map(([mask, type, cases], at) => [JSON.stringify(mask), type, mask, cases, at]))(
+    "%s on %s",
+    async (_, __, mask, cases, at) => {
+      const expected = [...cases.map(([, shown]) => [shown]), [mask.constant ?? null]];
+      expect(await masked.rows(`SELECT v FROM t${at} ORDER BY id`)).toEqual(expected);
+    },
+  );
+
+  test("a key longer than a hash block gives HMAC's pseudonyms too", async () => {
+    const key = "é".repeat(50);
+    const server = await open(
+      shopDb,
+      { tables: { customers: { masks: { name: "pseudonym" } } } },
+      { env: { MCP_PSEUDONYM_KEY: key } },
+    );
+    expect(await server.rows("SELECT name FROM customers")).toContainEqual([pseudonym("Ada", key)]);
+  });
+
+  test("pseudonyms join and group", async () => {
+    const tables = {
+      customers: { public_columns: ["city"], masks: { id: "pseudonym" } },
+      orders: { public_columns: ["total"], masks: { customer_id: "pseudonym" } },
+    };
+    const server = await open(shopDb, { tables });
+    const sql = "SELECT c.city, sum(total) FROM customers c JOIN orders ON customer_id = c.id GROUP BY c.id ORDER BY 1";
+    expect(await server.rows(sql)).toEqual([
+      ["Leeds", 30.5],
+      ["York", 5],
+    ]);
+  });
+
+  test.each([
+    "SELECT * FROM customers",
+    "SELECT city FROM customers UNION SELECT email FROM customers",
+    "WITH c(a, b, d, e, f) AS (SELECT * FROM customers) SELECT d FROM c",
+    "SELECT id, email FROM customers ORDER BY 2",
+    "SELECT (SELECT max(upper(email)) FROM customers)",
+    "WITH customers2 AS (SELECT email FROM customers) SELECT * FROM customers2 NATURAL JOIN customers",
+  ])("a hidden value is not in the answer to %s", async (sql) => {
+    expect(JSON.stringify(await shop.data(sql))).not.toMatch(/secret/i);
+  });
+
+  test.each([
+    ["SELECT email FROM customers", false],
+    ["SELECT * FROM (SELECT * FROM customers) c", false],
+    ["SELECT count(*) FROM customers", false],
+    ["SELECT id FROM customers WHERE email LIKE '%example%'", true],
+    ["SELECT email AS contact FROM customers", true],
+    ["SELECT id, email FROM customers ORDER BY 2", true],
+    ["SELECT DISTINCT email FROM customers", true],
+    ["WITH c AS (SELECT * FROM customers) SELECT length(email) FROM c", true],
+    ["SELECT a.id FROM customers a JOIN customers b USING (email)", true],
+  ])("%s: masked use is %s, noted or refused", async (sql, isUse) => {
+    const { notes = [], masked_columns } = await shop.data(sql);
+    expect(masked_columns).toEqual(["customers.email"]);
+    expect(notes.some((note) => note.startsWith("customers.email is masked"))).toBe(isUse);
+    const strict = await open(shopDb, { ...SHOP_POLICY, on_masked_use: "refuse" });
+    expect((await strict.ask(sql)).error?.code).toBe(isUse ? "QUERY_REJECTED" : undefined);
+  });
+}
