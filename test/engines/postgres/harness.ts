@@ -33,6 +33,7 @@ export const postgresHarness: Harness = {
     kill: (url, pid) => runSql(url, "SELECT pg_terminate_backend($1)", [pid]),
   },
   writeModes: { "PostgreSQL's snapshots": "" },
+  // has_column_privilege() is NULL for a table that was dropped after the snapshot, which reads as a missing grant.
   strayCodeInMigration: "POLICY_MISMATCH",
   spelling: {
     catalog: "pg_class",
