@@ -6,13 +6,19 @@ import { asOwner } from "../as-owner.ts";
 const IS_MINE = `${"abs(".repeat(12)}tenant${")".repeat(12)} = 0`;
 
 export function hiddenRowTests(harness) {
+  // Statistics can talk a planner out of the index, in which it would try the caller's condition first.
+  describe("without statistics", () => failingConditionTests(harness, ""));
+  describe("with statistics", () => failingConditionTests(harness, harness.spelling.analyse("people")));
+}
+
+function failingConditionTests(harness, lastStatement) {
   const { write, spelling, favourIndexes } = harness;
   const fails = spelling.failsOn("code", "SECRET");
   const sqlFor = (hiddenCode) => {
     const rows = Array.from({ length: 100 }, (_, id) => `(${id}, '${id % 2 ? hiddenCode : "plain"}', ${id % 2})`);
     return `CREATE TABLE people (id INTEGER PRIMARY KEY, code TEXT, tenant INTEGER); INSERT INTO people VALUES ${rows};
       ${favourIndexes ? "CREATE INDEX by_code ON people (code);" : ""}
-      CREATE VIEW mine AS SELECT id, code FROM people WHERE ${IS_MINE}; ${spelling.analyse("people")}`;
+      CREATE VIEW mine AS SELECT id, code FROM people WHERE ${IS_MINE}; ${lastStatement}`;
   };
   let twins;
   beforeAll(async () => {
