@@ -15,6 +15,7 @@ const read = (file) => readFileSync(file, "utf8");
 const pages = [
   "README.md",
   "SECURITY.md",
+  "CONTRIBUTING.md",
   ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 /** The manual's code blocks and spans: a word in passing prose documents nothing. */

@@ -119,7 +119,8 @@ export const RELATIONS = `SELECT c.oid, n.nspname AS schema, c.relname AS name, 
     (SELECT json_agg(a ORDER BY number) FROM (
       SELECT attnum AS number, attname AS name, atttypid AS "typeOid", format_type(atttypid, atttypmod) AS "typeName",
         attnotnull AS "isNotNull", attgenerated AS generated,
-        has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, attnum, 'SELECT') AS "isReadable",
+        -- NULL for what was dropped after the snapshot. That is a migration, which the next query notices.
+        (has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, attnum, 'SELECT')) IS NOT FALSE AS "isReadable",
         (SELECT description FROM pg_description
           WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)) AS comment,
         (SELECT ${numbersIn("adbin", "varattno")} FROM pg_attrdef
