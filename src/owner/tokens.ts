@@ -103,9 +103,8 @@ function checkVariables(
   { file }: Policy,
   tell: Tell,
 ): void {
-  const used = readings.flat();
-  const needed = used.filter((name) => readings.every((names) => names.includes(name)));
-  const missing = needed.find((name) => !Object.hasOwn(given, name) || given[name] === "");
+  const used = readings.flat().filter((name) => readings.every((names) => names.includes(name)));
+  const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");
   if (missing) {
     throw new ConfigError(`${file}: a row filter uses :${missing}, which has no value. Pass --var ${missing}=VALUE.`);
   }

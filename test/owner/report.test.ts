@@ -125,6 +125,19 @@ describe("columns that single people out", () => {
     expect(findings(page)).toEqual([["desk.label through floor, seat", "1 of 4"]]);
   });
 
+  test("are followed through each of two composite keys to one table", async () => {
+    const db = writeSqlite(`
+      CREATE TABLE desk (floor INTEGER, seat INTEGER, label TEXT, PRIMARY KEY (floor, seat));
+      CREATE TABLE employees (floor INTEGER, seat INTEGER, old_floor INTEGER, old_seat INTEGER,
+        FOREIGN KEY (floor, seat) REFERENCES desk, FOREIGN KEY (old_floor, old_seat) REFERENCES desk);
+      INSERT INTO desk VALUES (1, 1, 'a'), (1, 2, 'b'), (2, 1, 'b'), (2, 2, 'c');
+      INSERT INTO employees VALUES (1, 1, 1, 1), (1, 2, 1, 2), (2, 1, 2, 2)`);
+    expect(findings(await report(writePolicy({ allowed_statements: ["SELECT"] }), "--db", db))).toEqual([
+      ["desk.label through old_floor, old_seat", "3 of 3"],
+      ["desk.label through floor, seat", "1 of 3"],
+    ]);
+  });
+
   test("clear only a table in which something was counted, and the page says what was not", async () => {
     const many = Array.from({ length: 41 }, (_, at) => `c${at} DEFAULT 1`);
     const db = writeSqlite(`

@@ -33,7 +33,6 @@ export const postgresHarness: Harness = {
     kill: (url, pid) => runSql(url, "SELECT pg_terminate_backend($1)", [pid]),
   },
   writeModes: { "PostgreSQL's snapshots": "" },
-  // has_column_privilege() is NULL for a table that was dropped after the snapshot, which reads as a missing grant.
   spelling: {
     catalog: "pg_class",
     systemFunction: "pg_read_file('PG_VERSION')",

@@ -53,6 +53,14 @@ describe("token create", () => {
     expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(/uses :text, so it does not restrict/) });
   });
 
+  test("reads a filter in the dialect of the policy's database, without opening it", async () => {
+    const tables = { t: { rows: "team = ANY (ARRAY[:team]) AND tags[1:n] = E'\\' :x'" } };
+    const policy = writePolicy({ database: "postgres:///absent?host=/absent", tables });
+    expect((await tokenCommand(policy, "create", "--subject", "a")).stderr).toContain("uses :team, which has no value");
+    const { status, stderr } = await tokenCommand(policy, "create", "--subject", "a", "--var", "team=1");
+    expect([status, stderr.includes("warning")]).toEqual([0, false]);
+  });
+
   test("loses no token when several run at once", async () => {
     const policyFile = writePolicy(TEAM_POLICY);
     const made = await Promise.all([..."abcdef"].map((subject) => createToken(policyFile, subject)));
