@@ -59,7 +59,7 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
     const file = join(folder, `policy-${slot}.json`);
     writeFileSync(file, JSON.stringify({ ...policy, limits: LIMITS }));
     try {
-      if (gateways[slot]) await gateways[slot].views();
+      if (gateways[slot]) await gateways[slot].owner.views();
       else gateways[slot] = await Gateway.open({ db, policy: file, audit: "off", env: ENV });
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
