@@ -26,27 +26,24 @@ export interface OwnerSqlFault {
   readonly cause: string;
 }
 
-export interface Outcomes {
+export type OutcomeOf<Sent extends Job> = {
   readonly query: QueryResult;
   /** Null when `knownVersion` is still current. */
   readonly schema: SourceSchema | null;
   readonly vet: OwnerSqlFault | null;
-}
+}[Sent["kind"]];
 
 /** Gets no reply. */
 export const DROP_COPIES = "drop copies";
 
-/** What a process is doing for the job in hand. */
-export type Phase = { readonly kind: "sealing" } | { readonly kind: "running" };
-export type Announce = (phase: Phase) => void;
+/** Tells the server which time limit applies from now on: that for making copies, or the call's deadline. */
+export type Announce = (phase: "sealing" | "running") => void;
 
 export type Reply =
-  | Phase
-  | { readonly kind: "locked" }
-  | { readonly kind: "done"; readonly outcome: Outcomes[keyof Outcomes] }
+  | { readonly kind: "sealing" | "running" | "locked" | "schema changed" }
+  | { readonly kind: "done"; readonly outcome: OutcomeOf<Job> }
   | { readonly kind: "refused"; readonly code: ErrorCode; readonly message: string; readonly details: RefusalDetails }
-  | { readonly kind: "not compiled"; readonly message: string }
-  | { readonly kind: "schema changed" };
+  | { readonly kind: "not compiled"; readonly message: string };
 
 /** SQLite's complaint about a statement in the rehearsal. It holds nothing hidden. */
 export class NotCompiled extends Error {}

@@ -4,20 +4,18 @@ import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Refusal } from "../../errors.ts";
+import { Refusal, type RefusalDetails } from "../../errors.ts";
 import type { Deadline } from "../../guard/deadline.ts";
-import { SchemaChanged } from "../../guard/query.ts";
+import { Locked, SchemaChanged } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Limits } from "../../policy/limits.ts";
-import { FileLocked } from "./file/file-locked.ts";
 import {
   DROP_COPIES,
   type Job,
   NotCompiled,
   OUT_OF_MEMORY,
   OUT_OF_TEMPORARY_SPACE,
-  type Outcomes,
-  type Phase,
+  type OutcomeOf,
   type Reply,
 } from "./messages.ts";
 
@@ -25,7 +23,7 @@ const LAUNCH_ALLOWANCE_MS = 10_000;
 
 interface Pending {
   onReply(reply: Reply): void;
-  onEnd(cause: string): void;
+  onEnd(cause: Refusal | string): void;
 }
 
 /**
@@ -44,20 +42,20 @@ export class QueryProcess {
     // It needs no certificates, and Node would spend a third of its launch on reading them.
     const { MCP_PSEUDONYM_KEY: _key, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
     this.#databaseFile = databaseFile;
-    // Only there can the process not tell its temporary files from those of others.
+    // On Windows, a process can measure its temporary files only if they have a folder of their own.
     const folder = process.platform === "win32" ? mkdtempSync(join(tmpdir(), "private-db-mcp-")) : undefined;
     if (folder) Object.assign(env, { TMP: folder, TEMP: folder });
     const entry = createRequire(import.meta.url).resolve("#sqlite-child");
     this.#child = fork(entry, [databaseFile], { env, execArgv: [], stdio: ["ignore", "pipe", "inherit", "ipc"] });
-    let lastWords = "";
+    let reasonForEnding = "";
     this.#child.stdout?.on("data", (chunk) => {
-      lastWords += chunk;
+      reasonForEnding += chunk;
     });
     this.#child.on("message", (reply) => this.#pending?.onReply(reply as Reply));
     this.#child.on("error", (error) => this.#end(error.message));
     this.#closed = new Promise((resolve) => {
       this.#child.on("close", (code, signal) => {
-        this.#end(lastWords || `it ended with ${signal ?? `status ${code}`}`);
+        this.#end(reasonForEnding || `it ended with ${signal ?? `status ${code}`}`);
         if (folder) rm(folder, { recursive: true, force: true }, () => resolve());
         else resolve();
       });
@@ -76,58 +74,43 @@ export class QueryProcess {
     return this.#pending !== undefined;
   }
 
-  /** A launch and the making of copies have limits of their own, and the deadline stands still meanwhile. */
-  run<Kind extends Job["kind"]>(
-    job: Job & { kind: Kind },
-    limits: Limits,
-    deadline: Deadline,
-  ): Promise<Outcomes[Kind]> {
+  /** Launching and sealing have time limits of their own, and the deadline is paused during both. */
+  run<Sent extends Job>(job: Sent, limits: Limits, deadline: Deadline): Promise<OutcomeOf<Sent>> {
     const { signal } = deadline;
-    return new Promise((resolve, reject) => {
-      let phaseTimer: NodeJS.Timeout | undefined;
-      let sealingEndsAt: number | undefined;
-      let resumeDeadline: (() => void) | undefined;
-      const endPhase = (): void => {
-        clearTimeout(phaseTimer);
-        resumeDeadline?.();
-        resumeDeadline = undefined;
+    let sealingEndsAt: number | undefined;
+    let endPhase: (() => void) | undefined;
+    const onAbort = (): void => this.#end(signal.reason);
+    const limitPhase = (milliseconds: number, refusal: Refusal): void => {
+      const resumeDeadline = deadline.pause();
+      const timer = setTimeout(() => this.#end(refusal), milliseconds);
+      endPhase = () => {
+        endPhase = undefined;
+        clearTimeout(timer);
+        resumeDeadline();
       };
-      const release = (): void => {
-        endPhase();
-        signal.removeEventListener("abort", onAbort);
-        this.#pending = undefined;
+    };
+    return new Promise<OutcomeOf<Sent>>((resolve, reject) => {
+      const onReply = (reply: Reply): void => {
+        endPhase?.();
+        if (reply.kind === "sealing") {
+          sealingEndsAt ??= performance.now() + limits.seal_timeout_ms;
+          limitPhase(Math.max(1, sealingEndsAt - performance.now()), sealingTimedOut(limits));
+        } else if (reply.kind === "done") resolve(reply.outcome as OutcomeOf<Sent>);
+        else if (reply.kind === "refused") reject(new Refusal(reply.code, reply.message, reply.details));
+        else if (reply.kind === "not compiled") reject(new NotCompiled(reply.message));
+        else if (reply.kind === "schema changed") reject(new SchemaChanged());
+        else if (reply.kind === "locked") reject(new FileLocked(this.#databaseFile));
       };
-      const stop = (refusal: Refusal): void => {
-        release();
-        this.#end("stopped");
-        reject(refusal);
-      };
-      const onAbort = (): void => stop(signal.reason);
-      const limitPhase = (milliseconds: number, refusal: Refusal): void => {
-        resumeDeadline = deadline.pause();
-        phaseTimer = setTimeout(() => stop(refusal), milliseconds);
-      };
-      const enter = ({ kind }: Phase): void => {
-        endPhase();
-        if (kind !== "sealing") return;
-        sealingEndsAt ??= performance.now() + limits.seal_timeout_ms;
-        limitPhase(Math.max(1, sealingEndsAt - performance.now()), sealingTimedOut(limits));
-      };
-
-      this.#pending = {
-        onReply: (reply) => {
-          if (reply.kind === "sealing" || reply.kind === "running") return enter(reply);
-          release();
-          if (reply.kind === "done") resolve(reply.outcome as Outcomes[Kind]);
-          else reject(toError(reply, this.#databaseFile));
-        },
-        onEnd: (cause) => stop(whyEnded(cause, limits)),
-      };
+      this.#pending = { onReply, onEnd: (cause) => reject(cause instanceof Refusal ? cause : whyEnded(cause, limits)) };
       // A new process says "running" when it takes its first job, so that its launch is not charged to the query.
       if (!this.#hasRun) limitPhase(LAUNCH_ALLOWANCE_MS, unavailable("A query process did not start in time."));
       this.#hasRun = true;
       signal.addEventListener("abort", onAbort);
       this.#child.send(job);
+    }).finally(() => {
+      endPhase?.();
+      signal.removeEventListener("abort", onAbort);
+      this.#pending = undefined;
     });
   }
 
@@ -144,24 +127,30 @@ export class QueryProcess {
     await this.#closed;
   }
 
-  #end(cause: string): void {
+  #end(cause: Refusal | string): void {
     this.#isAlive = false;
     this.#child.kill("SIGKILL");
     this.#pending?.onEnd(cause);
   }
 }
 
-function toError(reply: Exclude<Reply, Phase | { kind: "done" }>, file: string): Error {
-  if (reply.kind === "locked") return new FileLocked(file);
-  if (reply.kind === "refused") return new Refusal(reply.code, reply.message, reply.details);
-  return reply.kind === "not compiled" ? new NotCompiled(reply.message) : new SchemaChanged();
+class FileLocked extends Locked {
+  override readonly message = "The database is locked by a writer.";
+  override readonly details: RefusalDetails;
+
+  constructor(file: string) {
+    super();
+    this.details = {
+      hint: "Wait a moment and try again.",
+      forOwner: `${file}: database is locked, or is being written. See "The file" in docs/limits.md.`,
+    };
+  }
 }
 
 function whyEnded(cause: string, limits: Limits): Refusal {
   if (cause === OUT_OF_MEMORY) return outOfMemory(limits);
-  return cause === OUT_OF_TEMPORARY_SPACE
-    ? outOfTemporarySpace(limits)
-    : unavailable(`A query process was lost: ${cause}.`);
+  if (cause === OUT_OF_TEMPORARY_SPACE) return outOfTemporarySpace(limits);
+  return unavailable(`A query process was lost: ${cause}.`);
 }
 
 function outOfTemporarySpace({ max_temp_mb }: Limits): Refusal {

@@ -1,23 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
-import { ownerSqlOf, tracedReads } from "../../disclosure/disclosure.ts";
+import { type DisclosedTable, type Disclosure, ownerSqlOf, tracedReads } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import type { ErrorAt } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { Locked, type QueryRequest, type QueryResult, type Scope } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
-import type { Limits } from "../../policy/limits.ts";
-import { DEFAULT_LIMITS } from "../../policy/limits.ts";
+import { DEFAULT_LIMITS, type Limits } from "../../policy/limits.ts";
 import type { Engine, Twins } from "../engine.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
 import { TABLE_FUNCTIONS } from "./guard/allowed-functions.ts";
-import { type Job, NotCompiled, type Outcomes, type ScopeExcerpt } from "./messages.ts";
+import { type Job, NotCompiled, type OutcomeOf, type ScopeExcerpt } from "./messages.ts";
 import { QueryProcess } from "./query-process.ts";
 import { foldCase, possibleNames, tokenize } from "./tokens.ts";
 
-/** How long a lock is waited for by a call that others may be queueing behind, and by work on the schema. */
-const PATIENCE_MS = { yielding: 50, schema: 1000 };
+/** How long to wait for a lock: in a call that others may be queueing behind, and in work on the schema. */
+const LOCK_WAIT_MS = { yielding: 50, schema: 1000 };
 const LONGEST_PAUSE_MS = 50;
 
 /** The server's side of the SQLite engine. Queries run only in child processes. */
@@ -34,7 +32,7 @@ export class SqliteEngine implements Engine {
 
   async readSchema(known?: SourceSchema): Promise<SourceSchema> {
     const schema = await this.#onSchema({ kind: "schema", knownVersion: known?.version });
-    // A schema is read whole after a policy edit or a migration. Either ends every scope made before it.
+    // A whole schema is read only after a policy edit or a migration. Both make every earlier copy useless.
     if (schema) for (const child of this.#processes) child.dropCopies();
     return schema ?? (known as SourceSchema);
   }
@@ -53,9 +51,7 @@ export class SqliteEngine implements Engine {
     const behindViews = named.flatMap(tracedReads).flatMap((read) => disclosure.tables.find(read.relation) ?? []);
     const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behindViews])]) } as const;
     try {
-      return await patiently(yieldsToLocks ? PATIENCE_MS.yielding : deadline.limitMs, deadline, () =>
-        this.#run(job, request.limits, deadline),
-      );
+      return await this.#run(job, request.limits, deadline, yieldsToLocks ? LOCK_WAIT_MS.yielding : deadline.limitMs);
     } catch (error) {
       throw error instanceof NotCompiled ? explainCompileError(error.message, named, disclosure) : error;
     }
@@ -81,29 +77,39 @@ export class SqliteEngine implements Engine {
     await Promise.all(this.#processes.map((child) => child.close()));
   }
 
-  #onSchema<Kind extends Job["kind"]>(job: Job & { kind: Kind }): Promise<Outcomes[Kind]> {
+  #onSchema<Sent extends Job>(job: Sent): Promise<OutcomeOf<Sent>> {
     return Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) =>
-      patiently(PATIENCE_MS.schema, deadline, () => this.#run<Kind>(job, DEFAULT_LIMITS, deadline)),
+      this.#run(job, DEFAULT_LIMITS, deadline, LOCK_WAIT_MS.schema),
     );
   }
 
-  async #run<Kind extends Job["kind"]>(
-    job: Job & { kind: Kind },
+  /** Tries again while the file is locked. It stops short of the deadline, so that the caller hears of the lock. */
+  async #run<Sent extends Job>(
+    job: Sent,
     limits: Limits,
     deadline: Deadline,
-  ): Promise<Outcomes[Kind]> {
-    if (this.#isClosed) throw unavailable("The server is closing.");
-    deadline.signal.throwIfAborted();
-    const child = this.#idleProcess();
-    try {
-      return await child.run<Kind>(job, limits, deadline);
-    } finally {
-      // Replaced now, so that the next call does not wait for a launch.
-      if (!child.isAlive && !this.#isClosed) this.#idleProcess();
+    waitMs: number,
+  ): Promise<OutcomeOf<Sent>> {
+    let waitedMs = 0;
+    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+      if (this.#isClosed) throw unavailable("The server is closing.");
+      deadline.signal.throwIfAborted();
+      const child = this.#idleProcess();
+      try {
+        return await child.run(job, limits, deadline);
+      } catch (error) {
+        const hasTime = waitedMs < waitMs && deadline.remainingMs >= 2 * LONGEST_PAUSE_MS;
+        if (!(error instanceof Locked && hasTime)) throw error;
+      } finally {
+        // Replace a killed process now, so that the next call does not wait for a launch.
+        if (!child.isAlive && !this.#isClosed) this.#idleProcess();
+      }
+      await deadline.race(sleep(pauseMs));
+      waitedMs += pauseMs;
     }
   }
 
-  /** Always the first, so that calls made one after another find its masked copies. */
+  /** Always the first idle one, so that calls made one after another find its sealed copies. */
   #idleProcess(): QueryProcess {
     this.#processes = this.#processes.filter((child) => child.isAlive);
     const idle = this.#processes.find((child) => !child.isBusy);
@@ -111,25 +117,6 @@ export class SqliteEngine implements Engine {
     const launched = new QueryProcess(this.#file);
     this.#processes.push(launched);
     return launched;
-  }
-}
-
-/** Tries again while `attempt` meets a lock, but never into the deadline: the caller should hear of the lock. */
-async function patiently<Result>(
-  patienceMs: number,
-  deadline: Deadline,
-  attempt: () => Promise<Result>,
-): Promise<Result> {
-  let waitedMs = 0;
-  for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof Locked) || waitedMs >= patienceMs || deadline.remainingMs < 2 * LONGEST_PAUSE_MS)
-        throw error;
-    }
-    await deadline.race(sleep(pauseMs));
-    waitedMs += pauseMs;
   }
 }
 

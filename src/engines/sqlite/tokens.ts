@@ -1,5 +1,4 @@
-import type { Token } from "../../sql/tokens.ts";
-import { unquote } from "../../sql/tokens.ts";
+import { type Token, unquote } from "../../sql/tokens.ts";
 
 // Each alternative is one run of a character class, so no input makes it backtrack. An open quote runs to the end.
 const TOKEN = new RegExp(

@@ -4,7 +4,7 @@ import { messageOf, Refusal } from "../../../errors.ts";
 import { unavailable } from "../../../guard/refusals.ts";
 import { faultOf } from "../file/driver.ts";
 
-/** Words a failure of the file or the machine. SQLite's own text may name hidden tables, so only the owner gets it. */
+/** For a failure of the file or the machine. SQLite's own text may name hidden tables, so only the owner gets it. */
 export function describeFault(error: unknown, file: string): Refusal {
   const cause = `${file}: ${messageOf(error)}`;
   switch (faultOf(error)) {

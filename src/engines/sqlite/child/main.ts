@@ -1,13 +1,12 @@
 import { Refusal } from "../../../errors.ts";
 import { runQuery } from "../../../guard/pipeline.ts";
-import { SchemaChanged } from "../../../guard/query.ts";
+import { Locked, SchemaChanged } from "../../../guard/query.ts";
 import { shorten } from "../../../guard/row-collector.ts";
 import { DEFAULT_LIMITS } from "../../../policy/limits.ts";
 import { faultOf } from "../file/driver.ts";
-import { FileLocked } from "../file/file-locked.ts";
 import { findOwnerSqlFault } from "../guard/owner-sql.ts";
 import type { SqliteSession } from "../guard/session.ts";
-import { DROP_COPIES, type Job, NotCompiled, type Outcomes, type Reply } from "../messages.ts";
+import { DROP_COPIES, type Job, NotCompiled, type OutcomeOf, type Reply } from "../messages.ts";
 import { readSchema } from "../schema/read-schema.ts";
 import { describeFault } from "./faults.ts";
 import { SessionPool } from "./session-pool.ts";
@@ -26,11 +25,11 @@ const brief = (message: string): string => shorten(message, LONGEST_MESSAGE_BYTE
 const file = process.argv[2] as string;
 const send = (reply: Reply): void => void process.send?.(reply);
 const watch = startWatchdog();
-const sessions = new SessionPool(file, send);
+const sessions = new SessionPool(file, (kind) => send({ kind }));
 let lastQueryEndedAt = Number.NEGATIVE_INFINITY;
 let releaseTimer: NodeJS.Timeout | undefined;
 
-async function perform(job: Job, session: SqliteSession): Promise<Outcomes[Job["kind"]]> {
+async function perform(job: Job, session: SqliteSession): Promise<OutcomeOf<Job>> {
   const { source } = session;
   if (job.kind === "schema") return source.file.version === job.knownVersion ? null : readSchema(source);
   if (source.file.version !== job.scope.sourceVersion) throw new SchemaChanged();
@@ -39,16 +38,16 @@ async function perform(job: Job, session: SqliteSession): Promise<Outcomes[Job["
 
 async function answer(job: Job): Promise<Reply> {
   const [id, limits] = job.kind === "query" ? [job.scope.id, job.limits] : [SCHEMA_SESSION, DEFAULT_LIMITS];
-  // Work on the schema needs no room, so it pushes out no copy.
-  const room = job.kind === "query" ? limits.max_temp_mb : Number.POSITIVE_INFINITY;
+  // Work on the schema writes no temporary files, so no copy is dropped to make room for it.
+  const temporaryMb = job.kind === "query" ? limits.max_temp_mb : Number.POSITIVE_INFINITY;
   try {
-    const caps = { memoryMb: limits.max_memory_mb, temporaryMb: room };
-    const outcome = await sessions.read(id, room, (session) => watch(caps, () => perform(job, session)));
+    const caps = { memoryMb: limits.max_memory_mb, temporaryMb };
+    const outcome = await sessions.read(id, temporaryMb, (session) => watch(caps, () => perform(job, session)));
     return { kind: "done", outcome };
   } catch (error) {
     if (error instanceof SchemaChanged) return { kind: "schema changed" };
     if (error instanceof NotCompiled) return { kind: "not compiled", message: brief(error.message) };
-    if (error instanceof FileLocked || faultOf(error) === "locked") return { kind: "locked" };
+    if (error instanceof Locked || faultOf(error) === "locked") return { kind: "locked" };
     // After anything but a plain refusal, the connection's state is in doubt.
     if (!(error instanceof Refusal)) sessions.drop(id);
     const { code, message, details } = error instanceof Refusal ? error : describeFault(error, file);
@@ -62,7 +61,7 @@ async function handle(job: Job | typeof DROP_COPIES): Promise<void> {
   const isInBurst = performance.now() - lastQueryEndedAt < BURST_GAP_MS;
   const reply = await answer(job);
   if (job.kind === "query" && !job.dryRun && reply.kind !== "locked") lastQueryEndedAt = performance.now();
-  // While we have a WAL database open, its last writer cannot fold the `-wal` into it and remove it.
+  // While this process has a WAL database open, its last writer cannot fold the `-wal` into it and remove it.
   clearTimeout(releaseTimer);
   if (isInBurst) releaseTimer = setTimeout(() => sessions.releaseFile(), BURST_GAP_MS);
   else sessions.releaseFile();

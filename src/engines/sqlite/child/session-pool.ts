@@ -1,8 +1,8 @@
 import type { BigIntStats } from "node:fs";
 import { LRUCache } from "lru-cache";
+import { Locked } from "../../../guard/query.ts";
 import { Attachment } from "../file/attachment.ts";
 import { type Access, DatabaseFile } from "../file/database-file.ts";
-import { FileLocked } from "../file/file-locked.ts";
 import { SqliteSession } from "../guard/session.ts";
 import type { Announce } from "../messages.ts";
 import { temporaryMegabytes } from "./temporary-files.ts";
@@ -69,28 +69,28 @@ export class SessionPool {
       return session;
     };
     if (access !== "guest") return begin();
-    // The owner's application may have closed since we looked.
+    // The owner's application may have closed the database, and removed its `-wal`, since `access` was chosen.
     return begin().finally(() => {
       if (!this.#file.removeStrayFiles(stats) && this.#file.access(stats) === "guest") return;
       this.releaseFile();
-      throw new FileLocked(this.#file.path);
+      throw new Locked();
     });
   }
 
-  /** Pages that change under a reader can show anything, so neither a row nor an error nor a copy of them is kept. */
+  /** Without a lock, a write during the read can garble it. Its rows, errors and copies are then all thrown away. */
   #unlessWritten<Result>(id: string, read: () => Promise<Result>): Promise<Result> {
     const before = this.#file.markOfMainFile();
-    if (before === undefined) throw new FileLocked(this.#file.path);
+    if (before === undefined) throw new Locked();
     return read().finally(() => {
       // SQLite never looks at an immutable file again.
       this.releaseFile();
       if (this.#file.markOfMainFile() === before) return;
       this.drop(id);
-      throw new FileLocked(this.#file.path);
+      throw new Locked();
     });
   }
 
-  /** Other scopes' copies give way, oldest first, so that they never take more than half of the cap from this one. */
+  /** Drops other scopes' copies, oldest first, until half of the cap on temporary files is free. */
   #makeRoomFor(session: SqliteSession, maxTempMb: number): void {
     this.#previous?.source.file.releaseMemory();
     this.#previous = session;

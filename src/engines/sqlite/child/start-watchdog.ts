@@ -11,7 +11,7 @@ type Watch = <Result>(caps: { memoryMb: number; temporaryMb: number }, work: () 
 
 const LARGEST_CAP = 2 ** 31 - 1;
 
-/** Starts the thread that can end this process in the middle of a statement. Returns what runs work under its eye. */
+/** Starts the thread that can end this process during a statement. Returns a function that runs work under caps. */
 export function startWatchdog(): Watch {
   const capsMb = new Int32Array(new SharedArrayBuffer(8));
   const workerData: WatchdogData = { capsMb, parentId: process.ppid };

@@ -28,9 +28,9 @@ for (;;) {
   Atomics.wait(capsMb, 0, 0);
   Atomics.wait(neverSignalled, 0, 0, POLL_MS);
   if (process.ppid !== parentId) break;
-  const lastWords = passedCap();
-  if (!lastWords) continue;
-  writeSync(1, lastWords);
+  const reasonForEnding = passedCap();
+  if (!reasonForEnding) continue;
+  writeSync(1, reasonForEnding);
   break;
 }
 process.kill(process.pid, "SIGKILL");

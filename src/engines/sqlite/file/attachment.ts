@@ -1,13 +1,10 @@
 import { createHash } from "node:crypto";
 import type { BigIntStats } from "node:fs";
-import type { StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../../guard/refusals.ts";
 import { foldCase } from "../tokens.ts";
-import type { Access } from "./database-file.ts";
-import { DatabaseFile } from "./database-file.ts";
-import type { Database } from "./driver.ts";
-import { faultOf, openEmptyDatabase, prepareCommand, rowsOf, unguessableName } from "./driver.ts";
+import { type Access, DatabaseFile } from "./database-file.ts";
+import { type Database, faultOf, openEmptyDatabase, prepareCommand, rowsOf, unguessableName } from "./driver.ts";
 
 const SMALLEST_PAGE_BYTES = 512n;
 const CACHE_KIB = 32_000;
@@ -44,7 +41,6 @@ export class Attachment {
   /** The case-folded tables for which the planner has loaded statistics. */
   readonly analysed: ReadonlySet<string>;
   readonly #file: DatabaseFile;
-  readonly #statements: Record<"begin" | "end" | "schemaVersion" | "dataVersion", StatementSyncInstance>;
   #seen: Seen;
   #isAttached = true;
   #dataVersion = 0;
@@ -77,13 +73,6 @@ export class Attachment {
     for (const schema of ["main", "temp"]) database.exec(`PRAGMA ${schema}.cache_size = -${CACHE_KIB}`);
     // A copy that is built again passes through the journal, so that must be a file.
     database.exec("PRAGMA temp.journal_mode = TRUNCATE; PRAGMA query_only = ON");
-    this.#statements = {
-      begin: prepareCommand(database, "BEGIN"),
-      // The source is read-only, so this commits nothing but views and copies in `temp`.
-      end: prepareCommand(database, "COMMIT"),
-      schemaVersion: database.prepare(`PRAGMA ${schemaName}.schema_version`),
-      dataVersion: database.prepare(`PRAGMA ${schemaName}.data_version`),
-    };
     this.#seen = this.#beginReading(stats);
     this.#checkLength(stats.size);
     const entries = this.#readCatalog();
@@ -122,7 +111,8 @@ export class Attachment {
 
   /** An open transaction would block the owner's writers. */
   end(): void {
-    if (this.database.isTransaction) this.#statements.end.run();
+    // The source is read-only, so this commits nothing but views and copies in `temp`.
+    if (this.database.isTransaction) this.database.exec("COMMIT");
   }
 
   close(): void {
@@ -149,7 +139,7 @@ export class Attachment {
     attach(this.database, this.#file, access, this.schemaName);
     this.#isAttached = true;
     this.#seen = this.#beginReading(stats);
-    // One mark is from before the last transaction and one from inside this one, so they span both.
+    // One mark was taken before the last transaction and one inside this one, so a write between them cannot be missed.
     if (mark === undefined || mark !== this.#file.mark()) {
       this.#dataVersion++;
       if (hashOf(this.#readCatalog()) !== this.version) return false;
@@ -161,13 +151,12 @@ export class Attachment {
 
   #beginReading(stats: BigIntStats): Seen {
     const mark = this.#file.mark();
-    this.#statements.begin.run();
-    return {
-      stats,
-      mark,
-      schemaVersion: this.#statements.schemaVersion.get().schema_version,
-      dataVersion: this.#statements.dataVersion.get().data_version,
-    };
+    this.database.exec("BEGIN");
+    return { stats, mark, schemaVersion: this.#pragma("schema_version"), dataVersion: this.#pragma("data_version") };
+  }
+
+  #pragma(name: string): number {
+    return this.database.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
   }
 
   #readAnalysed(): Set<string> {
@@ -179,9 +168,7 @@ export class Attachment {
 
   /** SQLite notices missing pages, but reads the missing end of the last one as zeros, and rows vanish silently. */
   #checkLength(size: bigint): void {
-    if (size % SMALLEST_PAGE_BYTES === 0n) return;
-    const pragma = (name: string): number => this.database.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
-    if (size < pragma("page_count") * pragma("page_size"))
+    if (size % SMALLEST_PAGE_BYTES !== 0n && size < this.#pragma("page_count") * this.#pragma("page_size"))
       throw unavailable(`${this.#file.path}: the file is truncated.`);
   }
 
@@ -213,7 +200,7 @@ function attach(database: Database, file: DatabaseFile, access: Access, schemaNa
   database.exec(`PRAGMA ${schemaName}.cache_size = -${CACHE_KIB}; PRAGMA ${schemaName}.mmap_size = ${mapped}`);
 }
 
-/** The driver really closes only once its statements are collected, so the lock, the file and `temp` go first. */
+/** The driver closes only once its statements are garbage-collected, so release the lock, the file and `temp` first. */
 function closeAttached(database: Database, schemaName: string): void {
   try {
     if (database.isTransaction) database.exec("ROLLBACK");
@@ -221,7 +208,7 @@ function closeAttached(database: Database, schemaName: string): void {
   } catch {
     // The file may not be attached.
   }
-  // The driver never lets go of an authorizer, and ours leads to the statements.
+  // The driver holds on to an authorizer for good, which would keep the whole connection in memory.
   database.setAuthorizer(null);
   database.close();
 }

@@ -71,16 +71,17 @@ export class DatabaseFile {
   }
 
   /**
-   * SQLite creates a `-wal` even for a guest, if the owner's application removes its own just as we open it. That one
-   * holds nothing, and never will: only we can write to it, and we cannot write to the database. True if there was one.
+   * SQLite creates a `-wal` even for a guest, if the owner's application removes its own at that moment. Removing it
+   * is safe: it is empty, only this user can write to it, and this user cannot write to the database.
+   * True if there was one.
    */
   removeStrayFiles({ mode }: BigIntStats): boolean {
-    const isOnlyOurs = (stats: BigIntStats | undefined): boolean =>
+    const isPrivate = (stats: BigIntStats | undefined): boolean =>
       stats !== undefined && Number(stats.uid) === process.geteuid?.() && ((stats.mode | mode) & 0o022n) === 0n;
     const [wal, index] = [this.#beside("-wal"), this.#beside("-shm")];
     const walStats = statOf(wal);
-    if (walStats?.size !== 0n || !isOnlyOurs(walStats)) return false;
-    if (isOnlyOurs(statOf(index))) rmSync(index, { force: true });
+    if (walStats?.size !== 0n || !isPrivate(walStats)) return false;
+    if (isPrivate(statOf(index))) rmSync(index, { force: true });
     rmSync(wal, { force: true });
     return true;
   }

@@ -47,7 +47,7 @@ export function unguessableName(): string {
   return `_${randomBytes(12).toString("hex")}`;
 }
 
-/** For `run`, which reports the connection's last rowid. Driver 2 throws if a number cannot hold that. */
+/** For `run`, which returns the last rowid. Version 2 of the driver throws if that is too large for a number. */
 export function prepareCommand(database: Database, sql: string): StatementSyncInstance {
   const statement = database.prepare(sql);
   statement.setReadBigInts(true);

@@ -1,7 +1,7 @@
 import type { MaskSql } from "../../../masks/mask.ts";
 import { quoteText } from "../dialect.ts";
 
-export interface Raw {
+interface Raw {
   /** The column's quoted name. */
   readonly raw: string;
   readonly pseudonymFunction: string;
@@ -12,8 +12,8 @@ const unlessBlob = (raw: string, sql: string): string =>
   asText(`CASE WHEN typeof(${raw}) NOT IN ('null', 'blob') THEN ${sql} END`);
 
 /**
- * Each that reads its column is wrapped in a CAST. That gives it the same affinity in place and in a copy, and keeps the
- * planner from using an index on the raw column for it.
+ * Each mask that reads its column is wrapped in a CAST. That gives it the same affinity in place and in a copy, and
+ * keeps the planner from using an index on the raw column for it.
  */
 export const SQLITE_MASKS: MaskSql<Raw> = {
   hide: () => "NULL",

@@ -7,9 +7,10 @@ import { closeNames, closingKeepsMeaning, hasOpenNames } from "./open-names.ts";
 import type { Openable } from "./plan-check.ts";
 import { inlinedSelect, liveSelect } from "./projection.ts";
 import type { Demand, Route } from "./routes.ts";
-import { SealedCopy } from "./sealed-copy.ts";
+import { type SealedCopy, sealCopy } from "./sealed-copy.ts";
 import type { Source } from "./source.ts";
-import { type Btree, readStorage, type Storage } from "./storage.ts";
+import { type Btree, readStorage, type Storage, type StoredTable } from "./storage.ts";
+import type { Variables } from "./variables.ts";
 
 /** Keeps, on one connection, a temporary view under each disclosed table's name. `temp` is searched first. */
 export class MaskedViews {
@@ -34,9 +35,9 @@ export class MaskedViews {
     return storage;
   };
 
-  /** False when the owner's SQL for this table needs an open name. It may then run only to fill a copy, far from any caller's. */
+  /** False when the owner's SQL for this table needs an open name. It may then run only to fill a copy. */
   readonly canShowInPlace = (table: DisclosedTable): boolean => {
-    const verdict = this.#canShowInPlace.get(table.name) ?? this.#survivesClosing(table);
+    const verdict = this.#canShowInPlace.get(table.name) ?? this.#survivesClosing(this.#stored(table));
     this.#canShowInPlace.set(table.name, verdict);
     return verdict;
   };
@@ -55,29 +56,31 @@ export class MaskedViews {
     const sourceBtrees = new Map<number, Btree>();
     const copyRootPages = new Set<number>();
     for (const [{ table, needsCopy }, route] of routes) {
-      const storage = this.storageOf(table);
-      if (route === "inlined") this.#show(table, inlinedSelect(table, this.#source, storage, needsCopy));
+      const stored = this.#stored(table);
+      if (route === "inlined") this.#show(table, inlinedSelect(stored, needsCopy));
       else if (route === "sealed") {
         const copy = this.#copies.get(table.name) as SealedCopy;
         fresh.add(table.name);
         this.#show(table, copy.select);
         for (const rootPage of copy.rootPages) copyRootPages.add(rootPage);
       } else {
-        this.#show(table, liveSelect(table, this.#source, storage, route === "live"));
-        for (const [rootPage, btree] of storage.btrees) sourceBtrees.set(rootPage, btree);
+        this.#show(table, liveSelect(stored, route === "live"));
+        for (const [rootPage, btree] of stored.storage.btrees) sourceBtrees.set(rootPage, btree);
       }
     }
     for (const table of job.scope.tables) if (!this.#shown.has(table.name)) this.#show(table, this.#placeholder);
     return { sourceBtrees, copyRootPages, tableFunctions: this.#source.tableFunctions };
   }
 
-  #survivesClosing(table: DisclosedTable): boolean {
-    const [source, storage] = [this.#source, this.storageOf(table)];
-    const select =
-      table.kind === "view" ? inlinedSelect(table, source, storage) : liveSelect(table, source, storage, false);
+  #stored(table: DisclosedTable): StoredTable {
+    return { table, source: this.#source, storage: this.storageOf(table) };
+  }
+
+  #survivesClosing(stored: StoredTable): boolean {
+    const select = stored.table.kind === "view" ? inlinedSelect(stored) : liveSelect(stored, false);
     if (!hasOpenNames(select)) return true;
-    source.changeTemp(() => this.#hideAll());
-    return closingKeepsMeaning(source.database, select);
+    this.#source.changeTemp(() => this.#hideAll());
+    return closingKeepsMeaning(this.#source.database, select);
   }
 
   /** Invariant: a caller's query reaches the owner's SQL only through these views, and none holds an open name. */
@@ -100,8 +103,8 @@ export class MaskedViews {
     for (const name of [...this.#shown.keys()]) this.#hide(name);
   }
 
-  #seal(tables: readonly DisclosedTable[], variables: Readonly<Record<string, string>>): void {
-    this.#announce({ kind: "sealing" });
+  #seal(tables: readonly DisclosedTable[], variables: Variables): void {
+    this.#announce("sealing");
     this.#source.changeTemp(() => {
       this.#hideAll();
       for (const table of tables) {
@@ -110,12 +113,12 @@ export class MaskedViews {
         this.#copies.set(table.name, this.#copyOf(table, variables));
       }
     });
-    this.#announce({ kind: "running" });
+    this.#announce("running");
   }
 
-  #copyOf(table: DisclosedTable, variables: Readonly<Record<string, string>>): SealedCopy {
+  #copyOf(table: DisclosedTable, variables: Variables): SealedCopy {
     try {
-      return new SealedCopy(this.#source, table, this.storageOf(table), variables);
+      return sealCopy(this.#stored(table), variables);
     } catch (error) {
       if (!isStatementFault(error)) throw error;
       // The owner's SQL ran over raw values, and SQLite's message may quote one.

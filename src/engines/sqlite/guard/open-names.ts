@@ -11,9 +11,13 @@ import { programOf } from "./program.ts";
 /** SQLite parses these to the same nodes as the two words, so `IS TRUE` keeps its meaning. */
 const TRUTH = { true: "(0 NOT IN ())", false: "(0 IN ())" };
 
+/** A "word" in backticks, where it can only be a name. Undefined for any other token. */
+export function asNameOnly(token: Token): string | undefined {
+  return token.text.startsWith('"') ? quoteName(unquote(token)) : undefined;
+}
+
 function closedForm(token: Token): string | undefined {
-  if (token.text.startsWith('"')) return quoteName(unquote(token));
-  return isWord(token, "true", "false") ? TRUTH[foldCase(token.text) as keyof typeof TRUTH] : undefined;
+  return isWord(token, "true", "false") ? TRUTH[foldCase(token.text) as keyof typeof TRUTH] : asNameOnly(token);
 }
 
 export function hasOpenNames(sql: string): boolean {

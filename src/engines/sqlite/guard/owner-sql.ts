@@ -1,19 +1,18 @@
 import { constants } from "@photostructure/sqlite";
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
 import { didYouMean } from "../../../nearest-name.ts";
-import { isWord, replaceTokens, unquote } from "../../../sql/tokens.ts";
-import { quoteName } from "../dialect.ts";
+import { isWord, replaceTokens } from "../../../sql/tokens.ts";
 import { isStatementFault } from "../file/driver.ts";
 import type { OwnerSqlFault } from "../messages.ts";
 import { possibleNames, tokenize } from "../tokens.ts";
-import { ATTACHED, opensBtree, programOf } from "./program.ts";
+import { asNameOnly } from "./open-names.ts";
+import { ATTACHED, opensBtree, opensVirtualTable, programOf } from "./program.ts";
 import type { Authorizer, Source } from "./source.ts";
 
 /** A row filter or computed column, ready to embed. A misspelt "name" must fail, not become a string that passes. */
 export function ownerExpression(sql: string): string {
-  return `(${replaceTokens(sql, tokenize, (token) => (token.text.startsWith('"') ? quoteName(unquote(token)) : undefined))}\n)`;
+  return `(${replaceTokens(sql, tokenize, asNameOnly)}\n)`;
 }
 
 export function hasSubquery(sql: string): boolean {
@@ -21,7 +20,7 @@ export function hasSubquery(sql: string): boolean {
   return tokens.some((token, at) => isWord(token, "select") || (isWord(token, "in") && tokens[at + 1]?.text !== "("));
 }
 
-/** Compiles each filter and computed column against the source. `source` must have no views of ours in it. */
+/** Compiles each filter and computed column against the source. `source` must have no masked views in it. */
 export function findOwnerSqlFault(source: Source, tables: readonly DisclosedTable[]): OwnerSqlFault | null {
   for (const { table, sql, path } of tables.flatMap(ownerSqlOf)) {
     const cause = faultIn(source, table, sql);
@@ -41,10 +40,7 @@ function connectionStateIn(source: Source, select: string): string | undefined {
   };
   const program = source.authorizedBy(listen, () => programOf(source.database, select));
   if (program.some(([, opcode, , , database]) => opensBtree(opcode) && database !== ATTACHED)) return "sqlite_schema";
-  const opensVirtualTable = program.some(
-    ([, opcode, , , , p4]) => opcode === "VOpen" && !source.tableFunctions.has(p4),
-  );
-  const names = opensVirtualTable ? [...possibleNames(tokenize(select))] : [];
+  const names = opensVirtualTable(program, source.tableFunctions) ? [...possibleNames(tokenize(select))] : [];
   return found ?? names.find((name) => /^(pragma_|dbstat$)/.test(name) && !source.catalog.has(name));
 }
 

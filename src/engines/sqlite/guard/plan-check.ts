@@ -1,5 +1,5 @@
 import { Refusal } from "../../../errors.ts";
-import { ATTACHED, type Instruction, opensBtree, TEMP, writes } from "./program.ts";
+import { ATTACHED, type Instruction, opensBtree, opensVirtualTable, TEMP, writes } from "./program.ts";
 import type { Btree } from "./storage.ts";
 
 /** Everything that a statement may open. */
@@ -10,18 +10,16 @@ export interface Openable {
 }
 
 /**
- * The last gate, on the very program that will run. Refuses one that writes or opens anything else. Returns the live
+ * The last check, on the very program that will run. Refuses one that writes or opens anything else. Returns the live
  * tables whose rows would come in an order that hidden values decide.
  */
 export function checkPlan(program: readonly Instruction[], openable: Openable): Set<string> {
+  if (program.some(writes) || opensVirtualTable(program, openable.tableFunctions)) throw outsideDisclosure();
   const exposed = new Set<string>();
   const cursors = new Map<number, Btree>();
   let automaticIndex: number | undefined;
 
-  for (const [at, instruction] of program.entries()) {
-    const [, opcode, p1, p2, p3, p4] = instruction;
-    if (writes(instruction) || (opcode === "VOpen" && !openable.tableFunctions.has(p4))) throw outsideDisclosure();
-
+  for (const [at, [, opcode, p1, p2, p3]] of program.entries()) {
     if (opensBtree(opcode) && !(p3 === TEMP && openable.copyRootPages.has(p2))) {
       const btree = p3 === ATTACHED ? openable.sourceBtrees.get(p2) : undefined;
       if (!btree) throw outsideDisclosure();

@@ -27,6 +27,11 @@ export function opensBtree(opcode: string): boolean {
   return opcode === "OpenRead" || opcode === "ReopenIdx";
 }
 
+/** Other than one of `tableFunctions`. */
+export function opensVirtualTable(program: readonly Instruction[], tableFunctions: ReadonlySet<unknown>): boolean {
+  return program.some(([, opcode, , , , p4]) => opcode === "VOpen" && !tableFunctions.has(p4));
+}
+
 export function writes([, opcode, , p2]: Instruction): boolean {
   return opcode === "OpenWrite" || opcode === "Vacuum" || (opcode === "Transaction" && p2 !== 0);
 }

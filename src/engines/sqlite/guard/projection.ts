@@ -1,45 +1,44 @@
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
-import type { ColumnWriter } from "../../../guard/column-sql.ts";
+import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import { columnSql } from "../../../guard/column-sql.ts";
 import { isWord, withDepth } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
 import { foldCase, tokenize } from "../tokens.ts";
-import type { Raw } from "./mask-sql.ts";
 import { SQLITE_MASKS } from "./mask-sql.ts";
 import { ownerExpression } from "./owner-sql.ts";
-import type { Source } from "./source.ts";
-import type { Storage } from "./storage.ts";
+import type { StoredTable } from "./storage.ts";
 import { viewOrder } from "./view-order.ts";
 
 const MOST_ARGUMENTS = 1000;
 
-export function columnWriter({ pseudonymFunction }: Source, { uncollatable }: Storage): ColumnWriter<Raw> {
-  return {
+export function projectColumn({ source, storage }: StoredTable, column: DisclosedColumn): string {
+  return columnSql(column, {
     masks: SQLITE_MASKS,
-    rawOf: ({ name }) => ({ raw: quoteName(name), pseudonymFunction }),
-    public: ({ name }) => quoteName(name) + (uncollatable.has(name) ? " COLLATE BINARY" : ""),
+    rawOf: ({ name }) => ({ raw: quoteName(name), pseudonymFunction: source.pseudonymFunction }),
+    public: ({ name }) => quoteName(name) + (storage.uncollatable.has(name) ? " COLLATE BINARY" : ""),
     computed: ownerExpression,
-  };
+  });
 }
 
 /** The masked table, read in place. It has no WHERE: a caller's predicate could run before it, on a hidden row. */
-export function liveSelect(table: DisclosedTable, source: Source, storage: Storage, useIndexes: boolean): string {
-  const columns = table.columns.map((column) => columnSql(column, columnWriter(source, storage)));
+export function liveSelect(stored: StoredTable, useIndexes: boolean): string {
+  const { table, source } = stored;
+  const columns = table.columns.map((column) => projectColumn(stored, column));
   return `SELECT ${columns} FROM ${source.schemaName}.${table.sqlName}${useIndexes ? "" : " NOT INDEXED"}`;
 }
 
-/** The masked view, with its own SELECT inside, where the tables it names are our masked ones. */
-export function inlinedSelect(view: DisclosedTable, source: Source, storage: Storage, isLookedUp = false): string {
+/** The masked view, with its own SELECT inside, where the tables it names are the masked views. */
+export function inlinedSelect(stored: StoredTable, isLookedUp = false): string {
+  const { table: view, source } = stored;
   const definition = source.catalog.get(foldCase(view.name))?.sql ?? "";
   const tokens = withDepth(tokenize(definition));
   const body = tokens[tokens.findIndex((token) => token.depth === 0 && isWord(token, "as")) + 1];
   const last = tokens.at(-1);
   const select = definition.slice(body?.start, (last?.start ?? 0) + (last?.text.length ?? 0));
-  const stored = view.columns.filter(({ computed }) => computed === undefined).map(({ name }) => quoteName(name));
-  const columns = view.columns.map((column) => columnSql(column, columnWriter(source, storage)));
+  const ownColumns = view.columns.filter(({ computed }) => computed === undefined).map(({ name }) => quoteName(name));
+  const columns = view.columns.map((column) => projectColumn(stored, column));
   const { schemaName: inner } = source;
   const named = columns.map((sql, at) => ({ sql: `${sql} AS ${inner}_${at}`, name: `${inner}_${at}`, type: "" }));
-  const masked = `WITH ${inner} (${stored}) AS (${select}) SELECT ${named.map(({ sql }) => sql)} FROM ${inner} AS ${view.sqlName}`;
+  const masked = `WITH ${inner} (${ownColumns}) AS (${select}) SELECT ${named.map(({ sql }) => sql)} FROM ${inner} AS ${view.sqlName}`;
   // The OFFSET keeps the rows whole, so that SQLite can index a derived column of them for a join.
   if (!view.sealed) return isLookedUp ? `${masked} LIMIT -1 OFFSET 0` : masked;
   // Sorted as a copy would be. A copy would run the view on the source's tables, where an index may decide its values.

@@ -6,7 +6,15 @@ import { quoteName } from "../dialect.ts";
 import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "../file/driver.ts";
 import { NotCompiled } from "../messages.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
-import { type Instruction, MAIN, opensBtree, programOf, tableFunctionAddresses, writes } from "./program.ts";
+import {
+  type Instruction,
+  MAIN,
+  opensBtree,
+  opensVirtualTable,
+  programOf,
+  tableFunctionAddresses,
+  writes,
+} from "./program.ts";
 import type { Authorizer } from "./source.ts";
 import type { Storage } from "./storage.ts";
 
@@ -27,7 +35,7 @@ export interface StandInBtree {
 }
 
 /**
- * The first gate: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
+ * The first check: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
  * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view.
  */
 export class Rehearsal {
@@ -64,11 +72,11 @@ export class Rehearsal {
       throw this.#refusal ?? new NotCompiled(messageOf(error));
     }
     if (columns.length === 0 || program.some(writes)) throw notASelect();
+    if (opensVirtualTable(program, this.#tableFunctions)) throw catalogRefused();
 
-    // The authorizer hears nothing of a table that is only joined with NATURAL or USING. The program shows it.
+    // The authorizer is not told of a table that is only joined with NATURAL or USING. The program shows it.
     const cursors = new Map<number, StandInBtree>();
-    for (const [, opcode, cursor, rootPage, database, virtualTable] of program) {
-      if (opcode === "VOpen" && !this.#tableFunctions.has(virtualTable)) throw catalogRefused();
+    for (const [, opcode, cursor, rootPage, database] of program) {
       if (!opensBtree(opcode)) continue;
       const btree = database === MAIN ? this.#btrees.get(rootPage) : undefined;
       if (!btree) throw catalogRefused();
@@ -79,7 +87,7 @@ export class Rehearsal {
   }
 
   close(): void {
-    // The driver never lets go of an authorizer, and so would keep this object for good.
+    // The driver holds on to an authorizer for good, which would keep this object in memory.
     this.#database.setAuthorizer(null);
     this.#database.close();
   }

@@ -1,7 +1,7 @@
 import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
+import type { ColumnUse } from "../masked-use.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
-import type { ColumnUse } from "./masked-use.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
 import type { Source } from "./source.ts";
@@ -46,12 +46,8 @@ export function demandsOf(
   const behindViews = new Set(inlined.flatMap((view) => tracedReads(view).map(({ relation }) => relation)));
   const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
   // The rehearsal does not look inside a view, so any condition anywhere may be a look-up.
-  const mayLookUp = [
-    tokens,
-    ...[...inlined.map(({ name }) => name), ...behindViews].map((name) => source.viewTokens(name)),
-  ]
-    .flat()
-    .some((token) => isWord(token, "where", "join"));
+  const viewTokens = [...inlined.map(({ name }) => name), ...behindViews].flatMap((name) => source.viewTokens(name));
+  const mayLookUp = [...tokens, ...viewTokens].some((token) => isWord(token, "where", "join"));
 
   const isLookUp = ({ column, kinds }: ColumnUse): boolean =>
     kinds.has("join key") || (column.mask?.kind === "pseudonym" && kinds.has("matched"));
@@ -63,25 +59,17 @@ export function demandsOf(
     if (!named && !isBehindView) return [];
     return {
       table,
-      // The rehearsal does not hear of columns that NATURAL or USING compare, nor of those a view's SELECT reads.
+      // The rehearsal is not told of columns that NATURAL or USING compare, nor of those a view's SELECT reads.
       columns: named && !joinsByName && !isBehindView ? named : new Set(table.columns.map(({ name }) => name)),
       needsIndex: (isBehindView && mayLookUp) || indexed.has(table.name),
       needsCopy: needCopies.has(table.name),
-      isInlined: table.kind === "view" && (isBehindView || inlined.includes(table)) && canInline(table, tables, source),
+      isInlined: canInline(table, tables, source),
     };
   });
 }
 
-export function firstRoute(
-  demand: Demand,
-  storage: Storage,
-  canShowInPlace: (table: DisclosedTable) => boolean,
-): Route {
-  const route = fastestRoute(demand, storage);
-  return route === "sealed" || canShowInPlace(demand.table) ? route : "sealed";
-}
-
-function fastestRoute(demand: Demand, storage: Storage): Route {
+/** The route to try first, provided that the table can be shown in place. */
+export function fastestRoute(demand: Demand, storage: Storage): Route {
   const { table } = demand;
   // Whatever the query: a copy runs the view on the source's tables, where a hidden index may decide its values.
   if (demand.isInlined) return "inlined";
@@ -95,7 +83,7 @@ export function saferRoute(route: Route, demand: Demand, storage: Storage): Rout
   return route === "live" && storage.obeysNotIndexed && !demand.needsIndex ? "unindexed" : "sealed";
 }
 
-/** A subquery of the owner's would find our masked views, not the source's tables, unless it runs while sealing. */
+/** A subquery of the owner's would find the masked views, not the source's tables, unless it runs while sealing. */
 function mustBeCopied({ rows, columns }: DisclosedTable): boolean {
   return rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
 }
@@ -124,7 +112,7 @@ function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], sour
   return tracedReads(view).every(({ relation, columns }) => {
     const table = tables.find(({ name }) => name === relation);
     if (!table || table.kind === "virtual" || table.rows !== undefined) return false;
-    // Our views have no rowid, and SQLite renames a view's column that is called true or false.
+    // The masked views have no rowid, and SQLite renames a view's column that is called true or false.
     const shown = new Set(table.columns.filter(isPublic).map(({ name }) => foldCase(name)));
     for (const name of ["true", "false"]) shown.delete(name);
     if (["rowid", "oid", "_rowid_"].some((name) => names.has(name) && !shown.has(name))) return false;

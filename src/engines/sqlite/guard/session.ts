@@ -1,24 +1,21 @@
 import { LRUCache } from "lru-cache";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Cell } from "../../../guard/query.ts";
-import type { Analysis, Plan, Session } from "../../../guard/session.ts";
-import { RunFailed } from "../../../guard/session.ts";
+import { type Analysis, type Plan, RunFailed, type Session } from "../../../guard/session.ts";
 import { pseudonymOf } from "../../../masks/pseudonym.ts";
 import type { Attachment } from "../file/attachment.ts";
-import type { BoundValue } from "../file/driver.ts";
-import { isStatementFault } from "../file/driver.ts";
+import { type BoundValue, isStatementFault } from "../file/driver.ts";
+import { findColumnUses } from "../masked-use.ts";
 import type { Announce, QueryJob } from "../messages.ts";
 import { copyNotes, quotedTextNotes } from "../notes.ts";
+import { checkNamesFit, withoutExcess } from "../result-size.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
-import { checkNamesFit, toBoundValue, toCell, withoutExcess } from "../values.ts";
-import { findColumnUses } from "./masked-use.ts";
+import { toBoundValue, toCell } from "../values.ts";
 import { MaskedViews } from "./masked-views.ts";
 import { checkPlan } from "./plan-check.ts";
-import type { Instruction } from "./program.ts";
-import { programOf } from "./program.ts";
+import { type Instruction, programOf } from "./program.ts";
 import { Rehearsal } from "./rehearsal.ts";
-import type { Demand, Route } from "./routes.ts";
-import { demandsOf, firstRoute, saferRoute } from "./routes.ts";
+import { type Demand, demandsOf, fastestRoute, type Route, saferRoute } from "./routes.ts";
 import { Source } from "./source.ts";
 import { checkShape } from "./statement-shape.ts";
 
@@ -84,9 +81,11 @@ export class SqliteSession implements Session<QueryJob> {
     this.#providePseudonyms(job.scope.pseudonymKey);
     const values = job.parameters.map(toBoundValue);
     const { storageOf, canShowInPlace } = this.#views;
-    const routes = new Map(
-      demands.map((demand) => [demand, firstRoute(demand, storageOf(demand.table), canShowInPlace)]),
-    );
+    const routes = new Map<Demand, Route>();
+    for (const demand of demands) {
+      const route = fastestRoute(demand, storageOf(demand.table));
+      routes.set(demand, route === "sealed" || canShowInPlace(demand.table) ? route : "sealed");
+    }
     const freshCopies = new Set<string>();
     for (;;) {
       const openable = this.#views.arrange(routes, job, freshCopies);

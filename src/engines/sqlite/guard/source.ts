@@ -1,8 +1,8 @@
 import { constants } from "@photostructure/sqlite";
 import type { Token } from "../../../sql/tokens.ts";
+import { quoteName } from "../dialect.ts";
 import type { Attachment } from "../file/attachment.ts";
-import type { Database } from "../file/driver.ts";
-import { unguessableName } from "../file/driver.ts";
+import { type Database, rowsOf, unguessableName } from "../file/driver.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
 import { tableFunctionAddresses } from "./program.ts";
@@ -30,6 +30,11 @@ export class Source {
     file.database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
   }
 
+  /** The rows of a pragma about one table or index. */
+  pragma<Row>(pragma: string, name: string): Row[] {
+    return rowsOf(this.database, `PRAGMA ${this.schemaName}.${pragma}(${quoteName(name)})`);
+  }
+
   /** The definition of a view. Empty for anything else. */
   viewTokens(name: string): Token[] {
     const entry = this.catalog.get(foldCase(name));
@@ -46,7 +51,7 @@ export class Source {
     }
   }
 
-  /** For the caller's SQL. A second gate only: SQLite reports no read for a column that a join names in USING. */
+  /** For the caller's SQL. Not enough alone: SQLite reports no read for a column that a join names in USING. */
   guarded<Result>(work: () => Result): Result {
     return this.authorizedBy(this.#onlyThroughViews, work);
   }

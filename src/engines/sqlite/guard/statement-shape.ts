@@ -7,8 +7,8 @@ const OTHER_STATEMENTS =
   "rollback savepoint truncate update vacuum";
 
 /**
- * Gives the right words for a statement that the rehearsal would turn away with a confusing error, and refuses the
- * tail that SQLite would silently ignore. Returns how many parameters the statement takes.
+ * Gives a clear refusal where the rehearsal would give a confusing error, and refuses a second statement,
+ * which SQLite would silently ignore. Returns how many parameters the statement takes.
  */
 export function checkShape(tokens: readonly Token[]): number {
   const isSemicolon = (token: Token): boolean => token.text === ";";

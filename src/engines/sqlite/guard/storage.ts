@@ -2,9 +2,8 @@ import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts
 import { messageOf } from "../../../errors.ts";
 import { isWord } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
-import { rowsOf } from "../file/driver.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
-import { programOf } from "./program.ts";
+import { type Instruction, programOf } from "./program.ts";
 import type { Source } from "./source.ts";
 
 const BUILT_IN_COLLATIONS = ["BINARY", "NOCASE", "RTRIM"];
@@ -36,11 +35,18 @@ export interface Storage {
   readonly publicIndexes: readonly (readonly IndexKey[])[];
   /**
    * A query that reads one of these case-folded columns may be planned by statistics of hidden values, so it must
-   * not be planned with the table's indexes at all. `always` also covers an index with a collation that we lack.
+   * not be planned with the table's indexes at all. `always` also covers an index with an unknown collation.
    */
   readonly unsafeToPlan: ReadonlySet<string> | "always";
-  /** Columns with a collation that we lack. */
+  /** Columns with an unknown collation. */
   readonly uncollatable: ReadonlySet<string>;
+}
+
+/** A disclosed table, with the connection that reads it and the way it is stored there. */
+export interface StoredTable {
+  readonly table: DisclosedTable;
+  readonly source: Source;
+  readonly storage: Storage;
 }
 
 type IndexRow = { name: string; origin: string; partial: number };
@@ -49,15 +55,13 @@ const ROWID = -1;
 const VIRTUAL_GENERATED = 2;
 
 export function readStorage(source: Source, table: DisclosedTable): Storage {
-  const pragma = <Row>(name: string, argument: string): Row[] =>
-    rowsOf<Row>(source.database, `PRAGMA ${source.schemaName}.${name}(${quoteName(argument)})`);
   const entryOf = (name: string) => source.catalog.get(foldCase(name));
   const masked = new Set(table.columns.filter(({ mask }) => mask).map(({ name }) => foldCase(name)));
   const positionsOfMasked = (fields: readonly { name: string | null }[]): Set<number> =>
     new Set(fields.flatMap(({ name }, at) => (name !== null && masked.has(foldCase(name)) ? at : [])));
 
-  const indexes = pragma<IndexRow>("index_list", table.name).map((index) => {
-    const fields = pragma<IndexField>("index_xinfo", index.name);
+  const indexes = source.pragma<IndexRow>("index_list", table.name).map((index) => {
+    const fields = source.pragma<IndexField>("index_xinfo", index.name);
     const keys = fields.filter(({ key }) => key);
     // For an expression or a WHERE clause: every name after the opening parenthesis.
     const definition = index.partial || keys.some(({ name }) => name === null) ? entryOf(index.name)?.sql : "";
@@ -72,10 +76,9 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
   });
 
   const primaryKey = table.columns.filter((column) => column.primaryKeyPosition > 0);
-  const isOrderHiddenByKey = primaryKey.some(({ mask }) => mask);
   const clustered = indexes.find(({ isTheTable }) => isTheTable);
   const rowidAlias = indexes.some(({ origin }) => origin === "pk") ? undefined : primaryKey[0];
-  const isOrderHidden = isOrderHiddenByKey && (clustered ?? rowidAlias) !== undefined;
+  const isOrderHidden = primaryKey.some(({ mask }) => mask) && (clustered ?? rowidAlias) !== undefined;
 
   const btrees = new Map<number, Btree>();
   const add = (name: string, hidden: boolean, fields: readonly { name: string | null }[]): void => {
@@ -83,7 +86,7 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
     if (!rootPage) return;
     btrees.set(rootPage, { table: table.name, isOrderHidden: hidden, hiddenFields: positionsOfMasked(fields) });
   };
-  const stored = pragma<{ name: string; hidden: number }>("table_xinfo", table.name);
+  const stored = source.pragma<{ name: string; hidden: number }>("table_xinfo", table.name);
   add(table.name, isOrderHidden, clustered?.fields ?? stored.filter(({ hidden }) => hidden !== VIRTUAL_GENERATED));
   for (const index of indexes) if (!index.isTheTable) add(index.name, index.isOrderHidden, index.fields);
 
@@ -120,18 +123,11 @@ function uncollatableColumns(source: Source, table: DisclosedTable): Set<string>
   return new Set(stored.filter((name) => collationsOf(source, relation, [quoteName(name)]) === undefined));
 }
 
-/** No pragma tells a column's collation, but a program that compares it does. Undefined if we lack one of them. */
+/** No pragma tells a column's collation, but a program that compares it does. Undefined if one is not built in. */
 export function collationsOf(source: Source, relation: string, columns: readonly string[]): string[] | undefined {
   try {
-    const program = programOf(source.database, `SELECT ${columns.map((name) => `max(${name}, '')`)} FROM ${relation}`);
-    // The relation's own comparisons come before ours, or after the result if they are constant.
-    const named = program
-      .slice(
-        0,
-        program.findLastIndex(([, opcode]) => opcode === "ResultRow"),
-      )
-      .filter(([, opcode]) => opcode === "CollSeq")
-      .slice(-columns.length);
+    const expressions = columns.map((name) => `max(${name}, '')`);
+    const named = instructionForEach(source, relation, expressions, "CollSeq");
     return named.map(
       ([, , , , , name]) => BUILT_IN_COLLATIONS.find((collation) => String(name).startsWith(collation)) ?? "BINARY",
     );
@@ -144,13 +140,16 @@ export function collationsOf(source: Source, relation: string, columns: readonly
 const AFFINITY_BITS = 0x47;
 const TEXT_AFFINITY = 0x42;
 
-/** Whether each column gives way when it is compared with TEXT. One without an affinity does; one without a type does not. */
+/** Whether each column is converted when compared with TEXT. One without an affinity is; one without a type is not. */
 export function areComparedAsText(source: Source, relation: string, columns: readonly string[]): boolean[] {
-  const comparisons = columns.map((name) => `${name} COLLATE BINARY = CAST('' AS TEXT)`);
-  const program = programOf(source.database, `SELECT ${comparisons} FROM ${relation}`);
-  const end = program.findLastIndex(([, opcode]) => opcode === "ResultRow");
-  return program
-    .filter(([, opcode], at) => at < end && opcode === "Eq")
-    .slice(-columns.length)
-    .map(([, , , , , , flags]) => (flags & AFFINITY_BITS) === TEXT_AFFINITY);
+  const expressions = columns.map((name) => `${name} COLLATE BINARY = CAST('' AS TEXT)`);
+  const comparisons = instructionForEach(source, relation, expressions, "Eq");
+  return comparisons.map(([, , , , , , flags]) => (flags & AFFINITY_BITS) === TEXT_AFFINITY);
+}
+
+/** The `opcode` that each expression compiles to. The relation's own come earlier, or after the result if constant. */
+function instructionForEach(source: Source, relation: string, expressions: string[], opcode: string): Instruction[] {
+  const program = programOf(source.database, `SELECT ${expressions} FROM ${relation}`);
+  const end = program.findLastIndex(([, each]) => each === "ResultRow");
+  return program.filter(([, each], at) => at < end && each === opcode).slice(-expressions.length);
 }

@@ -1,4 +1,5 @@
 import { Refusal } from "../../../errors.ts";
+import type { Scope } from "../../../guard/query.ts";
 import type { BoundValue } from "../file/driver.ts";
 import { Comparisons, type Span } from "./comparisons.ts";
 import type { Source } from "./source.ts";
@@ -6,7 +7,7 @@ import type { Source } from "./source.ts";
 // A variable arrives as text, and SQLite ranks all text above all numbers. So one that spells a number is compared as
 // a number with numbers and as text with text. Where the SQL does not show which is meant, every reading must agree.
 
-type Variables = Readonly<Record<string, string>>;
+export type Variables = Scope["variables"];
 
 /** A parameter that is bound as text, but may be meant as a number. */
 interface Doubt {
@@ -15,7 +16,7 @@ interface Doubt {
   readonly number: bigint | number;
 }
 
-/** Each doubles the readings to try. */
+/** Each doubt doubles the number of readings to try. */
 const MOST_DOUBTS = 6;
 const NUMBER = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 /** Other spellings, such as 007 or 12e4, are codes unless they are ranked against a number. */
@@ -32,8 +33,8 @@ export function bindVariables(
   const doubts: Doubt[] = [];
   const bind = (value: BoundValue): string => `?${values.push(value)}`;
   const written = tokens.map(({ text }) => text);
-  // Only the type of an operand's copy is asked, which its own variables hardly change.
-  const typeOf = ([first, last]: Span): string =>
+  // Repeats an operand inside typeof(). Its own variables are bound simply, since they hardly affect its type.
+  const repeated = ([first, last]: Span): string =>
     tokens
       .slice(first, last + 1)
       .map(({ kind, text }) => {
@@ -49,11 +50,8 @@ export function bindVariables(
     const text = variables[name] as string;
     const use = comparisons.useAt(at);
     const asText = bind(text);
-    const replace = (replacement: string): void => {
-      written[at] = replacement;
-    };
     if (use.kind === "text" || !(use.kind === "order" ? NUMBER : PLAIN_NUMBER).test(text)) {
-      replace(asText);
+      written[at] = asText;
       continue;
     }
     const number = numberIn(text);
@@ -61,25 +59,26 @@ export function bindVariables(
       doubts.push({ name, index: values.length - 1, number });
       return parameter;
     };
-    // 1.10 and 1.1 may be two tenants.
+    // 1.10 and 1.1 are one number, but may name two tenants.
     const isExact = String(number) === text;
-    if (use.kind === "unknown" || (use.kind === "member" && !isExact)) replace(inDoubt(asText));
+    if (use.kind === "unknown" || (use.kind === "member" && !isExact)) written[at] = inDoubt(asText);
     else if (use.kind === "member") {
       const inSet = written.slice(at + 1, use.set[1] + 1).join(" ");
       const joiner = /^not/i.test(inSet) ? "AND" : "OR";
-      replace(`(${asText} ${inSet} ${joiner} ${bind(number)}`);
+      written[at] = `(${asText} ${inSet} ${joiner} ${bind(number)}`;
       written[use.set[1]] += ")";
-    } else if (isExact && use.kind === "listed") replace(`${asText}, ${bind(number)}`);
-    // These two keep an index usable.
+    } else if (isExact && use.kind === "listed") written[at] = `${asText}, ${bind(number)}`;
+    // In the next two cases, IN lets SQLite still use an index.
     else if (isExact && use.kind === "equals") {
       written[at - 1] = "IN";
-      replace(`(${asText}, ${bind(number)})`);
+      written[at] = `(${asText}, ${bind(number)})`;
     } else if (isExact && use.kind === "is equalled" && written[at + 1] !== "IN") {
       written[at] = written[at + 1] = "";
       written[use.others[0][1]] += ` IN (${asText}, ${bind(number)})`;
     } else {
       const asNumber = isExact || use.kind === "order" ? bind(number) : inDoubt(bind(text));
-      replace(`iif(typeof(coalesce(${use.others.map(typeOf)}, NULL)) IN ('integer', 'real'), ${asNumber}, ${asText})`);
+      written[at] =
+        `iif(typeof(coalesce(${use.others.map(repeated)}, NULL)) IN ('integer', 'real'), ${asNumber}, ${asText})`;
     }
   }
   return { sql: written.join(" "), values, doubts };

@@ -1,4 +1,4 @@
-import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, tracedReads } from "../../../disclosure/disclosure.ts";
 import { isWord, type Token, unquote, withDepth } from "../../../sql/tokens.ts";
 import { foldCase } from "../tokens.ts";
 import type { Source } from "./source.ts";
@@ -21,26 +21,22 @@ export function viewOrder(view: DisclosedTable, source: Source): ViewOrder {
   const tokens = withDepth(source.viewTokens(view.name));
   const selected = listAfter(tokens, "select", "from").map((item) => item.replace(/^(distinct|all) /, ""));
   const hasStar = selected.some((item) => /(^|\. )\*$/.test(item));
+  // With a `*`, an item's position in the list is not that of its column.
+  const items = hasStar ? [] : selected;
   const terms: ViewOrder["terms"][number][] = [];
   for (const written of listAfter(tokens, "order", "limit")) {
     const [, term = "", direction = ""] = DIRECTION.exec(written.replace(/^by /, "")) ?? [];
     const positions = [
       Number(term) - 1,
-      hasStar
-        ? -1
-        : selected.findIndex((item) => item === term || item.endsWith(` as ${term}`) || item.endsWith(`) ${term}`)),
-      hasStar
-        ? -1
-        : selected.findIndex((item) => item.replace(/( as)? \w+$/, "") === term || item.endsWith(`. ${term}`)),
+      items.findIndex((item) => item === term || item.endsWith(` as ${term}`) || item.endsWith(`) ${term}`)),
+      items.findIndex((item) => item.replace(/( as)? \w+$/, "") === term || item.endsWith(`. ${term}`)),
       view.columns.findIndex(({ name }) => foldCase(name) === (hasStar ? term.replace(/^\S+ \. /, "") : term)),
     ];
     const column = view.columns[positions.find((position) => position >= 0) ?? -1];
     if (!column || column.mask) return { terms, isWhole: false };
     terms.push({ column, direction });
   }
-  const inner = Array.isArray(view.reads)
-    ? view.reads.map(({ relation }) => withDepth(source.viewTokens(relation)))
-    : [];
+  const inner = tracedReads(view).map(({ relation }) => withDepth(source.viewTokens(relation)));
   return { terms, isWhole: terms.length > 0 || inner.every((each) => listAfter(each, "order", "limit").length === 0) };
 }
 

@@ -15,7 +15,7 @@ import { isStatementFault, rowsOf } from "../file/driver.ts";
 import type { Source } from "../guard/source.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { generatedSources } from "./generated-columns.ts";
-import { ViewLineage } from "./view-lineage.ts";
+import { traceView } from "./view-lineage.ts";
 
 type ColumnRow = { name: string; type: string; notnull: number; pk: number; hidden: number };
 type ForeignKeyRow = { id: number; seq: number; table: string; from: string; to: string | null };
@@ -28,10 +28,11 @@ export function readSchema(source: Source): SourceSchema {
   const described = entries.map((entry) => describe(source, entry));
   const byName = new Map(described.map((relation) => [foldCase(relation.name), relation]));
   const backing = backingTables(source, described);
-  const lineage = new ViewLineage(source, byName);
+  const tableAtPage = new Map([...source.catalog.values()].map((entry) => [entry.rootpage, entry.tbl_name]));
   const relations = described.map((relation): SourceRelation => {
     if (relation.broken) return relation;
-    if (relation.kind === "view") return { ...relation, ...lineage.of(relation) };
+    if (relation.kind === "view")
+      return withDetails(relation, () => ({ reads: traceView(relation, source, byName, tableAtPage) }));
     const kind = backing.has(relation.name) ? "backing" : relation.kind;
     return { ...relation, kind, foreignKeys: foreignKeysOf(source, relation, byName) };
   });
@@ -40,15 +41,20 @@ export function readSchema(source: Source): SourceSchema {
 
 function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): SourceRelation {
   const kind = type === "view" ? "view" : rootpage === 0 ? "virtual" : "table";
-  const relation = { name, sqlName: quoteName(name), kind, foreignKeys: [] } as const;
+  return withDetails({ name, sqlName: quoteName(name), kind, columns: [], foreignKeys: [] }, () => {
+    const rows = source.pragma<ColumnRow>("table_xinfo", name);
+    if (rows.length === 0) return { broken: "it says main.TABLE. Define it without the prefix." };
+    return { columns: toColumns(rows, sql ?? "") };
+  });
+}
+
+/** A relation that SQLite cannot compile is marked as broken, so that the others stay usable. */
+function withDetails(relation: SourceRelation, read: () => Partial<SourceRelation>): SourceRelation {
   try {
-    const rows = rowsOf<ColumnRow>(source.database, `PRAGMA ${source.schemaName}.table_xinfo(${relation.sqlName})`);
-    if (rows.length === 0)
-      return { ...relation, columns: [], broken: "it says main.TABLE. Define it without the prefix." };
-    return { ...relation, columns: toColumns(rows, sql ?? "") };
+    return { ...relation, ...read() };
   } catch (error) {
     if (!isStatementFault(error)) throw error;
-    return { ...relation, columns: [], broken: messageOf(error) };
+    return { ...relation, broken: messageOf(error) };
   }
 }
 
@@ -82,7 +88,7 @@ function affinityOf(type: string): Affinity {
   return /real|floa|doub/i.test(type) ? "REAL" : "NUMERIC";
 }
 
-/** A virtual table's module knows its backing tables. Where we lack the module, any `name_…` table may be one. */
+/** A virtual table's module knows its backing tables. Where the module is missing, any `name_…` table may be one. */
 function backingTables(source: Source, relations: readonly SourceRelation[]): Set<string> {
   const virtual = relations.filter(({ kind }) => kind === "virtual");
   if (virtual.length === 0) return new Set();
@@ -99,7 +105,7 @@ function foreignKeysOf(
   table: SourceRelation,
   relations: ReadonlyMap<string, SourceRelation>,
 ): ForeignKey[] {
-  const rows = rowsOf<ForeignKeyRow>(source.database, `PRAGMA ${source.schemaName}.foreign_key_list(${table.sqlName})`);
+  const rows = source.pragma<ForeignKeyRow>("foreign_key_list", table.name);
   // The last key that was declared has the id 0.
   return [...listsBy(rows, ({ id }) => id).values()].reverse().flatMap((columns) => {
     const parent = relations.get(foldCase(columns[0]?.table ?? ""));

@@ -10,7 +10,7 @@ import { DatabaseFile } from "../file/database-file.ts";
 import { type Database, rowsOf } from "../file/driver.ts";
 import { Scrambler } from "./scrambler.ts";
 
-/** Both are copies, so that a writer cannot make them differ. */
+/** The original is a copy too, so that a write to the owner's file cannot make the two differ. */
 export async function buildTwins(
   file: string,
   schema: SourceSchema,
@@ -58,7 +58,7 @@ async function withDatabase<Result>(
   }
 }
 
-/** Opens a copy for writing, with nothing in it that would carry a change on to other rows. */
+/** Opens a copy for writing, without the triggers and foreign keys that would carry a change on to other rows. */
 function withCopy<Result>(file: string, work: (database: Database) => Promise<Result>): Promise<Result> {
   const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true };
   return withDatabase(new DatabaseSync(file, options), async (database) => {

@@ -1,5 +1,4 @@
-import type { Disclosure } from "../../../disclosure/disclosure.ts";
-import { ownerSqlOf, tracedReads } from "../../../disclosure/disclosure.ts";
+import { type Disclosure, ownerSqlOf, tracedReads } from "../../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import { hasSubquery } from "../guard/owner-sql.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";

@@ -86,10 +86,9 @@ export class Scrambler {
   }
 
   #removeHiddenRows({ relation: { name, sqlName }, visible }: Target): void {
+    const removal = `DELETE FROM ${sqlName} WHERE NOT ${visible} AND random() % 3 = 0`;
     if (this.#reliedOn.has(name)) this.#leave(`the number of rows in ${name}`, RELIED_ON);
-    else
-      this.#changes.removedRows +=
-        this.#change(name, `DELETE FROM ${sqlName} WHERE NOT ${visible} AND random() % 3 = 0`) ?? 0;
+    else this.#changes.removedRows += this.#change(name, removal) ?? 0;
   }
 
   /** In the visible rows, or without a `mask` in the hidden ones. */
@@ -97,13 +96,12 @@ export class Scrambler {
     const { relation, table, visible } = target;
     const raw = quoteName(column.name);
     this.#mask = mask ?? HIDE;
-    // Equal hidden values part ways, unless a view may join on them.
+    // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
     const salt = mask?.kind === "redact" ? "''" : `coalesce(${keyOf(relation)}, 0)`;
     const value = `scrambled(${ignoresValue(this.#mask) ? filledIn(column, salt) : raw}, ${salt})`;
 
     const derived = table ? derivedFrom(column, table, visible) : [];
-    const ownMask = mask && !ignoresValue(mask) ? [shownSql(mask, raw)] : [];
-    const kept = mask ? [...derived, ...ownMask] : derived.filter((sql) => sql === visible);
+    const kept = mask ? [...derived, ...shownSql(mask, raw)] : derived.filter((sql) => sql === visible);
     // A row is changed only if a stand-in for it, with the new value, gives the same results.
     const typed = column.affinity === "TEXT" ? `CAST(${value} AS TEXT)` : value;
     const standIn = relation.columns.map(
@@ -115,7 +113,7 @@ export class Scrambler {
     const conditions = [mask ? visible : `NOT ${visible}`, `${value} IS NOT ${raw}`, ...staysAlike];
     const update = `UPDATE OR IGNORE ${relation.sqlName} SET ${raw} = ${value} WHERE ${conditions.join(" AND ")}`;
 
-    // A stand-in lacks the column's collation and the new generated values, so the real rows have the last word.
+    // A stand-in lacks the column's collation and the new generated values, so the real rows are checked afterwards too.
     const shown = table?.columns
       .filter((each) => isPublic(each) && !each.generatedFrom)
       .map(({ name }) => quoteName(name));
@@ -130,7 +128,8 @@ export class Scrambler {
   /** Returns how many rows changed. Undoes and reports a change that fails, or alters the result of `witness`. */
   #change(place: string, sql: string, witness = "SELECT 0 AS sum"): number | undefined {
     const database = this.#database;
-    const [change, look] = [sql, witness].map((each) => bindVariables(each, this.#scope.variables)) as [Bound, Bound];
+    const change = bindVariables(sql, this.#scope.variables);
+    const look = bindVariables(witness, this.#scope.variables);
     const observe = (): number => database.prepare(look.sql).get(...look.values).sum;
     database.exec("BEGIN");
     try {
@@ -154,23 +153,21 @@ export class Scrambler {
   }
 }
 
-type Bound = ReturnType<typeof bindVariables>;
-
 /** What the policy means to show of a column, other than through its own mask. A public generated column is not meant. */
 function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: string): string[] {
   const generated = table.columns.filter(({ generatedFrom }) => generatedFrom?.includes(source.name));
   const names = [source, ...generated].map(({ name }) => foldCase(name));
-  const owners = [visible, ...table.columns.flatMap(({ computed }) => (computed ? ownerExpression(computed) : []))];
-  const masked = generated.flatMap(({ name, mask }) =>
-    mask && !ignoresValue(mask) ? shownSql(mask, quoteName(name)) : [],
-  );
-  const reading = owners.filter((sql) => names.some((name) => possibleNames(tokenize(sql)).has(name)));
+  const ownerSql = [visible, ...table.columns.flatMap(({ computed }) => (computed ? ownerExpression(computed) : []))];
+  const masked = generated.flatMap(({ name, mask }) => shownSql(mask, quoteName(name)));
+  const reading = ownerSql.filter((sql) => names.some((name) => possibleNames(tokenize(sql)).has(name)));
   return [...reading, ...masked];
 }
 
-/** A pseudonym stays the same only if its value does. */
-const shownSql = (mask: Mask, raw: string): string =>
-  mask.kind === "pseudonym" ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" });
+/** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if the value does. */
+function shownSql(mask: Mask | undefined, raw: string): string[] {
+  if (!mask || ignoresValue(mask)) return [];
+  return [mask.kind === "pseudonym" ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" })];
+}
 
 /** Something that tells most rows apart. */
 function keyOf({ columns }: SourceRelation): string {

@@ -1,5 +1,5 @@
-import { type DisclosedColumn, type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
-import type { Rehearsed } from "./rehearsal.ts";
+import { type DisclosedColumn, type DisclosedTable, isPublic } from "../../disclosure/disclosure.ts";
+import type { Rehearsed } from "./guard/rehearsal.ts";
 
 // Follows masked and computed values through the rehearsal's bytecode. Best effort: it shapes notes and picks the
 // faster route, and privacy never depends on it.
@@ -82,9 +82,10 @@ export function findColumnUses({ program, cursors, columns }: Rehearsed): Column
       if (store) stores.set(alias, store);
     } else if (INSERTS.has(opcode)) {
       const store = stores.get(p1);
-      for (const [field, uses] of store ? (records.get(p2) ?? []).entries() : []) {
-        if (store?.keys[field]) mark(uses, store.kind);
-        if (store) store.fields[field] = new Set([...(store.fields[field] ?? []), ...uses]);
+      if (!store) continue;
+      for (const [field, uses] of (records.get(p2) ?? []).entries()) {
+        if (store.keys[field]) mark(uses, store.kind);
+        store.fields[field] = new Set([...(store.fields[field] ?? []), ...uses]);
       }
     } else if (opcode === "ResultRow") {
       for (const [position, uses] of take(p1, p2).entries()) {
