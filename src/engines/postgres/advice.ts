@@ -1,6 +1,5 @@
-import type { Disclosure } from "../../disclosure/disclosure.ts";
 import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
-import { listedFunctions, mayRun } from "./guard/listed-functions.ts";
+import type { Access } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
 import { DEFAULT_SCHEMA, quoteName } from "./names.ts";
@@ -22,15 +21,15 @@ const ROLE = `SELECT current_user, current_database(), rolsuper, concat_ws(', ',
 const WRITABLE = `SELECT oid FROM unnest($1::oid[]) oid
   WHERE has_table_privilege(oid, 'DELETE, TRUNCATE, TRIGGER') OR has_any_column_privilege(oid, 'INSERT, UPDATE')`;
 
-function some(names: readonly unknown[]): string {
+function firstFew(names: readonly unknown[]): string {
   const more = names.length - MOST_NAMED;
   return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
-/** Compares the connected role's rights with what the policy needs, and names what else weakens the promise. */
+/** Compares the connected role's rights with what the policy needs, and names anything else that the owner should know. */
 export async function advise(
   transaction: Transaction,
-  disclosures: readonly Disclosure[],
+  accesses: readonly Access[],
   catalog: Catalog,
 ): Promise<string[]> {
   const [roles, writable]: [Row[], string[]] = [[], []];
@@ -39,7 +38,7 @@ export async function advise(
     ...statement(WRITABLE, ([oid]) => writable.push(oid as string), [`{${[...catalog.byOid.keys()]}}`]),
   ]);
   const [role, database, isSuperuser, powers] = roles[0] ?? [];
-  const needed = neededColumns(disclosures, catalog);
+  const needed = neededColumns(accesses, catalog);
   const surplus = [...catalog.byOid.values()].flatMap((relation) => {
     const readable = [...relation.columns.values()].filter(
       ({ name, isReadable }) => isReadable && !needed.get(relation)?.has(name),
@@ -49,15 +48,15 @@ export async function advise(
   });
   const excess = [
     powers && `has ${powers}`,
-    writable.length > 0 && `can change ${some(catalog.relationsOf(writable).map((each) => each.policyName))}`,
-    surplus.length > 0 && `can read ${some(surplus)}`,
+    writable.length > 0 && `can change ${firstFew(catalog.relationsOf(writable).map((each) => each.policyName))}`,
+    surplus.length > 0 && `can read ${firstFew(surplus)}`,
   ].filter(Boolean);
 
-  const secured = [...new Set([...needed.keys()].flatMap((relation) => catalog.readAsRole(relation)))];
+  const secured = [...new Set([...needed.keys()].flatMap((relation) => catalog.underRowSecurity(relation)))];
   const withheld = secured.filter(({ withholdsRows }) => withholdsRows);
   const advice = [
-    ...sortedTables(disclosures, catalog),
-    ...unlistedCode(disclosures, catalog),
+    ...new Set(accesses.flatMap(sortedTables)),
+    ...unlistedCode(accesses, catalog),
     ...overruledStyles(catalog.surroundings.styles).map(
       (setting) =>
         `The role's ${setting} is not used here, so a view or function that depends on it may differ from psql.`,
@@ -72,7 +71,8 @@ export async function advise(
     `The role "${role}" has more rights than the policy needs: it ${isSuperuser === "t" ? "is a superuser" : excess.join("; it ")}. ` +
       "The policy holds all the same, but a role with only these rights is a second lock:",
     `CREATE ROLE ${NEW_ROLE} LOGIN; -- then, in psql: \\password ${NEW_ROLE}`,
-    ...grants(database ?? "", needed, disclosures, catalog).map((grant) => `GRANT ${grant} TO ${NEW_ROLE};`),
+    `GRANT CONNECT ON DATABASE ${quoteName(database ?? "")} TO ${NEW_ROLE};`,
+    ...grants(needed, accesses, catalog).map((grant) => `GRANT ${grant} TO ${NEW_ROLE};`),
     ...secured.map((relation) => policyFor(NEW_ROLE, relation)),
     ...(schemas.join() === DEFAULT_SCHEMA || schemas.length === 0
       ? []
@@ -80,19 +80,17 @@ export async function advise(
   ];
 }
 
-function neededColumns(disclosures: readonly Disclosure[], catalog: Catalog): Map<Relation, Set<string>> {
+function neededColumns(accesses: readonly Access[], catalog: Catalog): Map<Relation, Set<string>> {
   const needed = new Map<Relation, Set<string>>();
   const need = (relation: Relation, isNeeded: (name: string) => boolean): void => {
-    needed.set(
-      relation,
-      new Set([...relation.columns.keys()].filter((name) => isNeeded(name) || needed.get(relation)?.has(name))),
-    );
+    const names = [...relation.columns.keys()].filter((name) => isNeeded(name) || needed.get(relation)?.has(name));
+    needed.set(relation, new Set(names));
   };
-  for (const table of disclosures.flatMap(({ tables }) => tables.items)) {
+  for (const table of accesses.flatMap(({ disclosure }) => disclosure.tables.items)) {
     const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
     for (const { sql } of ownerSqlOf(table)) {
-      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1");
+      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog);
       for (const relation of relations) need(relation, (name) => names.has(name) || names.has("*"));
     }
   }
@@ -101,18 +99,12 @@ function neededColumns(disclosures: readonly Disclosure[], catalog: Catalog): Ma
   return needed;
 }
 
-function grants(
-  database: string,
-  needed: Map<Relation, Set<string>>,
-  disclosures: readonly Disclosure[],
-  catalog: Catalog,
-): string[] {
-  const listed = new Set(disclosures.flatMap((disclosure) => [...listedFunctions(disclosure, catalog)]));
+function grants(needed: Map<Relation, Set<string>>, accesses: readonly Access[], catalog: Catalog): string[] {
+  const listed = new Set(accesses.flatMap((access) => [...access.listed]));
   const functions = [...listed].flatMap((name) => catalog.functions.get(name) ?? []);
   // A schema without USAGE drops out of the search path, and its operators with it.
   const schemas = new Set([...[...needed.keys(), ...functions].map(({ schema }) => schema), ...catalog.path.schemas]);
   return [
-    `CONNECT ON DATABASE ${quoteName(database)}`,
     ...[...schemas].map((schema) => `USAGE ON SCHEMA ${quoteName(schema)}`),
     ...[...needed].map(
       ([{ sqlName }, names]) =>
@@ -126,25 +118,20 @@ function policyFor(role: string, { sqlName }: Relation): string {
   return `CREATE POLICY ${role} ON ${sqlName} FOR SELECT TO ${role} USING (true); -- or the rows that it may read`;
 }
 
-function sortedTables(disclosures: readonly Disclosure[], catalog: Catalog): string[] {
-  const lines = disclosures.flatMap((disclosure) =>
-    disclosure.tables.items.flatMap((table) => {
-      const sorting = table.sealed ? undefined : sortingOf(table, disclosure, catalog);
-      return sorting ? `${table.name} ${sorting.reason}, so each query sorts its rows by what is disclosed.` : [];
-    }),
-  );
-  return [...new Set(lines)];
+function sortedTables(access: Access): string[] {
+  return access.disclosure.tables.items.flatMap((table) => {
+    const sorting = table.sealed ? undefined : sortingOf(table, access);
+    return sorting ? `${table.name} ${sorting.reason}, so each query sorts its rows by what is disclosed.` : [];
+  });
 }
 
-function unlistedCode(disclosures: readonly Disclosure[], catalog: Catalog): string[] {
+function unlistedCode(accesses: readonly Access[], catalog: Catalog): string[] {
   const { casts, operators } = catalog.path;
-  const unlisted = disclosures.flatMap((disclosure) => {
-    const listed = listedFunctions(disclosure, catalog);
-    return [casts, ...operators.values()].flat().filter((code) => !mayRun(code, listed));
-  });
+  const added = [casts, ...operators.values()].flat();
+  const unlisted = accesses.flatMap((access) => added.filter((code) => !access.mayRun(code)));
   if (unlisted.length === 0) return [];
   return [
-    `Casts or operators call these functions: ${some([...new Set(unlisted.map(({ signature }) => signature))])}. ` +
+    `Casts or operators call these functions: ${firstFew([...new Set(unlisted.map(({ signature }) => signature))])}. ` +
       "A query that may run one is refused, and finding that out writes its parse tree to PostgreSQL's log. " +
       "List in `functions` those that read no hidden data.",
   ];

@@ -4,8 +4,8 @@ import { cancelled, notASelect, unavailable, unknownColumn } from "../../guard/r
 import { RunFailed } from "../../guard/session.ts";
 import { GUIDANCE } from "./dialect.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
-import { OWN_NAME } from "./guard/projection.ts";
-import type { StepFailed } from "./wire/client.ts";
+import { UNIQUE_NAME } from "./guard/projection.ts";
+import type { Step, StepFailed } from "./wire/client.ts";
 import { LOCK_NOT_AVAILABLE } from "./wire/connections.ts";
 
 // PostgreSQL's errors, in words that the caller may read. Its DETAIL and CONTEXT are never passed on.
@@ -27,12 +27,7 @@ const PLAIN_CAUSES: Readonly<Record<string, string>> = {
 };
 
 /** The error to throw for a step of a guarded query. `stage` says how far the server got. */
-export function describeFailure(
-  { cause }: StepFailed,
-  stage: "compiling" | "binding" | "running",
-  query: GuardedQuery,
-  sql: string,
-): Error {
+export function describeFailure({ cause, step }: StepFailed, stage: Step["kind"], query: GuardedQuery): Error {
   const { code = "", position, where = "" } = cause;
   const [message, hint] = [asWritten(cause.message), cause.hint && asWritten(cause.hint)];
   // The message would tell a schema that is hidden from one that does not exist.
@@ -42,13 +37,14 @@ export function describeFailure(
       "The query names a collation, search configuration or window that does not exist.",
       {
         hint: "Use a built-in one, such as \"C\" or 'english', without a schema.",
-        forOwner: stage === "running" ? `A query failed with SQLSTATE ${code}.` : undefined,
+        forOwner: stage === "execute" ? `A query failed with SQLSTATE ${code}.` : undefined,
       },
     );
   }
   const general = generalFailure(code, message);
   if (general) return general;
-  if (stage === "compiling") {
+  if (stage === "parse") {
+    const sql = step?.kind === "parse" ? step.text : query.sql;
     const fromFault = position ? [...sql].slice(Number(position) - 1).join("") : "";
     if (fromFault.length > query.sql.length - query.callerStart) {
       return new Refusal("QUERY_FAILED", "The policy's own SQL for a table cannot be compiled with this query.", {
@@ -57,19 +53,19 @@ export function describeFailure(
       });
     }
     // The message would name the type that the function takes, which may be a hidden table's row.
-    if (code === "42846" && query.rivals.length > 0) {
+    if (code === "42846" && query.fieldFunctions.length > 0) {
       return new Refusal("QUERY_FAILED", "A value cannot be cast as written, or a column does not exist.", {
         hint: "Check the casts, and the names after each dot.",
       });
     }
     const [name] = (code === "42703" && DOTTED_NAME.exec(fromFault.slice(0, LONGEST_NAME))) || [];
-    // The fault may also be a field of what a function gives.
+    // A name that a parenthesis follows is a function, and the missing column is a field of its result.
     if (name && !fromFault.startsWith("(", name.length)) return missingColumn(name, query);
     return new Refusal("QUERY_FAILED", `PostgreSQL cannot compile the query: ${message}.`, {
       hint: `${hint ?? "Correct the SQL."} ${GUIDANCE}`,
     });
   }
-  if (stage === "binding") return unfitParameter(message, where, query);
+  if (stage === "bind") return unfitParameter(message, where, query);
   const behind = query.tables.map(({ name }) => name).join(", ") || "a query";
   return new RunFailed({
     message,
@@ -86,7 +82,9 @@ export function describeFailure(
 
 /** Without the names and schemas that the guard has added. */
 function asWritten(message: string): string {
-  return message.replaceAll(new RegExp(`${OWN_NAME}(_\\d+)?`, "g"), "…").replace(/^function pg_catalog\./, "function ");
+  return message
+    .replaceAll(new RegExp(`${UNIQUE_NAME}(_\\d+)?`, "g"), "…")
+    .replace(/^function pg_catalog\./, "function ");
 }
 
 function unfitParameter(message: string, context: string, { parameters }: GuardedQuery): Refusal {

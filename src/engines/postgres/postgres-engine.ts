@@ -6,30 +6,31 @@ import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
 import { Locked, type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
+import type { Analysis } from "../../guard/session.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import type { Engine } from "../engine.ts";
 import { advise } from "./advice.ts";
-import { UntypedParameter } from "./plan-query.ts";
+import { Access } from "./guard/access.ts";
+import { checkQuery, guardQuery } from "./guard/guarded-query.ts";
+import { PreparedQuery, UntypedParameter } from "./prepared-query.ts";
 import { Catalog } from "./schema/catalog.ts";
 import { STAMP } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
 import { LEAVE_PATH } from "./schema/search-path.ts";
-import type { Attempt } from "./session.ts";
-import { postgresSession } from "./session.ts";
 import { compileOwnerSql, vetAgainstCatalog } from "./vet.ts";
 import { StepFailed, statement } from "./wire/client.ts";
 import { Connections, type Transaction } from "./wire/connections.ts";
-import { ROLES_SETTINGS } from "./wire/settings.ts";
+import { ROLE_SETTINGS } from "./wire/settings.ts";
 
 /** Queries run in the owner's cluster, rewritten so that they see only masked rows. Nothing is installed there. */
 export class PostgresEngine implements Engine {
   readonly dialect: Dialect;
   readonly #connections: Connections;
-  /** Those that were locked when the policy was vetted. Each is vetted before it is first read. */
+  /** The tables that were locked when the policy was vetted. Each is vetted before it is first read. */
   readonly #unvetted = new WeakMap<DisclosedTable, ErrorAt>();
   #catalog: Catalog | undefined;
   #stamp: string | undefined;
-  /** Refused calls share it, since it may outlast their deadlines. */
+  /** A reading of the schema after a refusal. Calls share it, since it may outlast their deadlines. */
   #rereading: Promise<SourceSchema> | undefined;
 
   constructor(url: string, dialect: Dialect) {
@@ -40,7 +41,9 @@ export class PostgresEngine implements Engine {
   async readSchema(): Promise<SourceSchema> {
     const catalog = await this.#onSchema(async (transaction) => {
       const found: string[] = [];
-      const keep = (row: unknown[]): number => found.push(...(row as string[]));
+      const keep = (row: unknown[]): void => {
+        found.push(...(row as string[]));
+      };
       await transaction.send([
         // Compiling the catalog queries to machine code would take longer than running them.
         ...statement("SET LOCAL jit = off"),
@@ -48,7 +51,7 @@ export class PostgresEngine implements Engine {
         ...statement("SELECT pg_catalog.array_to_json(pg_catalog.current_schemas(false))", keep),
         ...LEAVE_PATH,
         ...statement(CODE_STAMPS, keep, ["true"]),
-        ...statement(ROLES_SETTINGS, keep),
+        ...statement(ROLE_SETTINGS, keep),
         ...statement(STAMP, keep),
       ]);
       if (this.#catalog && found.join() === this.#stamp) return this.#catalog;
@@ -62,7 +65,7 @@ export class PostgresEngine implements Engine {
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-    const catalog = this.#catalogOf(disclosure);
+    const { catalog } = this.#accessOf(disclosure);
     vetAgainstCatalog(disclosure, catalog, errorAt);
     let tables = disclosure.tables.items;
     while (tables.length > 0) {
@@ -73,27 +76,31 @@ export class PostgresEngine implements Engine {
     }
   }
 
+  /** `textParameters` are the indexes of those whose type the server could not tell in an earlier attempt. */
   async query(request: QueryRequest, textParameters: readonly number[] = []): Promise<QueryResult> {
     const { scope, deadline, yieldsToLocks } = request;
-    const catalog = this.#catalogOf(scope.disclosure);
-    let isCatalogConfirmed = false;
-    const attempt: Omit<Attempt, "transaction"> = {
-      catalog,
-      textParameters,
-      vetLate: (tables) => this.#vetLate(tables, deadline, catalog),
-      onCatalogConfirmed: () => (isCatalogConfirmed = true),
+    const access = this.#accessOf(scope.disclosure);
+    let prepared: PreparedQuery | undefined;
+    const analyse = (transaction: Transaction): Analysis => {
+      const checked = checkQuery(request.sql, access);
+      const prepare = async (): Promise<PreparedQuery> => {
+        await this.#vetLate(checked.tables, deadline, access.catalog);
+        prepared = new PreparedQuery(transaction, guardQuery(checked, request, textParameters), request.limits);
+        return prepared;
+      };
+      return { ...checked, uses: checked.resolution.uses, prepare };
     };
     try {
       return await this.#connections.transaction({ purpose: "query", deadline, yieldsToLocks }, (transaction) =>
-        runQuery(postgresSession({ ...attempt, transaction }), request),
+        runQuery({ analyse: () => analyse(transaction) }, request),
       );
     } catch (error) {
       if (error instanceof UntypedParameter) return this.query(request, [...textParameters, error.index]);
       if (error instanceof SchemaChanged) this.#stamp = undefined;
-      // A plan compares only the relations that it reads. An earlier refusal may rest on any other.
+      // A query that was refused before it was planned may have been judged by an outdated catalog.
       const blamesQuery =
         error instanceof Refusal && (error.code === "QUERY_FAILED" || error.code === "QUERY_REJECTED");
-      if (!(error instanceof ConfigError || (blamesQuery && !isCatalogConfirmed))) throw error;
+      if (!(error instanceof ConfigError || (blamesQuery && !prepared?.isCatalogConfirmed))) throw error;
       this.#rereading ??= this.readSchema().finally(() => {
         this.#rereading = undefined;
       });
@@ -103,11 +110,12 @@ export class PostgresEngine implements Engine {
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
-    const [catalog = this.#catalog] = disclosures.map((disclosure) => this.#catalogOf(disclosure));
+    const accesses = disclosures.map((disclosure) => this.#accessOf(disclosure));
+    const catalog = this.#catalog;
     const locked = disclosures.flatMap(({ tables }) => tables.items).filter((table) => this.#unvetted.has(table));
     return [
       ...new Set(locked.map(({ name }) => `${name} is locked, so its rows and computed rules are not checked yet.`)),
-      ...(catalog ? await this.#onSchema((transaction) => advise(transaction, disclosures, catalog)) : []),
+      ...(catalog ? await this.#onSchema((transaction) => advise(transaction, accesses, catalog)) : []),
     ];
   }
 
@@ -125,9 +133,9 @@ export class PostgresEngine implements Engine {
     for (const table of late) this.#unvetted.delete(table);
   }
 
-  #catalogOf({ sourceVersion }: Disclosure): Catalog {
-    if (this.#catalog?.schema.version !== sourceVersion) throw new SchemaChanged();
-    return this.#catalog;
+  #accessOf(disclosure: Disclosure): Access {
+    if (this.#catalog?.schema.version !== disclosure.sourceVersion) throw new SchemaChanged();
+    return new Access(disclosure, this.#catalog);
   }
 
   async #onSchema<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {

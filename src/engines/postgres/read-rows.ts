@@ -1,26 +1,28 @@
 import type { Cell } from "../../guard/query.ts";
 import type { Limits } from "../../policy/limits.ts";
 import { describeFailure } from "./failures.ts";
-import type { Planned, Run } from "./plan-query.ts";
+import type { GuardedQuery } from "./guard/guarded-query.ts";
 import type { ColumnType } from "./schema/types.ts";
 import { toCell } from "./values.ts";
-import { type Row, type Step, StepFailed } from "./wire/client.ts";
+import { type Field, type Row, type Step, StepFailed } from "./wire/client.ts";
+import type { Transaction } from "./wire/connections.ts";
 
 const MOST_ROWS_PER_EXECUTE = 2 ** 31 - 1;
-/** How long surplus rows of a parallel query are thrown away before stopping it is worth a new connection. */
+/** A parallel query's surplus rows are thrown away for this long. Then it is cancelled, which costs the connection. */
 const DRAIN_MS = 20;
 
 /** Ends the transaction. */
 export async function readRows(
-  run: Run,
-  planned: Planned,
+  transaction: Transaction,
+  query: GuardedQuery,
+  portal: { readonly name: string; readonly fields: readonly Field[]; readonly isParallel: boolean },
   limits: Limits,
   add: (row: Cell[]) => boolean,
 ): Promise<void> {
-  const { transaction, query, catalog } = run;
+  const { catalog } = query.access;
   // Longer than any cell that is kept whole, so that a clipped value is always cut again, and marked.
   const maxValueBytes = limits.max_cell_bytes * 2 + 64;
-  const types = planned.fields.map(({ dataTypeID }) => catalog.typeOf(dataTypeID));
+  const types = portal.fields.map(({ dataTypeID }) => catalog.typeOf(dataTypeID));
   let isFull = false;
   let stopDraining = (): void => {};
   const drained = new Promise<void>((resolve) => {
@@ -40,10 +42,10 @@ export async function readRows(
   };
 
   // PostgreSQL runs nothing in parallel when it is asked for some of the rows only.
-  const rows = planned.isParallel ? 0 : Math.min(limits.max_rows + 1, MOST_ROWS_PER_EXECUTE);
-  // The bodies of the owner's functions look their names up as they run.
-  const steps: Step[] = [...catalog.path.enter, { kind: "execute", portal: planned.portal, rows, onRow }];
+  const rows = portal.isParallel ? 0 : Math.min(limits.max_rows + 1, MOST_ROWS_PER_EXECUTE);
+  // The body of a user-defined function looks its names up as it runs, so it needs the role's search path.
+  const steps: Step[] = [...catalog.path.enter, { kind: "execute", portal: portal.name, rows, onRow }];
   await Promise.race([transaction.finish(steps, maxValueBytes), drained]).catch((error) => {
-    if (!isFull) throw error instanceof StepFailed ? describeFailure(error, "running", query, query.sql) : error;
+    if (!isFull) throw error instanceof StepFailed ? describeFailure(error, "execute", query) : error;
   });
 }

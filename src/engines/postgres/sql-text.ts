@@ -1,7 +1,8 @@
 import { type ScanToken, scanSync } from "libpg-query";
+import { quoteName } from "./names.ts";
 
 export const OPERATOR_CHARACTERS = /[-+*/<>=~!@#%^&|`?]+/g;
-/** The scanner reads such a run again for each operator in it. */
+/** The scanner reads a run of operator characters again for each operator in it, which takes quadratic time. */
 const LONGEST_OPERATOR_RUN = 500;
 
 /** Replaces the bytes from `start` to `end`. The parser counts UTF-8 bytes, not JavaScript's characters. */
@@ -12,6 +13,8 @@ export interface Edit {
 }
 
 export const insertAt = (position: number, text: string): Edit => ({ start: position, end: position, text });
+
+export const insertSchema = (schema: string, position = 0): Edit => insertAt(position, `${quoteName(schema)}.`);
 
 export const isComment = ({ tokenName }: ScanToken): boolean => tokenName.endsWith("_COMMENT");
 
@@ -71,6 +74,12 @@ export class SqlText {
   /** Replaces the tokens from `first` to `last`. */
   replace(first: number, last: number, text: string): Edit {
     return { start: (this.tokens[first] as ScanToken).start, end: (this.tokens[last] as ScanToken).end, text };
+  }
+
+  /** Replaces the first `parts` parts of the dotted name at a node's location. */
+  replaceName(location: number | undefined, parts: number, text: string): Edit {
+    const first = this.indexAt(location);
+    return this.replace(first, this.endOfName(first, parts), text);
   }
 
   /** Each edit is set off with spaces, so that it cannot run into its neighbours. */

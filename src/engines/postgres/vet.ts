@@ -4,7 +4,7 @@ import type { ErrorAt } from "../../errors.ts";
 import { ConfigError } from "../../errors.ts";
 import { ignoresValue } from "../../masks/mask.ts";
 import { didYouMean } from "../../nearest-name.ts";
-import { listedFunction } from "./guard/listed-functions.ts";
+import { listedFunction } from "./guard/access.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import type { Catalog } from "./schema/catalog.ts";
@@ -31,17 +31,17 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
 
 /** A partition or heir holds rows of its parent, so it may not show more of them than the parent does. */
 function wayRoundRelatives(table: DisclosedTable, disclosure: Disclosure, catalog: Catalog): string | undefined {
+  const { tables, restricted } = disclosure;
   const { lineage } = catalog;
   const { oid } = catalog.relationOf(table);
-  const isDenied = (name: string): boolean => disclosure.restricted.find(name)?.name === name;
-  const denied = catalog.relationsOf(lineage.withDescendants(oid)).find((each) => isDenied(each.policyName));
+  const denied = catalog.relationsOf(lineage.withDescendants(oid)).find((each) => restricted.get(each.policyName));
   if (denied && table.rows === undefined) {
     return `holds the rows of the denied table ${denied.policyName}. Leave them out with \`rows\`.`;
   }
   for (const { policyName: name } of catalog.relationsOf(lineage.withAncestors([oid])).slice(1)) {
-    if (isDenied(name)) return `its rows are rows of the denied table ${name}. Remove one of the two rules.`;
-    const parent = disclosure.tables.find(name);
-    if (parent?.name !== name) continue;
+    if (restricted.get(name)) return `its rows are rows of the denied table ${name}. Remove one of the two rules.`;
+    const parent = tables.get(name);
+    if (!parent) continue;
     const mend = `Repeat that rule here, or leave this table out: its rows are read through ${name}.`;
     if (parent.rows !== undefined && parent.rows !== table.rows)
       return `is a way round the row filter of ${name}. ${mend}`;
@@ -56,7 +56,7 @@ function wayRoundRelatives(table: DisclosedTable, disclosure: Disclosure, catalo
 
 /**
  * Has the server compile each row filter and computed column of `tables`. Returns the first table that another session
- * has locked, if there is one. Those before it are sound.
+ * has locked, if there is one. The tables before it have passed.
  */
 export async function compileOwnerSql(
   transaction: Transaction,

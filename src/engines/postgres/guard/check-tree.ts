@@ -1,24 +1,23 @@
 import type * as ast from "libpg-query";
-import { type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
+import { isPublic } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { functionRefused, notASelect } from "../../../guard/refusals.ts";
-import { DEFAULT_SCHEMA, policyName, quoteName } from "../names.ts";
-import type { Catalog } from "../schema/catalog.ts";
+import { DEFAULT_SCHEMA, policyName } from "../names.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";
 import type { Code } from "../schema/code-sql.ts";
-import { type Edit, insertAt, type SqlText } from "../sql-text.ts";
+import { type Edit, insertSchema, type SqlText } from "../sql-text.ts";
+import type { Access } from "./access.ts";
 import { ALLOWED_FUNCTIONS, ALLOWED_NODES, ALLOWED_OPERATORS, ALLOWED_TYPES, SEARCH } from "./allowed-names.ts";
 import { checkFieldCalls, type FieldCalls } from "./field-calls.ts";
-import { isListed, listedFunctions, mayRun } from "./listed-functions.ts";
 import { COMPARISONS } from "./lookup-sql.ts";
 import { findAll, partsOf, walk } from "./tree.ts";
 
-/** A clock that moves would time work on hidden rows, and let the plan that runs differ from the one checked. */
+/** With these a caller could time work on hidden rows, and make the plan that runs differ from the one checked. */
 const MOVING_CLOCKS = ["clock_timestamp", "statement_timestamp"];
 const JSON_BUILDER = /^(to_jsonb?$|(row|array)_to_json$|jsonb?_(build|agg|object_agg))/;
 
 export interface CheckedTree extends FieldCalls {
-  /** They say which schema a name belongs to. */
+  /** They write the schema before names, and put now() in place of a clock that moves. */
   readonly edits: readonly Edit[];
   readonly callsListedFunction: boolean;
   /** An overload, operator or cast that may not run is in reach. Only the server can tell whether it is chosen. */
@@ -36,11 +35,10 @@ function builtInName(parts: readonly string[]): string {
 }
 
 /** Refuses all that is not allowed by name. A refusal is the same whether or not the thing exists. */
-export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure, catalog: Catalog): CheckedTree {
-  const { path } = catalog;
-  const listed = listedFunctions(disclosure, catalog);
+export function checkTree(text: SqlText, tree: ast.Node, access: Access): CheckedTree {
+  const { path } = access.catalog;
   const edits: Edit[] = [];
-  // What the owner or an extension added that the server might choose. Joins, IN and CASE compare without an operator.
+  // User-defined code that the server might choose. Joins, IN and CASE compare without naming an operator.
   const inReach = new Set<readonly Code[] | undefined>([
     path.casts,
     ...COMPARISONS.map((op) => path.operators.get(op)),
@@ -49,8 +47,8 @@ export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure,
   let searchesText = false;
   let types: readonly TypeRow[] | undefined;
 
-  const qualify = (parts: readonly string[], schema: string, location = 0): void => {
-    if (parts.length === 1) edits.push(insertAt(location, `${quoteName(schema)}.`));
+  const qualify = (parts: readonly string[], schema: string, location?: number): void => {
+    if (parts.length === 1) edits.push(insertSchema(schema, location));
   };
 
   function checkCall({ funcname, location }: ast.FuncCall): void {
@@ -66,9 +64,9 @@ export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure,
       searchesText ||= SEARCH.has(name);
       // An extension's overload is left in reach, since max(citext) must not be max(text).
       const overloads = path.functions.get(name);
-      if (overloads?.some((code) => mayRun(code, listed) || code.schema === "pg_catalog")) inReach.add(overloads);
+      if (overloads?.some((code) => access.mayRun(code) || code.schema === "pg_catalog")) inReach.add(overloads);
       else if (overloads || path.types.has(name)) qualify(parts, "pg_catalog", location);
-    } else if (parts.length <= 2 && listed.has(policyName(parts.at(-2), parts.at(-1) ?? ""))) {
+    } else if (parts.length <= 2 && access.listed.has(policyName(parts.at(-2), parts.at(-1) ?? ""))) {
       callsListedFunction = true;
       qualify(parts, DEFAULT_SCHEMA, location);
     } else throw functionRefused(parts.join("."));
@@ -77,7 +75,7 @@ export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure,
   function checkType({ names, location }: ast.TypeName): void {
     const parts = partsOf(names);
     if (ALLOWED_TYPES.has(builtInName(parts)) && path.builtIns.has(builtInName(parts))) return;
-    types ??= disclosedTypes(disclosure, catalog);
+    types ??= disclosedTypes(access);
     const named = types.filter(({ name }) => name === parts.at(-1));
     const schemas =
       parts.length === 1 ? [...path.schemas, DEFAULT_SCHEMA] : parts.length === 2 ? parts.slice(0, 1) : [];
@@ -92,14 +90,14 @@ export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure,
     const name = builtInName(partsOf(written));
     const overloads = path.operators.get(name);
     inReach.add(overloads);
-    if (ALLOWED_OPERATORS.has(name) || overloads?.some((code) => mayRun(code, listed))) return;
+    if (ALLOWED_OPERATORS.has(name) || overloads?.some((code) => access.mayRun(code))) return;
     throw rejected(`The operator ${partsOf(written).join(".")} is not allowed.`, "Use the built-in operators.");
   }
 
   walk(tree, (key, value) => {
     if (key === "intoClause" || key === "lockingClause") throw notASelect();
     if (/^[A-Z]/.test(key) && !ALLOWED_NODES.has(key)) throw nodeRefused(key);
-    // A server older than our parser takes JSON_VALUE(…) and its kin for calls.
+    // A server older than the parser takes JSON_VALUE(…) and its kin for calls.
     if (key.startsWith("Json")) inReach.add(path.jsonFunctions);
     else if (key === "FuncCall") checkCall(value);
     else if (key === "typeName") checkType(value);
@@ -116,27 +114,27 @@ export function checkTree(text: SqlText, tree: ast.Node, disclosure: Disclosure,
   });
 
   const fieldCalls = checkFieldCalls(tree, path);
-  const untrusted = [...inReach, fieldCalls.rivals].flatMap(
+  const untrusted = [...inReach, fieldCalls.fieldFunctions].flatMap(
     (codes) => codes?.filter(({ isTrusted }) => !isTrusted) ?? [],
   );
   return {
     ...fieldCalls,
     edits,
-    callsListedFunction: callsListedFunction || untrusted.some((code) => isListed(code, listed)),
-    mayReachUnlisted: [...untrusted, ...fieldCalls.rivals].some((code) => !isListed(code, listed)),
+    callsListedFunction: callsListedFunction || untrusted.some((code) => access.isListed(code)),
+    mayReachUnlisted: [...untrusted, ...fieldCalls.fieldFunctions].some((code) => !access.isListed(code)),
     searchesText,
     buildsJson:
       inReach.has(path.jsonFunctions) || findAll("String", tree).some(({ sval = "" }) => JSON_BUILDER.test(sval)),
   };
 }
 
-/** The owner's types that public columns are made of. */
-function disclosedTypes({ tables }: Disclosure, catalog: Catalog): TypeRow[] {
-  const types = tables.items.flatMap((table) => {
+/** The user-defined types that public columns are made of. */
+function disclosedTypes({ disclosure, catalog }: Access): TypeRow[] {
+  const types = disclosure.tables.items.flatMap((table) => {
     const { columns } = catalog.relationOf(table);
-    return table.columns.filter(isPublic).flatMap(({ name }) => columns.get(name)?.type.ownersTypes ?? []);
+    return table.columns.filter(isPublic).flatMap(({ name }) => columns.get(name)?.type.userTypes ?? []);
   });
-  return [...new Set(types)].filter(({ oid }) => !catalog.path.isCheckedByOwner(catalog.typeOf(oid).ownersTypes));
+  return [...new Set(types)].filter(({ oid }) => !catalog.path.hasUntrustedCheck(catalog.typeOf(oid).userTypes));
 }
 
 function nodeRefused(kind: string): Refusal {

@@ -1,25 +1,20 @@
-import type { Disclosure } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
-import type { Catalog } from "../schema/catalog.ts";
 import { ALLOWED_FUNCTIONS } from "./allowed-names.ts";
-import type { CheckedTree } from "./check-tree.ts";
-import { isListed, listedFunctions, mayRun } from "./listed-functions.ts";
-import { OWN_NAME } from "./projection.ts";
+import type { GuardedQuery } from "./guarded-query.ts";
+import { UNIQUE_NAME } from "./projection.ts";
 
 // Which overload, operator or cast a query means depends on types, which only the server knows. It tells in the parse
 // tree that `debug_print_parse` sends, before anything has run. A plan would be too late: planning calls functions.
 
-const CALLERS_PART = new RegExp(`:aliasname\\s+${OWN_NAME}\\s`);
-/** Any number but a place in the text may be an oid. So no field that names a function can be missed. */
+const CALLERS_PART = new RegExp(`:aliasname\\s+${UNIQUE_NAME}\\s`);
+/** Every number but a position in the text counts as an oid, so that no field which names a function is missed. */
 const NUMBERS = /(?<!(?:location|_start|_end|_len)\s{1,9})\b\d+/g;
 const SET_OPERATIONS_TYPES = /:colTypes\s+\(o[\s\d]+/g;
 
 /** Refuses unless one of `notices` is the parse tree, and the caller's part of it calls only what may run. */
 export function checkChosenCode(
   notices: readonly string[],
-  { buildsJson, rivals }: Pick<CheckedTree, "buildsJson" | "rivals">,
-  disclosure: Disclosure,
-  catalog: Catalog,
+  { buildsJson, fieldFunctions, access }: GuardedQuery,
 ): void {
   const tree = notices.find((notice) => CALLERS_PART.test(notice));
   if (tree === undefined) {
@@ -28,13 +23,13 @@ export function checkChosenCode(
       forOwner: "PostgreSQL sent no whole parse tree for debug_print_parse, so a query was refused.",
     });
   }
-  const listed = listedFunctions(disclosure, catalog);
+  const { catalog } = access;
   const callersPart = tree.slice(tree.search(CALLERS_PART));
   const oidsIn = (pattern: RegExp): Set<string> => new Set(callersPart.match(pattern)?.join(" ").match(/\d+/g));
   const mentioned = oidsIn(NUMBERS);
-  // An extension's function is trusted behind an operator or an allowed name, but not under its own.
-  const asField = rivals.find(
-    (code) => mentioned.has(code.oid) && !isListed(code, listed) && !ALLOWED_FUNCTIONS.has(code.functionName),
+  // An extension's function is trusted behind an operator or an allowed name, but not when it is called by its own name.
+  const asField = fieldFunctions.find(
+    (code) => mentioned.has(code.oid) && !access.isListed(code) && !ALLOWED_FUNCTIONS.has(code.functionName),
   );
   if (asField) {
     throw new Refusal("QUERY_FAILED", `There is no column or field "${asField.functionName}".`, {
@@ -48,7 +43,7 @@ export function checkChosenCode(
     ({ implicitTargets, isCastToJson }) =>
       (isCastToJson && buildsJson) || implicitTargets?.some((oid) => united.has(oid)),
   );
-  const unlisted = [...called, ...implied].find((code) => !mayRun(code, listed));
+  const unlisted = [...called, ...implied].find((code) => !access.mayRun(code));
   if (!unlisted) return;
   throw new Refusal("QUERY_REJECTED", "An operator, cast or function in the query may run code that is not allowed.", {
     hint: "Use built-in types, and if that is not enough, no UNION and no JSON builder. Or ask the owner to allow it.",

@@ -8,29 +8,29 @@ import { as, findAll, partsOf } from "./tree.ts";
 // `(value).name` and `alias.name` call the function `name`, or cast to that type, when there is no such field.
 
 export interface FieldCalls {
-  /** The functions on the path that a field is named like. */
-  readonly rivals: readonly Code[];
+  /** The functions on the search path that have the name of a field in the query. */
+  readonly fieldFunctions: readonly Code[];
   /** A field is named like a type on the path. The query must also compile without that path. */
   readonly mayCastByField: boolean;
-  /** A type that was made a moment ago could change that verdict. */
+  /** A type that was made after the catalog was read could change `mayCastByField`. */
   readonly dependsOnTypeNames: boolean;
 }
 
 /** Refuses a field that is named like a built-in which is not allowed, unless it cannot be a call. */
 export function checkFieldCalls(tree: Node, path: SearchPath): FieldCalls {
   const { ofRows, ofValues } = fieldsIn(tree);
-  const rivals: Code[] = [];
+  const fieldFunctions: Code[] = [];
   for (const name of new Set([...ofRows, ...ofValues])) {
     const fits = (row: BuiltInRow | undefined): boolean => !!(ofValues.has(name) ? row?.takesOneValue : row?.takesRow);
     if (fits(path.builtIns.get(name)) && !ALLOWED_FUNCTIONS.has(name)) throw functionRefused(name);
-    rivals.push(...(path.functions.get(name)?.filter(fits) ?? []));
+    fieldFunctions.push(...(path.functions.get(name)?.filter(fits) ?? []));
   }
   // Every table has an array type, whose name starts with an underscore. Hidden tables must not answer differently.
   const mayCastByField = [...ofValues].some((name) => path.types.has(name) || name.startsWith("_"));
-  return { rivals, mayCastByField, dependsOnTypeNames: ofValues.size > 0 };
+  return { fieldFunctions, mayCastByField, dependsOnTypeNames: ofValues.size > 0 };
 }
 
-/** An alias stands for a row, which few functions take, except that a function in FROM may give a bare value. */
+/** The names after a dot, by what is before it. An alias is a row, but that of a function in FROM may be any value. */
 function fieldsIn(tree: Node): { ofRows: Set<string>; ofValues: Set<string> } {
   const ofRows = new Set<string>();
   const ofValues = new Set(findAll("A_Indirection", tree).flatMap(({ indirection }) => partsOf(indirection)));

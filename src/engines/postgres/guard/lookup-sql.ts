@@ -1,12 +1,13 @@
 import { type DisclosedColumn, isPublic } from "../../../disclosure/disclosure.ts";
+import { memoize } from "../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";
 import { DATES, INTEGERS, scalarOf, TEXTS } from "../schema/types.ts";
 import { OID } from "../values.ts";
 
-// A look-up is the one thing of the caller's that runs on hidden rows, so that an index can serve it: a public column
-// compared with a value that we bind in the column's own type. No stored value can make that fail.
+// A look-up is the only part of the caller's SQL that runs on hidden rows, so that an index can serve it: a public column
+// compared with a value that is bound in the column's own type. No stored value can make that fail.
 
 export const COMPARISONS = ["=", "<", ">", "<=", ">="] as const;
 const COMPARABLE = [...INTEGERS, ...TEXTS, ...DATES, "uuid", "bool", "numeric", "enum", "citext"];
@@ -19,13 +20,8 @@ export interface Lookup {
   readonly isList: boolean;
 }
 
-const known = new WeakMap<DisclosedColumn, TypeRow | undefined>();
-
 /** The type that the column is compared in, or undefined if it allows no look-up. */
-export function lookupType(column: DisclosedColumn, relation: Relation, catalog: Catalog): TypeRow | undefined {
-  if (!known.has(column)) known.set(column, findLookupType(column, relation, catalog));
-  return known.get(column);
-}
+export const lookupType = memoize(findLookupType);
 
 function findLookupType(column: DisclosedColumn, relation: Relation, catalog: Catalog): TypeRow | undefined {
   const source = relation.columns.get(column.name);
@@ -33,7 +29,7 @@ function findLookupType(column: DisclosedColumn, relation: Relation, catalog: Ca
   const { baseRow, isDomain } = source.type;
   const base = scalarOf(source.type);
   if (!baseRow || !COMPARABLE.includes(base) || !isStored(source, relation, catalog)) return undefined;
-  // An enum's domain has no operators, and citext's are not used from off the path.
+  // A domain over an enum has no operators. Those of citext are not used unless they are on the search path.
   if (base === "enum" ? isDomain : !catalog.path.has(baseRow.schema)) return undefined;
   if (INTEGERS.includes(base)) return catalog.typeOf(OID.int8).baseRow;
   return base === "varchar" ? catalog.typeOf(OID.text).baseRow : baseRow;

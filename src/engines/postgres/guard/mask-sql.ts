@@ -25,7 +25,7 @@ const endOf = (side: "left" | "right", column: Raw, length: number): string =>
 
 /** Each conversion sits inside a CASE that has checked it. A function has its schema where an overload could fit better. */
 export const POSTGRES_MASKS: MaskSql<Raw> = {
-  // Never the owner's own type: a domain may forbid NULL, and an enum's errors would spell out its labels.
+  // Never a user-defined type: a domain may forbid NULL, and an enum's errors would spell out its labels.
   hide: ({ type }) =>
     `NULL::${ALLOWED_TYPES.has(type.base) ? quoteName(type.base) : "text"}${type.isArray ? "[]" : ""}`,
   constant({ type }, value) {

@@ -5,19 +5,19 @@ import { DATES, FLOATS, TEXTS, typeOffPath } from "../schema/types.ts";
 import { overruledStyles } from "../wire/settings.ts";
 import { COMPARISONS } from "./lookup-sql.ts";
 import type { OwnerExpression } from "./owner-sql.ts";
-import { as, findAll, partsOf } from "./tree.ts";
+import { as, eachAs, findAll, lastPartOf, partsOf } from "./tree.ts";
 
-/** Throws a `ConfigError` with the bare cause, if the owner's SQL could mean one thing in psql and another here. */
+/** Throws a `ConfigError` if the owner's SQL could mean one thing in psql and another here. */
 export function checkMeaning(expression: OwnerExpression, catalog: Catalog): void {
   checkOverrides(expression, catalog);
   checkTypesOffPath(expression, catalog);
   checkStyles(expression, catalog);
 }
 
-/** Here what is built in always comes first. */
-function checkOverrides({ tree, isOpaque }: OwnerExpression, { path }: Catalog): void {
+/** Queries here always find a built-in first, even where the role's own search path would not. */
+function checkOverrides({ tree, runsUnknownCode }: OwnerExpression, { path }: Catalog): void {
   const words = new Set([...COMPARISONS, ...findAll("String", tree).map(({ sval }) => sval)]);
-  const override = path.overrides.find(({ name }) => isOpaque || words.has(name ?? ""));
+  const override = path.overrides.find(({ name }) => runsUnknownCode || words.has(name ?? ""));
   if (!override) return;
   throw new ConfigError(
     `the connection's search_path puts ${override.schema}.${override.name} before the built-in of that name, ` +
@@ -25,7 +25,7 @@ function checkOverrides({ tree, isOpaque }: OwnerExpression, { path }: Catalog):
   );
 }
 
-/** Without its own operators and overloads a type is compared as what it converts to: citext with regard to case. */
+/** A type whose operators are off the search path is compared as another: citext as text, so that case counts. */
 function checkTypesOffPath({ tree, relations }: OwnerExpression, catalog: Catalog): void {
   const { path } = catalog;
   const isHarmless = ({ funcname }: FuncCall): boolean => {
@@ -35,8 +35,8 @@ function checkTypesOffPath({ tree, relations }: OwnerExpression, catalog: Catalo
       : schema !== "pg_catalog";
   };
   const targetsOf = (select: Node | undefined): (Node | undefined)[] =>
-    as("SelectStmt", select)?.targetList?.map((target) => as("ResTarget", target)?.val) ?? [];
-  const notCompared: (Node | undefined)[] = [
+    eachAs("ResTarget", as("SelectStmt", select)?.targetList).map(({ val }) => val);
+  const uncomparedNodes = [
     ...targetsOf(tree),
     ...findAll("SubLink", tree).flatMap((link) =>
       link.subLinkType === "EXISTS_SUBLINK" ? targetsOf(link.subselect) : [],
@@ -45,11 +45,11 @@ function checkTypesOffPath({ tree, relations }: OwnerExpression, catalog: Catalo
     ...findAll("FuncCall", tree).flatMap((call) => (isHarmless(call) ? (call.args ?? []) : [])),
     ...findAll("A_Expr", tree).flatMap(({ name = [], lexpr, rexpr }) => (name.length > 1 ? [lexpr, rexpr] : [])),
   ];
-  const exempt = new Set(notCompared.map((node) => as("ColumnRef", node)));
+  const notCompared = new Set(uncomparedNodes.map((node) => as("ColumnRef", node) ?? as("TypeCast", node)));
   // A star, a NATURAL join or a list of new names may reach any column.
   const compared = new Set([
     ...findAll("ColumnRef", tree).flatMap((each) =>
-      exempt.has(each) ? [] : (as("String", each.fields?.at(-1))?.sval ?? "*"),
+      notCompared.has(each) ? [] : (as("String", each.fields?.at(-1))?.sval ?? "*"),
     ),
     ...findAll("A_Indirection", tree).flatMap(({ indirection }) => partsOf(indirection)),
     ...findAll("JoinExpr", tree).flatMap((join) =>
@@ -58,11 +58,11 @@ function checkTypesOffPath({ tree, relations }: OwnerExpression, catalog: Catalo
     ...findAll("RangeVar", tree).flatMap(({ alias }) => (alias?.colnames ? "*" : [])),
   ]);
   const columns = relations.flatMap((relation) => [...relation.columns.values()]);
-  const casts = findAll("TypeCast", tree).filter((cast) => !notCompared.some((node) => as("TypeCast", node) === cast));
+  const casts = findAll("TypeCast", tree).filter((cast) => !notCompared.has(cast));
   const values = [
     ...columns.filter(({ name }) => compared.has(name) || compared.has("*")),
     ...casts.flatMap(({ typeName }) =>
-      catalog.typesCalled(partsOf(typeName?.names).at(-1)).map((type) => ({ name: "a cast's result", type })),
+      catalog.typesCalled(lastPartOf(typeName?.names)).map((type) => ({ name: "a cast's result", type })),
     ),
   ];
   for (const { name, type } of values) {
@@ -75,9 +75,9 @@ function checkTypesOffPath({ tree, relations }: OwnerExpression, catalog: Catalo
   }
 }
 
-/** Every transaction pins these settings. The role's own may differ. */
+/** Every transaction sets these settings. The role's own may differ. */
 function checkStyles({ sql, tree, relations, names }: OwnerExpression, { surroundings }: Catalog): void {
-  const casts = findAll("TypeCast", tree).map(({ typeName }) => partsOf(typeName?.names).at(-1) ?? "");
+  const casts = findAll("TypeCast", tree).map(({ typeName }) => lastPartOf(typeName?.names));
   const columns = relations.flatMap(({ columns }) => [...columns.values()].filter(({ name }) => names.has(name)));
   const types = [...casts, ...columns.map(({ type }) => type.base)];
   const makesText =

@@ -4,67 +4,68 @@ import { didYouMean } from "../../../nearest-name.ts";
 import { replaceTokens } from "../../../sql/tokens.ts";
 import { variableName } from "../../../sql/variables.ts";
 import { postgresDialect } from "../dialect.ts";
-import { DEFAULT_SCHEMA, policyName, quoteName } from "../names.ts";
+import { DEFAULT_SCHEMA, policyName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
-import { type Edit, insertAt, SqlText } from "../sql-text.ts";
+import { type Edit, insertSchema, SqlText } from "../sql-text.ts";
 import { ALLOWED_FUNCTIONS } from "./allowed-names.ts";
 import { findTableReferences } from "./table-references.ts";
-import { as, findAll, partsOf, walk } from "./tree.ts";
+import { as, findAll, lastPartOf, partsOf, walk } from "./tree.ts";
 
 /** A row filter or computed column, ready to embed. */
 export interface OwnerExpression {
   readonly sql: string;
-  /** As the target of a SELECT. */
+  /** Of a SELECT that has it as the only target. */
   readonly tree: Node;
   /** Its own table first, then those that its subqueries read. */
   readonly relations: readonly Relation[];
   /** The column names that it holds, with * for all. */
   readonly names: ReadonlySet<string>;
-  /** Its plan may read more than `relations`. */
-  readonly isOpaque: boolean;
+  /** It may call a function that reads more than `relations`. */
+  readonly runsUnknownCode: boolean;
   /** The planner may get another value from it each time, within one transaction. */
-  readonly isUnsteady: boolean;
+  readonly mayVary: boolean;
   /** It has an IN or EXISTS subquery, which the planner likes to turn into a join. */
   readonly mayJoin: boolean;
 }
 
 /**
  * A bare name means what it means in psql, and `public`'s if the path has none. `bind` gives the parameter for a
- * variable. Throws a `ConfigError` that holds the bare cause.
+ * variable. Throws a `ConfigError` that holds the cause, without a place in the policy.
  */
 export function ownerExpression(
   written: string,
   table: Relation,
   catalog: Catalog,
-  bind: (variable: string) => string,
+  bind: (variable: string) => string = () => "$1",
 ): OwnerExpression {
   const { path } = catalog;
   const { text, tree } = parseExpression(written, bind);
   const edits: Edit[] = [];
-  const qualify = (schema: string, location = 0): number => edits.push(insertAt(location, `${quoteName(schema)}.`));
-  // So that it also compiles without the path, as a query must whose field is named like a type.
+  // With its schemas written out, it also compiles without the search path, as `mayCastByField` requires.
   const qualifyIfClear = (name: string, meanings: readonly { schema: string }[], location?: number): void => {
     const [schema, ...others] = new Set(meanings.map((meaning) => meaning.schema));
-    if (schema !== undefined && others.length === 0 && !path.builtIns.has(name)) qualify(schema, location);
+    if (schema !== undefined && others.length === 0 && !path.builtIns.has(name))
+      edits.push(insertSchema(schema, location));
   };
   const relations = [table];
-  let isOpaque = false;
+  let runsUnknownCode = false;
 
   for (const [{ schemaname, relname = "", location }, cte] of findTableReferences(tree)) {
     if (cte) continue;
     const relation = relationCalled(schemaname, relname, catalog);
     relations.push(relation);
-    if (schemaname === undefined) qualify(relation.schema, location);
+    if (schemaname === undefined) edits.push(insertSchema(relation.schema, location));
   }
   for (const { funcname, location } of findAll("FuncCall", tree)) {
     const [name = "", schema] = partsOf(funcname).reverse();
     const overloads = path.functions.get(name) ?? catalog.functions.get(name);
     if (schema === undefined && overloads) qualifyIfClear(name, overloads, location);
-    const mayBeOwners = path.functions.get(name)?.some(({ isTrusted }) => !isTrusted) ?? false;
-    isOpaque ||= !ALLOWED_FUNCTIONS.has(name) || (schema === undefined ? mayBeOwners : schema !== "pg_catalog");
+    const mayBeUntrusted = path.functions.get(name)?.some(({ isTrusted }) => !isTrusted) ?? false;
+    runsUnknownCode ||=
+      !ALLOWED_FUNCTIONS.has(name) || (schema === undefined ? mayBeUntrusted : schema !== "pg_catalog");
   }
   for (const { name } of findAll("A_Expr", tree)) {
-    isOpaque ||= path.operators.get(partsOf(name).at(-1) ?? "")?.some(({ isTrusted }) => !isTrusted) ?? false;
+    runsUnknownCode ||= path.operators.get(lastPartOf(name))?.some(({ isTrusted }) => !isTrusted) ?? false;
   }
   walk(tree, (key, value) => {
     const [name, ...more] = key === "typeName" ? partsOf((value as TypeName).names) : [];
@@ -82,8 +83,8 @@ export function ownerExpression(
     tree,
     relations,
     names: new Set([...names, ...joined, ...(readsWholeRow ? ["*"] : [])]),
-    isOpaque,
-    isUnsteady: isOpaque || findAll("String", tree).some(({ sval }) => sval === "statement_timestamp"),
+    runsUnknownCode,
+    mayVary: runsUnknownCode || findAll("String", tree).some(({ sval }) => sval === "statement_timestamp"),
     mayJoin: findAll("SubLink", tree).some(({ subLinkType = "" }) => /^(ANY|EXISTS)_/.test(subLinkType)),
   };
 }

@@ -5,7 +5,7 @@ import { GUIDANCE } from "../dialect.ts";
 import { type Edit, OPERATOR_CHARACTERS, SqlText } from "../sql-text.ts";
 import { as, findAll } from "./tree.ts";
 
-/** Each parses the whole query, to find one more ? that is an operator. */
+/** Each trial parses the whole query, to find one more ? that is an operator. */
 const MOST_TRIALS = 32;
 const TRIAL_PREFIX = "00000";
 
@@ -54,7 +54,7 @@ function firstMisplaced(trial: string): number {
   }
 }
 
-/** Those that may be parameters. The scanner takes `=?` for one operator, so they are looked for inside operators. */
+/** Each ? that may be a parameter. The scanner takes `=?` for one operator, so this looks inside operators too. */
 function questionMarksIn({ tokens }: SqlText): Edit[] {
   return tokens.flatMap(({ text, start }, at) => {
     if (text.match(OPERATOR_CHARACTERS)?.[0] !== text) return [];

@@ -1,31 +1,30 @@
-import type { Disclosure } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { listsBy } from "../../lists-by-key.ts";
-import type { Catalog, Index, Relation } from "../schema/catalog.ts";
+import type { Index, Relation } from "../schema/catalog.ts";
+import { hidesRows, publicNames } from "./access.ts";
 import type { GuardedQuery } from "./guarded-query.ts";
-import { hidesRows, holdersOf, publicNames } from "./what-is-shown.ts";
 
-export interface PlanNode {
+interface PlanNode {
   readonly "Node Type": string;
   readonly "Relation Name"?: string;
   readonly "Index Name"?: string;
   readonly Plans?: readonly PlanNode[];
 }
 
-export interface PlanVerdict {
-  /** It reads an index in order, and hidden data has a say in that order. */
+interface PlanVerdict {
+  /** It reads an index in order, and that order depends on hidden data. */
   readonly hasHiddenOrder: boolean;
   readonly isParallel: boolean;
 }
 
-/** The second gate: refuses a plan that opens a relation which the rewriting did not put there. */
-export function checkPlan(plan: PlanNode, query: GuardedQuery, disclosure: Disclosure, catalog: Catalog): PlanVerdict {
+/** A check on the rewriting: refuses a plan that opens a relation which no projection reads. */
+export function checkPlan(plan: PlanNode, query: GuardedQuery): PlanVerdict {
   const nodes = [plan];
   for (const node of nodes) for (const child of node.Plans ?? []) nodes.push(child);
   const byName = listsBy(query.relations, ({ name }): string | undefined => name);
   const named = (name: string | undefined): Relation[] => byName.get(name) ?? [];
   const stray = nodes.find((node) => node["Relation Name"] !== undefined && named(node["Relation Name"]).length === 0);
-  if (stray && !query.isOpaque) {
+  if (stray && !query.runsUnknownCode) {
     throw new Refusal("QUERY_REJECTED", "The query would read something that the policy does not show.", {
       hint: "Read only the tables that the schema lists.",
       forOwner: `A query was refused because its plan reads ${stray["Relation Name"]}. Please report this as a bug.`,
@@ -38,7 +37,7 @@ export function checkPlan(plan: PlanNode, query: GuardedQuery, disclosure: Discl
   const hasHiddenOrder = [...eachIndexOnce.values()].some((node) => {
     const verdicts = named(node["Relation Name"]).flatMap((relation) => {
       const index = relation.indexes.find(({ name }) => name === node["Index Name"]);
-      return index ? isOrderShown(index, relation, query, disclosure, catalog) : [];
+      return index ? isOrderShown(index, relation, query) : [];
     });
     return verdicts.length === 0 || verdicts.includes(false);
   });
@@ -46,24 +45,19 @@ export function checkPlan(plan: PlanNode, query: GuardedQuery, disclosure: Discl
 }
 
 /** One of its relations has an index whose order is hidden. */
-export function mayHaveHiddenOrder(query: GuardedQuery, disclosure: Disclosure, catalog: Catalog): boolean {
-  return query.relations.some((relation) =>
-    relation.indexes.some((index) => !isOrderShown(index, relation, query, disclosure, catalog)),
-  );
+export function mayHaveHiddenOrder(query: GuardedQuery): boolean {
+  return query.relations.some((relation) => relation.indexes.some((index) => !isOrderShown(index, relation, query)));
 }
 
-/** True when the caller can read all that orders the index, in every row that has a say or is given. */
-function isOrderShown(
-  { columns, isBtree }: Index,
-  relation: Relation,
-  query: GuardedQuery,
-  disclosure: Disclosure,
-  catalog: Catalog,
-): boolean {
-  const holders = holdersOf(relation, disclosure, catalog);
-  const views = query.views.filter((view) => catalog.relationOf(view).sources.columns.has(relation.oid));
+/** True when the caller can read the index's columns, in every row that is returned or affects the order. */
+function isOrderShown({ columns, isBtree }: Index, relation: Relation, { tables, access }: GuardedQuery): boolean {
+  const showing = access.tablesShowing(relation);
+  const views = tables.filter((table) => {
+    const { kind, sources } = access.catalog.relationOf(table);
+    return kind === "v" && sources.columns.has(relation.oid);
+  });
   if (views.some((view) => view.columns.some(({ mask }) => mask))) return false;
   // A view may give rows that its table's own rule hides. In any index but a B-tree, each row's place depends on all.
-  if ((views.length > 0 || !isBtree) && holders.some(hidesRows)) return false;
-  return holders.length > 0 && holders.every((table) => columns.every((name) => publicNames(table).has(name)));
+  if ((views.length > 0 || !isBtree) && showing.some(hidesRows)) return false;
+  return showing.length > 0 && showing.every((table) => columns.every((name) => publicNames(table).has(name)));
 }

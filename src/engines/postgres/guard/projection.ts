@@ -5,19 +5,19 @@ import { columnSql } from "../../../guard/column-sql.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { hmacPads } from "../../../masks/pseudonym.ts";
 import { quoteName } from "../names.ts";
-import type { Catalog, Column, Relation } from "../schema/catalog.ts";
+import type { Column, Relation } from "../schema/catalog.ts";
 import type { ColumnType } from "../schema/types.ts";
 import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
+import { type Access, hidesRows } from "./access.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import type { Raw } from "./mask-sql.ts";
 import { POSTGRES_MASKS } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
 import { sortingOf } from "./row-order.ts";
-import { hidesRows } from "./what-is-shown.ts";
 
 /** Names the caller's query, and starts the name of each projection. It is random so that it clashes with no other. */
-export const OWN_NAME = `q${randomBytes(12).toString("hex")}`;
+export const UNIQUE_NAME = `q${randomBytes(12).toString("hex")}`;
 
 export interface BoundValue {
   readonly value: Value;
@@ -25,8 +25,8 @@ export interface BoundValue {
   readonly isVariable?: boolean;
 }
 
-/** The same value. As a subquery's output, the planner cannot trace it to statistics, which count hidden rows. */
-const opaque = (sql: string): string => `CASE WHEN pg_catalog.now() IS NOT NULL THEN ${sql} END`;
+/** The same value as an expression. The planner has no statistics for one, so it cannot use those of hidden rows. */
+const withoutStatistics = (sql: string): string => `CASE WHEN pg_catalog.now() IS NOT NULL THEN ${sql} END`;
 
 /**
  * Writes the CTEs that stand in for tables: the one place where masks and row filters are applied. They come before
@@ -36,29 +36,29 @@ export class Projections {
   /** The key, the variables and the look-ups. They are numbered after the caller's, out of the caller's reach. */
   readonly bound: BoundValue[] = [];
   readonly ownerExpressions: OwnerExpression[] = [];
-  hasUnsteadyColumn = false;
+  hasVaryingColumn = false;
   readonly #scope: Scope;
-  readonly #catalog: Catalog;
+  readonly #access: Access;
   readonly #callersParameters: number;
   readonly #definitions: string[] = [];
   readonly #names = new Map<string, string>();
   #pads: string[] | undefined;
 
-  constructor(scope: Scope, catalog: Catalog, callersParameters: number) {
+  constructor(scope: Scope, access: Access, callersParameters: number) {
     this.#scope = scope;
-    this.#catalog = catalog;
+    this.#access = access;
     this.#callersParameters = callersParameters;
   }
 
   /** What goes before the caller's query, and after it. */
   get frame(): [before: string, after: string] {
     const definitions = this.#definitions.length > 0 ? `WITH ${this.#definitions.join(", ")} ` : "";
-    return [`${definitions}SELECT * FROM (`, `) AS ${OWN_NAME}`];
+    return [`${definitions}SELECT * FROM (`, `) AS ${UNIQUE_NAME}`];
   }
 
   /** The CTE that gives the table as the caller may see it, less any rows that `lookups` leave out. */
   nameFor(table: DisclosedTable, withHeirs: boolean, lookups: readonly Lookup[]): string {
-    const relation = this.#catalog.relationOf(table);
+    const relation = this.#access.catalog.relationOf(table);
     const source = `${withHeirs ? "" : "ONLY "}${relation.sqlName}`;
     const masked = this.#define(source, () => {
       const writer = this.#columnWriter(relation);
@@ -66,7 +66,7 @@ export class Projections {
       const filter = table.rows === undefined ? "" : ` WHERE ${this.#ownerSql(table.rows, relation).sql}`;
       return `SELECT ${columns} FROM ${source}${filter}`;
     });
-    const sorting = sortingOf(table, this.#scope.disclosure, this.#catalog);
+    const sorting = sortingOf(table, this.#access);
     const mayLeaveRowsOut = hidesRows(table) || /[vf]/.test(relation.kind);
     if (!mayLeaveRowsOut && !sorting) return masked;
 
@@ -74,9 +74,9 @@ export class Projections {
     // of a hidden row.
     const wanted = lookups.map(({ column, ...test }) => [column.name, test]);
     return this.#define(JSON.stringify([masked, wanted]), () => {
-      const outputs = table.columns.map(({ name }) => `${opaque(quoteName(name))} AS ${quoteName(name)}`);
+      const outputs = table.columns.map(({ name }) => `${withoutStatistics(quoteName(name))} AS ${quoteName(name)}`);
       const bind = (value: string, typeOid: number): string => this.#bind({ value, typeOid });
-      const conditions = lookups.flatMap((lookup) => lookupSql(lookup, relation, this.#catalog, bind) ?? []);
+      const conditions = lookups.flatMap((lookup) => lookupSql(lookup, relation, this.#access.catalog, bind) ?? []);
       const where = conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : "";
       return `SELECT ${outputs} FROM ${masked} AS masked${where}${sorting ? ` ORDER BY ${sorting.keys}` : ""} OFFSET 0`;
     });
@@ -85,7 +85,7 @@ export class Projections {
   #define(key: string, write: () => string): string {
     const known = this.#names.get(key);
     if (known) return known;
-    const name = `${OWN_NAME}_${this.#names.size}`;
+    const name = `${UNIQUE_NAME}_${this.#names.size}`;
     this.#names.set(key, name);
     this.#definitions.push(`${name} AS NOT MATERIALIZED (${write()})`);
     return name;
@@ -102,29 +102,29 @@ export class Projections {
       rawOf,
       public: (column) => this.#inHarmlessType(rawOf(column).raw, rawOf(column).type),
       computed: (written, column) => {
-        const { sql, isUnsteady } = this.#ownerSql(written, relation);
-        this.hasUnsteadyColumn ||= isUnsteady;
-        return opaque(this.#inHarmlessType(sql, this.#catalog.computedTypes.get(column)));
+        const { sql, mayVary } = this.#ownerSql(written, relation);
+        this.hasVaryingColumn ||= mayVary;
+        return withoutStatistics(this.#inHarmlessType(sql, this.#access.catalog.computedTypes.get(column)));
       },
     };
   }
 
   /**
-   * The caller's literal takes the type of the column beside it. As a regclass it would be looked up in the catalog,
-   * and as a domain checked by the owner's code.
+   * A literal of the caller's takes the type of the column that it is compared with. A regclass would be looked up in
+   * the catalog, and a domain would run its user-defined checks.
    */
   #inHarmlessType(sql: string, type: ColumnType | undefined): string {
     if (type?.base === "oid") return `${sql}::int8${type.isArray ? "[]" : ""}`;
     if (!type || type.namesObjects) return `${sql}::text${type?.isArray ? "[]" : ""}`;
     // CASE gives a domain's base type.
-    return this.#catalog.path.isCheckedByOwner(type.ownersTypes) ? `CASE WHEN true THEN ${sql} END` : sql;
+    return this.#access.catalog.path.hasUntrustedCheck(type.userTypes) ? `CASE WHEN true THEN ${sql} END` : sql;
   }
 
   #ownerSql(written: string, relation: Relation): OwnerExpression {
     // A parameter for each use, so that each takes the type of what it is compared with.
     const bind = (variable: string): string =>
       this.#bind({ value: this.#scope.variables[variable] ?? null, typeOid: OID.unknown, isVariable: true });
-    const expression = ownerExpression(written, relation, this.#catalog, bind);
+    const expression = ownerExpression(written, relation, this.#access.catalog, bind);
     this.ownerExpressions.push(expression);
     return expression;
   }
@@ -135,6 +135,7 @@ export class Projections {
   }
 
   #bind(value: BoundValue): string {
-    return `$${this.#callersParameters + this.bound.push(value)}`;
+    this.bound.push(value);
+    return `$${this.#callersParameters + this.bound.length}`;
   }
 }

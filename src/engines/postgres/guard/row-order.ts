@@ -1,16 +1,17 @@
-import { type DisclosedTable, type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { memoize } from "../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { canBeSorted } from "../schema/types.ts";
+import { type Access, hidesRows, publicNames } from "./access.ts";
 import { ownerExpression } from "./owner-sql.ts";
-import { hidesRows, holdersOf, publicNames } from "./what-is-shown.ts";
 
 // Where hidden data could decide the order of a table's rows, they are sorted by what is disclosed.
 
-/** Only for an order that looks natural. The text of the whole row settles ties. */
+/** Sorting by the first few columns gives an order that looks natural. The text of the whole row settles ties. */
 const MOST_SORT_COLUMNS = 4;
 
-export interface Sorting {
+interface Sorting {
   /** Why, to follow the table's name in a sentence for the owner. */
   readonly reason: string;
   /** The keys, over a relation called `masked`. Rows that they do not tell apart look the same. */
@@ -19,21 +20,17 @@ export interface Sorting {
   readonly dropsOwnOrder: boolean;
 }
 
-/** A table belongs to one disclosure of one schema, so the answer holds as long as it does. */
-const known = new WeakMap<DisclosedTable, Sorting | undefined>();
+/** Undefined if the table needs no sorting. */
+export const sortingOf = memoize((table: DisclosedTable, access: Access): Sorting | undefined => {
+  const reason = reasonToSort(table, access);
+  return reason === undefined ? undefined : { reason, ...sortKeys(table, access.catalog) };
+});
 
-export function sortingOf(table: DisclosedTable, disclosure: Disclosure, catalog: Catalog): Sorting | undefined {
-  if (!known.has(table)) {
-    const reason = reasonToSort(table, disclosure, catalog);
-    known.set(table, reason === undefined ? undefined : { reason, ...sortKeys(table, catalog) });
-  }
-  return known.get(table);
-}
-
-function reasonToSort(table: DisclosedTable, disclosure: Disclosure, catalog: Catalog): string | undefined {
+function reasonToSort(table: DisclosedTable, access: Access): string | undefined {
+  const { catalog } = access;
   const relation = catalog.relationOf(table);
   if (table.sealed) return "is sealed";
-  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog, () => "$1").mayJoin) {
+  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog).mayJoin) {
     return "has a row filter that may be run as a join";
   }
   const hides = { rows: hidesRows(table), anything: hidesRows(table) || table.columns.some(({ mask }) => mask) };
@@ -41,8 +38,8 @@ function reasonToSort(table: DisclosedTable, disclosure: Disclosure, catalog: Ca
 
   const sources = catalog.relationsOf(relation.sources.columns.keys());
   if (relation.sources.isComplete) {
-    if (!hides.anything && readsWhatIsShown(relation, sources, disclosure, catalog)) return undefined;
-    // Which index gives such a view its order shows in the plan, which is checked.
+    if (!hides.anything && readsWhatIsShown(relation, sources, access)) return undefined;
+    // A plain view has the order of its table or of an index, and the plan check covers indexes.
     const isPlain = [relation, ...sources].every(({ kind, shape }) => !shape || (kind === "v" && shape.keepsOrder));
     const shown = passedOnNames(table, catalog);
     if (isPlain && !sources.some((source) => storedByHidden(source, shown, { rows: true, anything: true }, catalog)))
@@ -72,19 +69,18 @@ function storedByHidden(
 }
 
 /** The caller can read all that the view takes from its tables, and in the same order. */
-function readsWhatIsShown(view: Relation, sources: Relation[], disclosure: Disclosure, catalog: Catalog): boolean {
+function readsWhatIsShown(view: Relation, sources: Relation[], access: Access): boolean {
   // No one checked the plan that filled a materialised view. It may have followed an index on any column.
   const wasFilled = [view, ...sources].some(({ kind }) => kind === "m");
   return sources.every((source) => {
-    // What a view in between takes is among the sources too.
+    // A view in between needs no check: its own tables are among the sources.
     if (source.shape) return true;
     const read = [...(wasFilled ? source.columns.keys() : (view.sources.columns.get(source.oid) ?? []))];
-    return holdersOf(source, disclosure, catalog).some(
-      (table) =>
-        !hidesRows(table) &&
-        read.every((name) => publicNames(table).has(name)) &&
-        !sortingOf(table, disclosure, catalog),
-    );
+    return access
+      .tablesShowing(source)
+      .some(
+        (table) => !hidesRows(table) && read.every((name) => publicNames(table).has(name)) && !sortingOf(table, access),
+      );
   });
 }
 

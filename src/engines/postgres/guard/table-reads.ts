@@ -1,10 +1,11 @@
 import type { RangeVar } from "libpg-query";
-import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { catalogRefused, unknownTable } from "../../../guard/refusals.ts";
 import { looksLikeCatalog, policyName, quoteName } from "../names.ts";
-import type { Catalog, Relation } from "../schema/catalog.ts";
+import type { Relation } from "../schema/catalog.ts";
 import { type Edit, isWord, type SqlText } from "../sql-text.ts";
+import type { Access } from "./access.ts";
 import type { TableReferences } from "./table-references.ts";
 
 /** One place where the query names a disclosed table. */
@@ -17,23 +18,23 @@ export interface TableRead {
 }
 
 /** Refuses any name that is neither a CTE nor a disclosed table. */
-export function resolveTables(references: TableReferences, disclosure: Disclosure, catalog: Catalog): TableRead[] {
+export function resolveTables(references: TableReferences, access: Access): TableRead[] {
   return [...references].flatMap(([node, cte]) => {
     if (cte) return [];
     const { catalogname, schemaname, relname = "", alias } = node;
     const name = policyName(schemaname, relname);
-    const table = disclosure.tables.find(name);
-    if (table?.name !== name) throw missingTable(name, disclosure, catalog);
+    const table = access.disclosure.tables.get(name);
+    if (!table) throw missingTable(name, access);
     if (catalogname !== undefined) {
       throw new Refusal("QUERY_FAILED", "A table cannot be named with its database.", {
         hint: `Write ${table.sqlName}.`,
       });
     }
-    return { node, table, relation: catalog.relationOf(table), alias: alias?.aliasname ?? relname };
+    return { node, table, relation: access.catalog.relationOf(table), alias: alias?.aliasname ?? relname };
   });
 }
 
-function missingTable(name: string, disclosure: Disclosure, catalog: Catalog): Refusal {
+function missingTable(name: string, { disclosure, catalog }: Access): Refusal {
   if (disclosure.restricted.find(name)) return unknownTable(name, disclosure);
   if (looksLikeCatalog(name)) return catalogRefused();
   const meant = disclosure.tables.items.find((table) =>

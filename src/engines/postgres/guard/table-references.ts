@@ -1,6 +1,6 @@
 import type { CommonTableExpr, RangeVar, SelectStmt } from "libpg-query";
 import { addTo } from "../../lists-by-key.ts";
-import { as, walk } from "./tree.ts";
+import { eachAs, walk } from "./tree.ts";
 
 /** Every table name in a tree, with the CTE that it means, or undefined if it means a real relation. */
 export type TableReferences = Map<RangeVar, CommonTableExpr | undefined>;
@@ -22,7 +22,7 @@ export function findTableReferences(tree: unknown): TableReferences {
       // By the field, not by the kind: the arms of a UNION are statements that the tree does not label.
       if (!("withClause" in value)) return true;
       const { withClause, ...rest } = value as SelectStmt;
-      const own = (withClause?.ctes ?? []).flatMap((node) => as("CommonTableExpr", node) ?? []);
+      const own = eachAs("CommonTableExpr", withClause?.ctes);
       if (withClause?.recursive) for (const cte of own) addTo(visible, cte.ctename, cte);
       for (const cte of own) {
         search(cte);

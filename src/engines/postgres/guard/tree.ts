@@ -26,6 +26,11 @@ export function as<Wanted extends Kind>(kind: Wanted, node: Node | undefined): N
   return (node as Partial<Record<Wanted, NodeOf<Wanted>>> | undefined)?.[kind];
 }
 
+/** The fields of those nodes that are of that kind. */
+export function eachAs<Wanted extends Kind>(kind: Wanted, nodes: readonly Node[] = []): NodeOf<Wanted>[] {
+  return nodes.map((node) => as(kind, node)).filter((fields) => fields !== undefined);
+}
+
 export function findAll<Wanted extends Kind>(kind: Wanted, tree: unknown): NodeOf<Wanted>[] {
   const found: NodeOf<Wanted>[] = [];
   walk(tree, (key, value) => {
@@ -37,4 +42,9 @@ export function findAll<Wanted extends Kind>(kind: Wanted, tree: unknown): NodeO
 /** The parts of a dotted name. A star or a subscript is left out. */
 export function partsOf(name: readonly Node[] | undefined): string[] {
   return (name ?? []).flatMap((part) => as("String", part)?.sval ?? []);
+}
+
+/** A dotted name without its schema. */
+export function lastPartOf(name: readonly Node[] | undefined): string {
+  return partsOf(name).at(-1) ?? "";
 }

@@ -1,6 +1,6 @@
 // What is asked of PostgreSQL's catalogs. Every role may read them. Objects from oid 16384 on were made after initdb.
 
-const IS_OWNERS = `c.oid >= 16384 AND c.relpersistence <> 't'
+const IS_USER_DEFINED = `c.oid >= 16384 AND c.relpersistence <> 't'
   AND c.relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'pg_toast')`;
 
 /** The numbers after `label` in a stored expression tree. pg_depend is not enough: it omits what is built in. */
@@ -13,7 +13,7 @@ export const changesIn = (catalog: string, condition: string): string =>
 const ownedBy = (column: string): string => `${column} IN (SELECT oid FROM owned)`;
 
 /** Differs after any DDL that matters, since a changed catalog row has a new xmin. Its cost grows with the schema. */
-export const STAMP = `WITH owned AS MATERIALIZED (SELECT c.oid, c.xmin FROM pg_class c WHERE ${IS_OWNERS})
+export const STAMP = `WITH owned AS MATERIALIZED (SELECT c.oid, c.xmin FROM pg_class c WHERE ${IS_USER_DEFINED})
   SELECT concat_ws(' ', ${[
     changesIn("owned", "true"),
     changesIn("pg_attribute", `attnum > 0 AND ${ownedBy("attrelid")}`),
@@ -72,7 +72,7 @@ export interface RelationRow {
 
 export interface IndexRow {
   readonly name: string;
-  /** The numbers of those that decide the order; 0 stands for the whole row. */
+  /** The numbers of the columns that decide the order; 0 stands for the whole row. */
   readonly columns: readonly string[];
   readonly isClustered: boolean;
   readonly isBtree: boolean;
@@ -91,14 +91,14 @@ export interface ColumnRow {
 }
 
 export interface ViewRow {
-  /** The marks of its stored query that `view-shape.ts` reads. */
+  /** The fragments of its stored parse tree that `view-shape.ts` reads. */
   readonly outline: readonly string[];
   readonly descendingOperators: readonly string[];
   readonly runsAsCaller: boolean;
   readonly relations: readonly string[];
   readonly columns: readonly { relation: string; number: number }[] | null;
   readonly readsWholeRows: boolean;
-  /** Those that it calls, and that are not known to depend on their arguments alone. */
+  /** The functions that it calls which are not known to depend on their arguments alone. */
   readonly functions: readonly string[];
 }
 
@@ -147,7 +147,7 @@ export const RELATIONS = `SELECT c.oid, n.nspname AS schema, c.relname AS name, 
           ORDER BY 1) AS functions
       FROM pg_rewrite r WHERE ev_class = c.oid AND ev_type = '1') v) AS view
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ${IS_OWNERS} ORDER BY n.nspname, c.relname`;
+  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ${IS_USER_DEFINED} ORDER BY n.nspname, c.relname`;
 
 export interface TypeRow {
   readonly oid: string;

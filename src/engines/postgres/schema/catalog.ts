@@ -13,7 +13,7 @@ import {
   type CodeRows,
   type FunctionRow,
   OPERATORS_AND_CASTS,
-  OWNERS_FUNCTIONS,
+  USER_FUNCTIONS,
 } from "./code-sql.ts";
 import { Lineage, type Sources } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
@@ -25,7 +25,7 @@ export interface Column extends sql.ColumnRow {
 }
 
 export interface Index extends Omit<sql.IndexRow, "columns"> {
-  /** The names of those that decide its order; undefined stands for the whole row. */
+  /** The names of the columns that decide its order; undefined stands for the whole row. */
   readonly columns: readonly (string | undefined)[];
 }
 
@@ -38,7 +38,7 @@ export interface Relation extends Omit<sql.RelationRow, "columns" | "indexes" | 
   readonly indexes: readonly Index[];
   /** The columns by which its rows are partitioned or clustered, named as an index's are. */
   readonly storageKey: readonly (string | undefined)[];
-  /** Of a view or a materialised view. */
+  /** Set on a view or a materialised view. */
   readonly shape: ViewShape | undefined;
   readonly sources: Sources;
 }
@@ -49,7 +49,7 @@ export interface Surroundings {
   readonly schemas: readonly string[];
   readonly codeStamp: string;
   readonly typeStamp: string;
-  /** The role's own values of the settings that every transaction pins. */
+  /** The role's own values of the settings that every transaction overrides. */
   readonly styles: Readonly<Record<string, string>>;
 }
 
@@ -66,13 +66,13 @@ export class Catalog {
   readonly byOid: ReadonlyMap<string, Relation>;
   /** By the name that a policy writes. */
   readonly byName: ReadonlyMap<string, Relation>;
-  /** The owner's and the extensions', with their overloads, by the name that a policy writes. */
+  /** User-defined and extension functions, with their overloads, by the name that a policy writes. */
   readonly functions: ReadonlyMap<string, readonly FunctionRow[]>;
-  /** Those, and their operators and casts, by oid. */
+  /** Those functions, and the operators and casts that are not built in, by oid. */
   readonly code: ReadonlyMap<string, readonly Code[]>;
   readonly path: SearchPath;
   readonly surroundings: Surroundings;
-  /** As the server gave them when the columns were vetted. */
+  /** The types of computed columns, as the server gave them during vetting. */
   readonly computedTypes = new WeakMap<DisclosedColumn, ColumnType>();
   readonly #types: ReadonlyMap<string, sql.TypeRow>;
   readonly #namingObjects: ReadonlySet<string>;
@@ -97,7 +97,7 @@ export class Catalog {
       ...into(rows.relations, sql.RELATIONS),
       ...into(rows.types, sql.TYPES),
       ...into(rows.namingObjects, sql.TYPES_THAT_NAME_OBJECTS),
-      ...into(rows.functions, OWNERS_FUNCTIONS),
+      ...into(rows.functions, USER_FUNCTIONS),
       ...into(rows.operatorsAndCasts, OPERATORS_AND_CASTS),
       ...into(rows.builtIns, BUILT_INS),
     ]);
@@ -123,8 +123,8 @@ export class Catalog {
     return { ...resolveType(String(oid), this.#types), namesObjects: this.#namingObjects.has(String(oid)) };
   }
 
-  /** In any schema. */
-  typesCalled(name: string | undefined): ColumnType[] {
+  /** The types of that name, in any schema. */
+  typesCalled(name: string): ColumnType[] {
     return [...this.#types.values()].flatMap((type) => (type.name === name ? this.typeOf(type.oid) : []));
   }
 
@@ -138,8 +138,8 @@ export class Catalog {
     return this.path.schemas.map((schema) => this.byName.get(policyName(schema, name))).find(Boolean);
   }
 
-  /** Those whose row security applies to the connected role when it reads `relation`. */
-  readAsRole(relation: Relation): Relation[] {
+  /** The relations whose row security applies to the connected role when it reads `relation`. */
+  underRowSecurity(relation: Relation): Relation[] {
     const beneath = relation.view?.runsAsCaller ? this.relationsOf(relation.sources.columns.keys()) : [];
     return [relation, ...beneath].filter(({ hasRowSecurity }) => hasRowSecurity);
   }
@@ -194,7 +194,7 @@ export class Catalog {
       foreignKeys,
       ...((isView || reads.length > 0) && { reads: sources.isComplete ? reads : "unknown" }),
       ...(relation.isPartition && { partitionOf: this.relationsOf(relation.parents)[0]?.policyName }),
-      ...(this.readAsRole(relation).some(({ withholdsRows }) => withholdsRows) && { withholdsRows: true }),
+      ...(this.underRowSecurity(relation).some(({ withholdsRows }) => withholdsRows) && { withholdsRows: true }),
       ...(onPath && onPath !== relation && { shadowedBy: onPath.policyName }),
       ...(!isReadable && { broken: "the connected role lacks SELECT on it, or USAGE on its schema." }),
     };

@@ -8,7 +8,7 @@ export interface CodeRows {
   readonly builtIns: BuiltInRow[];
 }
 
-/** Every query asks for these, so that a function made a moment ago is not reached under the last verdict. */
+/** Every query asks for these, so that it cannot reach a function that was made after the catalog was read. */
 const CODE_STAMP = [
   ...["pg_proc", "pg_operator", "pg_cast"].map((catalog) => changesIn(catalog, "oid >= 16384")),
   changesIn("pg_constraint", "contypid >= 16384"),
@@ -62,7 +62,7 @@ export interface FunctionRow extends Code, BuiltInRow {
   readonly name: string;
 }
 
-export const OWNERS_FUNCTIONS = `SELECT p.oid, nspname AS schema, proname AS name, ${CODE},
+export const USER_FUNCTIONS = `SELECT p.oid, nspname AS schema, proname AS name, ${CODE},
     ${TAKES_ONE_VALUE} AS "takesOneValue", ${TAKES_ROW} AS "takesRow",
     EXISTS (SELECT FROM pg_proc b WHERE (b.proname, b.proargtypes) = (p.proname, p.proargtypes) AND b.oid < 16384) AS "shadowsBuiltIn"
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace

@@ -1,11 +1,12 @@
 import { listsBy } from "../../lists-by-key.ts";
 import { quoteName } from "../names.ts";
 import { type Step, statement } from "../wire/client.ts";
+import { SETTINGS } from "../wire/settings.ts";
 import type { TypeRow } from "./catalog-sql.ts";
 import type { BuiltInRow, Code, CodeRows, FunctionRow } from "./code-sql.ts";
 
-/** Our own statements run under this, as every transaction starts. */
-export const LEAVE_PATH = statement("SET LOCAL search_path = pg_catalog, pg_temp");
+/** Goes back to the path that every transaction starts with, under which the engine's own statements run. */
+export const LEAVE_PATH = statement(`SET LOCAL search_path = ${SETTINGS.search_path}`);
 
 /**
  * What a name without a schema can find. Queries run under the role's own path, so that an extension's types compare
@@ -23,7 +24,7 @@ export class SearchPath {
   readonly jsonFunctions: readonly FunctionRow[];
   readonly operators: ReadonlyMap<string | null, readonly Code[]>;
   readonly types: ReadonlyMap<string, readonly TypeRow[]>;
-  /** They need no name, so no path keeps them out. */
+  /** All user-defined casts. A cast has no name, so it applies whatever the path is. */
   readonly casts: readonly Code[];
   /** In psql these stand in for built-ins, because the role's path has them before pg_catalog. Here they do not. */
   readonly overrides: readonly (Code | TypeRow)[];
@@ -53,8 +54,8 @@ export class SearchPath {
     return schema === "pg_catalog" || this.schemas.includes(schema);
   }
 
-  /** To make a value of such a domain is to call one of the owner's functions on it. */
-  isCheckedByOwner(types: readonly TypeRow[]): boolean {
+  /** One of these is a domain whose check calls an untrusted function on each value that is made. */
+  hasUntrustedCheck(types: readonly TypeRow[]): boolean {
     return types.some(({ checkedBy }) => checkedBy.some((oid) => this.#untrusted.has(oid)));
   }
 }

@@ -11,11 +11,11 @@ export interface ColumnType {
   readonly isDomain: boolean;
   /** It is or holds a regclass or the like, whose text is looked up in the catalog. */
   readonly namesObjects?: boolean;
-  /** The owner's types that it is made of. */
-  readonly ownersTypes: readonly TypeRow[];
+  /** The user-defined types that it is made of. */
+  readonly userTypes: readonly TypeRow[];
 }
 
-const OTHER: ColumnType = { base: "other", isArray: false, isDomain: false, ownersTypes: [] };
+const OTHER: ColumnType = { base: "other", isArray: false, isDomain: false, userTypes: [] };
 
 export const INTEGERS = ["int2", "int4", "int8"];
 export const FLOATS = ["float4", "float8"];
@@ -32,10 +32,10 @@ export function resolveType(oid: string, types: ReadonlyMap<string, TypeRow>): C
   const isBuiltIn = row.schema === "pg_catalog";
   if (row.inner === null) {
     const base = isBuiltIn || row.name === "citext" ? row.name : row.kind === "e" ? "enum" : "other";
-    return { ...OTHER, base, baseRow: row, ownersTypes: isBuiltIn ? [] : [row] };
+    return { ...OTHER, base, baseRow: row, userTypes: isBuiltIn ? [] : [row] };
   }
   const inner = resolveType(row.inner, types);
-  if (row.kind === "d") return { ...inner, isDomain: true, ownersTypes: [row, ...inner.ownersTypes] };
+  if (row.kind === "d") return { ...inner, isDomain: true, userTypes: [row, ...inner.userTypes] };
   return { ...inner, base: inner.isArray ? "other" : inner.base, isArray: true };
 }
 

@@ -20,7 +20,7 @@ interface Query {
   readonly origins: Map<number, ColumnOrigin[]>;
   readonly bySortReference: Map<string, number>;
   readonly subqueries: Query[];
-  /** Of the column being read. Its subqueries come between its two marks. */
+  /** The number of the column being read. Its subqueries come between its :resno and its :ressortgroupref. */
   column: number;
   sortClause: string;
   isSetOperation: boolean;
@@ -35,25 +35,25 @@ const newQuery = (): Query => ({
   isSetOperation: false,
 });
 
-/** A mark that is not found leaves a column without an origin, or an order unknown: slower, and no less safe. */
+/** A fragment that is missing leaves a column without an origin, or an order unknown: slower, and no less safe. */
 export function shapeOf({ outline, descendingOperators }: ViewRow): ViewShape {
   const open = [newQuery()];
-  for (const mark of outline) {
+  for (const fragment of outline) {
     const query = open.at(-1) ?? newQuery();
-    const [reference = "", relation = "0", number] = mark.match(/\d+/g) ?? [];
-    if (mark.startsWith("{QUERY")) open.push(newQuery());
-    else if (mark.startsWith(":stmt_len")) open.at(-2)?.subqueries.push(open.pop() as Query);
-    else if (mark.startsWith(":resno")) query.column = Number(reference);
-    else if (mark.startsWith(":sortClause")) query.sortClause = mark;
-    else if (mark.startsWith(":setOperations")) query.isSetOperation = true;
-    else if (mark.startsWith(":ressortgroupref")) {
+    const [reference = "", relation = "0", number] = fragment.match(/\d+/g) ?? [];
+    if (fragment.startsWith("{QUERY")) open.push(newQuery());
+    else if (fragment.startsWith(":stmt_len")) open.at(-2)?.subqueries.push(open.pop() as Query);
+    else if (fragment.startsWith(":resno")) query.column = Number(reference);
+    else if (fragment.startsWith(":sortClause")) query.sortClause = fragment;
+    else if (fragment.startsWith(":setOperations")) query.isSetOperation = true;
+    else if (fragment.startsWith(":ressortgroupref")) {
       query.bySortReference.set(reference, query.column);
       query.origins.set(query.column, [{ relation, number: Number(number) }]);
     }
   }
   const view = open[0]?.subqueries[0] ?? newQuery();
   const sorts = view.sortClause.matchAll(/:tleSortGroupRef (\d+) .*?:sortop (\d+) .*?:nulls_first (\w+)/g);
-  const structure = outline.filter((mark) => !mark.startsWith(":res")).join("");
+  const structure = outline.filter((fragment) => !fragment.startsWith(":res")).join("");
   return {
     keepsOrder: structure === "{QUERY {RANGETBLREF :stmt_len ",
     origins: new Map([...view.origins.keys()].map((number) => [number, originsOf(view, number)])),

@@ -17,16 +17,16 @@ const CANCEL_AGAIN_AFTER_MS = 200;
 
 /** Longer than most DDL holds a lock, and short enough that calls on a locked table leave the workers to others. */
 const LOCK_PATIENCE_MS = 25;
-const SERVERS_GRACE_MS = 1000;
+const SERVER_GRACE_MS = 1000;
 
-const ROLES_TIMEOUT_MS = `(pg_catalog.date_part('epoch', pg_catalog.current_setting('statement_timeout')::interval) * 1000)::int`;
+const ROLE_TIMEOUT_MS = `(pg_catalog.date_part('epoch', pg_catalog.current_setting('statement_timeout')::interval) * 1000)::int`;
 // The server keeps the deadline too, in case this process dies.
 const SET_UP = `SELECT ${[
-  `pg_catalog.set_config('statement_timeout', least($1::int, CASE WHEN $2 THEN nullif(${ROLES_TIMEOUT_MS}, 0) END)::text, true)`,
+  `pg_catalog.set_config('statement_timeout', least($1::int, CASE WHEN $2 THEN nullif(${ROLE_TIMEOUT_MS}, 0) END)::text, true)`,
   "pg_catalog.set_config('idle_in_transaction_session_timeout', $1::text, true)",
   "pg_catalog.set_config('lock_timeout', coalesce($3, pg_catalog.current_setting('lock_timeout')), true)",
   ...Object.entries(SETTINGS).map(([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`),
-  ROLES_TIMEOUT_MS,
+  ROLE_TIMEOUT_MS,
 ]}`;
 
 /** A read-only transaction. Each call is one round trip, and throws `StepFailed` or a `Refusal`. */
@@ -38,7 +38,7 @@ export interface Transaction {
 
 type State = "unused" | "open" | "finished" | "broken";
 
-export interface Bounds {
+interface Bounds {
   readonly deadline: Deadline;
   /** Fail soon with `LOCK_NOT_AVAILABLE`, and do not wait for another session's lock. */
   readonly yieldsToLocks?: boolean;
@@ -74,7 +74,7 @@ export class Connections {
     const stopped = new Promise<never>((_, reject) => {
       stop = reject;
     });
-    // It may be stopped before any step waits for that.
+    // Avoids an unhandled rejection if it is stopped while no step is waiting.
     stopped.catch(() => {});
     const onAbort = (): void => stop(signal.reason as Refusal);
     signal.addEventListener("abort", onAbort);
@@ -143,9 +143,9 @@ export class Connections {
   }
 }
 
-/** `onLimit` hears the time limit that the server keeps: the role's own, if that is the smaller. */
+/** `onLimit` is given the time limit that the server applies: the role's own, if that is the smaller. */
 function begin({ deadline, purpose, yieldsToLocks }: Bounds, onLimit: (limitMs: number) => void): Step[] {
-  const backstop = String(Math.min(deadline.remainingMs + SERVERS_GRACE_MS, 2 ** 31 - 1));
+  const backstop = String(Math.min(deadline.remainingMs + SERVER_GRACE_MS, 2 ** 31 - 1));
   const values = [backstop, String(purpose === "query"), yieldsToLocks ? String(LOCK_PATIENCE_MS) : null];
   return [
     ...statement(`BEGIN ISOLATION LEVEL ${purpose === "query" ? "READ COMMITTED" : "REPEATABLE READ"} READ ONLY`),
@@ -161,7 +161,7 @@ async function giveBack(
   const settlesSoon = (work: Promise<unknown>): Promise<boolean> =>
     Promise.race([work.then(() => true), sleep(CANCEL_AGAIN_AFTER_MS, false, { ref: false })]);
   let isReusable = !inFlight && state !== "broken";
-  // The server ignores a request that arrives between two steps. A late one could hit the next query, so no reuse.
+  // The server ignores a cancel between two steps. A late one could hit the next query, so the connection is dropped.
   for (let attempt = 0; inFlight && attempt < CANCEL_ATTEMPTS; attempt++) {
     client.requestCancel();
     if (await settlesSoon(inFlight.catch(() => {}))) break;

@@ -1,4 +1,4 @@
-/** Whatever the role, the database or the URL has set, SQL must be read as our parser reads it, and values as we do. */
+/** Whatever the role, the database or the URL has set, the server must read SQL and print values as this engine does. */
 export const SETTINGS = {
   search_path: "pg_catalog, pg_temp",
   standard_conforming_strings: "on",
@@ -10,10 +10,10 @@ export const SETTINGS = {
 };
 
 /** What the role, the database or the URL has set them to. */
-export const ROLES_SETTINGS = `SELECT json_object_agg(name, reset_val ORDER BY name) FROM pg_settings
+export const ROLE_SETTINGS = `SELECT json_object_agg(name, reset_val ORDER BY name) FROM pg_settings
   WHERE name = ANY ('{${Object.keys(SETTINGS)}}')`;
 
-/** Those of the role's settings that change how the owner's SQL reads or prints a value, and are not ours. */
+/** The role's settings that change how the owner's SQL reads or prints a value, and differ from `SETTINGS`. */
 export function overruledStyles(roles: Readonly<Record<string, string>>): string[] {
   const { DateStyle = "ISO", extra_float_digits = "1" } = roles;
   const exact = (["IntervalStyle", "bytea_output", "standard_conforming_strings"] as const).filter(

@@ -1,7 +1,7 @@
 import type { Node } from "libpg-query";
 import type { Parameter } from "../../../guard/query.ts";
 import { listsBy } from "../../lists-by-key.ts";
-import { as, findAll, partsOf } from "../guard/tree.ts";
+import { as, findAll, lastPartOf, partsOf } from "../guard/tree.ts";
 import { INTEGERS } from "../schema/types.ts";
 
 const WHOLE_NUMBER = /^-?\d{1,18}$/;
@@ -18,12 +18,12 @@ export class Constants {
   }
 
   /** The text of a value of `type` that compares with a column as `node` does. */
-  valueOf(node: Node | undefined, type: string): string | undefined {
+  valueAs(node: Node | undefined, type: string): string | undefined {
     const cast = as("TypeCast", node);
     if (cast) {
       const { names, typmods, arrayBounds } = cast.typeName ?? {};
-      const written = partsOf(names).at(-1) ?? "";
-      const value = typmods || arrayBounds || as("TypeCast", cast.arg) ? undefined : this.valueOf(cast.arg, type);
+      const written = lastPartOf(names);
+      const value = typmods || arrayBounds || as("TypeCast", cast.arg) ? undefined : this.valueAs(cast.arg, type);
       const isMidnight = written === "date" && type.startsWith("timestamp") && /^\d{4}-\d\d-\d\d$/.test(value ?? "");
       return isMidnight || comparedAs(written) === type ? value : undefined;
     }
@@ -38,7 +38,7 @@ export class Constants {
   }
 
   /** The text of an array of `type`, for what follows IN or `= ANY`. */
-  listOf(node: Node | undefined, type: string): string | undefined {
+  listAs(node: Node | undefined, type: string): string | undefined {
     const elements = as("A_ArrayExpr", node)?.elements;
     const items = as("List", node)?.items ?? elements;
     if (!items) {
@@ -48,17 +48,17 @@ export class Constants {
     }
     // ARRAY['a'] is text, whatever it is compared with.
     if (elements && type !== "text" && items.some((item) => this.#untyped(item, type) !== undefined)) return undefined;
-    const values = items.map((item) => this.valueOf(item, type)?.replace(/["\\]/g, "\\$&"));
+    const values = items.map((item) => this.valueAs(item, type)?.replace(/["\\]/g, "\\$&"));
     return values.includes(undefined) ? undefined : `{${values.map((value) => `"${value}"`)}}`;
   }
 
-  /** A string, which takes the type of what it meets. */
+  /** A string literal or parameter, which takes the type of what it is compared with. */
   #untyped(node: Node | undefined, type: string): string | undefined {
     const literal = as("A_Const", node)?.sval;
     if (literal) return literal.sval ?? "";
     const { number = 0 } = as("ParamRef", node) ?? {};
     const given = this.#parameters[number - 1];
-    // Another use may have given the parameter another type. No other compares with a uuid.
+    // A second use may give the parameter another type, except that only a uuid can be compared with a uuid.
     return typeof given === "string" && (this.#uses.get(number)?.length === 1 || type === "uuid") ? given : undefined;
   }
 }

@@ -21,7 +21,6 @@ export function schemaPrefixEdits(
     const isAffected = fields.length >= 3 || (read && shadowed.has(read));
     if (!isAffected || rewritten.has(location ?? 0)) return [];
     if (!read || fields.length > 3) throw unknownColumn(partsOf(fields).join("."), tables);
-    const first = text.indexAt(location);
-    return text.replace(first, text.endOfName(first, Math.max(1, fields.length - 1)), quoteName(read.alias));
+    return text.replaceName(location, Math.max(1, fields.length - 1), quoteName(read.alias));
   });
 }

@@ -1,15 +1,16 @@
 import type * as ast from "libpg-query";
-import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
+import type { Analysis } from "../../../guard/session.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import type { TableReferences } from "../guard/table-references.ts";
-import { as, partsOf, walk } from "../guard/tree.ts";
+import { as, eachAs, partsOf, walk } from "../guard/tree.ts";
 import { INTEGERS, scalarOf } from "../schema/types.ts";
-import { type Column, type Meaning, meaningOf, Namespace, type Origin, type Scope, UNKNOWN } from "./namespace.ts";
+import { type Column, type Meaning, Namespace, type QueryLevel, resolveReference, UNKNOWN } from "./namespace.ts";
 
-// This folder makes honest SQL work over the projections as it does over tables. It follows PostgreSQL's rules for
-// names as far as they can be told without types. Privacy does not depend on it getting a name right.
+// This folder makes SQL that is valid over tables work over the projections too. It follows PostgreSQL's rules for
+// names as far as that can be done without knowing types. Privacy does not depend on it getting a name right.
 
 /** Counted over every table and every *. It bounds the work here, and the size of the projections. */
 const MOST_COLUMNS = 200_000;
@@ -18,18 +19,18 @@ const UNKNOWN_COLUMNS: readonly Column[] = [{ name: UNKNOWN }];
 /** The tables whose `position` is at least `start` and less than `end`. */
 export type Span = readonly [start: number, end: number];
 
-export interface Output extends Column {
+interface Output extends Column {
   /** What the select list says for it. */
   readonly node?: ast.Node;
 }
 
-export interface Select {
+interface Select {
   readonly span: Span;
   /** The result column that an item of ORDER BY or GROUP BY means by its number or name. */
   outputMeant(node: ast.Node | undefined): Output | undefined;
 }
 
-export interface Join {
+interface Join {
   readonly join: ast.JoinExpr;
   readonly left: Span;
   readonly right: Span;
@@ -44,7 +45,7 @@ export interface Resolution {
   /** The tables that were given another alias, because a nearer name hides theirs. */
   readonly shadowed: ReadonlySet<TableRead>;
   /** The columns that the query does more with than select under their own name. */
-  readonly uses: readonly Origin[];
+  readonly uses: Analysis["uses"];
 }
 
 export function resolveColumns(tree: ast.Node, references: TableReferences, reads: readonly TableRead[]): Resolution {
@@ -81,26 +82,26 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
       ...(isComplete ? [] : UNKNOWN_COLUMNS),
     ];
   };
-  const resolve = (reference: ast.ColumnRef, scope: Scope): Meaning | undefined => {
-    const meaning = meaningOf(reference, scope);
+  const resolve = (reference: ast.ColumnRef, level: QueryLevel): Meaning | undefined => {
+    const meaning = resolveReference(reference, level);
     if (meaning) meanings.set(reference, meaning);
     counted(meaning?.columns ?? []);
     return meaning;
   };
 
-  function expression(node: unknown, scope: Scope): void {
+  function expression(node: unknown, level: QueryLevel): void {
     walk([node], (key, value) => {
-      if (key === "ColumnRef") use(resolve(value, scope)?.columns ?? []);
-      else if (key === "SelectStmt") use(select(value, scope));
+      if (key === "ColumnRef") use(resolve(value, level)?.columns ?? []);
+      else if (key === "SelectStmt") use(select(value, level));
       else if (key === "SubLink" && (value as ast.SubLink).subLinkType === "EXISTS_SUBLINK") {
-        select(as("SelectStmt", (value as ast.SubLink).subselect), scope);
+        select(as("SelectStmt", (value as ast.SubLink).subselect), level);
       } else return true;
       return false;
     });
   }
 
   /** `lateral` adds to `outer` what stands before the item in its own FROM clause. */
-  function fromItem(node: ast.Node | undefined, lateral: Scope, outer: Scope | undefined): Namespace {
+  function fromItem(node: ast.Node | undefined, lateral: QueryLevel, outer: QueryLevel | undefined): Namespace {
     const single = (alias: ast.Alias | undefined, given: readonly Column[], name?: string, read?: TableRead) =>
       Namespace.of({ name: alias?.aliasname ?? name, columns: renameAll(given, alias?.colnames), read });
     const [table, subquery, joined] = [as("RangeVar", node), as("RangeSubselect", node), as("JoinExpr", node)];
@@ -124,7 +125,7 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
     return single((as("RangeFunction", node) ?? as("JsonTable", node))?.alias, UNKNOWN_COLUMNS, implicitName(call));
   }
 
-  function join(joined: ast.JoinExpr, lateral: Scope, outer: Scope | undefined): Namespace {
+  function join(joined: ast.JoinExpr, lateral: QueryLevel, outer: QueryLevel | undefined): Namespace {
     const start = position;
     const left = fromItem(joined.larg, lateral, outer);
     const middle = position;
@@ -146,39 +147,37 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
       const column = joined.jointype === "JOIN_FULL" ? passedOn(kept) : kept;
       return { ...column, mayBeRetyped: column.mayBeRetyped || !haveOneType(first, second) };
     });
-    left.merge(
-      merged,
-      sides.flatMap(({ first, second }) => [first ?? [], second ?? []].flat()),
-    );
+    const replaced = sides.flatMap(({ first, second }) => [first, second]).filter((column) => column !== undefined);
+    left.merge(merged, replaced);
     if (joined.join_using_alias) left.addItem({ name: joined.join_using_alias.aliasname, columns: merged });
     return left;
   }
 
-  /** Those that NATURAL may compare. Any column may meet one whose name is not known. */
+  /** The names that NATURAL may join on. If one side has columns of unknown names, that is every name. */
   function commonNames(left: Namespace, right: Namespace): string[] {
     const names = new Set([...counted(left.star), ...right.star].map(({ name }) => name));
     const isUncertain = names.delete(UNKNOWN);
     return [...names].filter((name) => isUncertain || (left.byName.has(name) && right.byName.has(name)));
   }
 
-  function select(statement: ast.SelectStmt | undefined, outer: Scope | undefined): Column[] {
+  function select(statement: ast.SelectStmt | undefined, outer: QueryLevel | undefined): Column[] {
     const { withClause, fromClause = [], targetList = [], larg, rarg, ...rest } = statement ?? {};
     const { sortClause = [], groupClause = [], distinctClause = [], ...others } = rest;
-    for (const cte of (withClause?.ctes ?? []).flatMap((node) => as("CommonTableExpr", node) ?? [])) {
+    for (const cte of eachAs("CommonTableExpr", withClause?.ctes)) {
       const columns = renameAll(select(as("SelectStmt", cte.ctequery), outer), cte.aliascolnames);
       cteColumns.set(cte, cte.search_clause || cte.cycle_clause ? [...columns, ...UNKNOWN_COLUMNS] : columns);
     }
-    const scope = { names: new Namespace(), outer };
+    const level = { names: new Namespace(), outer };
     const start = position;
-    for (const node of fromClause) scope.names.absorb(fromItem(node, scope, outer));
+    for (const node of fromClause) level.names.absorb(fromItem(node, level, outer));
     const span: Span = [start, position];
 
     let outputs: readonly Output[] = targetList.flatMap((node): Output[] => {
       const { val, name } = as("ResTarget", node) ?? {};
       const reference = as("ColumnRef", val);
-      const meaning = reference && resolve(reference, scope);
+      const meaning = reference && resolve(reference, level);
       if (meaning && meaning.kind !== "row") return meaning.columns.map((column) => rename(column, name));
-      expression(val, scope);
+      expression(val, level);
       return [{ name: name ?? implicitName(val), node: val }];
     });
     if (others.valuesLists) outputs = UNKNOWN_COLUMNS;
@@ -201,11 +200,11 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
       const output = outputMeant(node);
       const isPlainDistinct = Object.keys(node ?? {}).length === 0;
       use(isPlainDistinct ? outputs : [output]);
-      if (!output) expression(node, scope);
+      if (!output) expression(node, level);
     }
     use(groupClause.map(outputMeant));
-    expression([groupClause, others], scope);
-    tellApart(scope.names.reads);
+    expression([groupClause, others], level);
+    tellApart(level.names.reads);
     if (statement) selects.set(statement, { span, outputMeant });
     return outputs.map(passedOn);
   }
@@ -215,13 +214,13 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
     [...meanings.values()].flatMap(({ needsSchema, read }) => (needsSchema && read ? read : [])),
   );
   for (const read of shadowed) aliasWithSchema(read);
-  const uses = new Map<DisclosedColumn, Origin>();
+  const uses = new Map<DisclosedColumn, DisclosedTable>();
   // The set grows while it is read.
   for (const { origin, from = [] } of used) {
-    if (origin) uses.set(origin.column, origin);
+    if (origin) uses.set(origin.column, origin.read.table);
     use(from);
   }
-  return { meanings, selects, joins, shadowed, uses: [...uses.values()] };
+  return { meanings, selects, joins, shadowed, uses: [...uses].map(([column, table]) => ({ table, column })) };
 }
 
 /** `FROM a.t, b.t` is valid, but two projections cannot both be called t. */

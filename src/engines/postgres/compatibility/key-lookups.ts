@@ -15,7 +15,7 @@ import type { Resolution, Span } from "./resolve-columns.ts";
 const FLIPPED = { "=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<=" } as const;
 const KEY_TYPES = ["int8", "uuid"];
 const MOST_PER_TABLE = 16;
-/** Each is sent once more. */
+/** Of all look-ups' values together, since each is sent to the server a second time. */
 const MOST_CHARACTERS = 2_000_000;
 
 type Test = Omit<Lookup, "column">;
@@ -101,11 +101,11 @@ function testsOf(
 ): Test[] {
   const test = (operator: Test["operator"], value: string | undefined, isList = false): Test[] =>
     value === undefined ? [] : [{ operator, value, isList }];
-  if (kind === "AEXPR_OP" && operator) return test(operator, constants.valueOf(other, type));
+  if (kind === "AEXPR_OP" && operator) return test(operator, constants.valueAs(other, type));
   if (kind === "AEXPR_BETWEEN") {
     const [low, high] = as("List", other)?.items ?? [];
-    return [...test(">=", constants.valueOf(low, type)), ...test("<=", constants.valueOf(high, type))];
+    return [...test(">=", constants.valueAs(low, type)), ...test("<=", constants.valueAs(high, type))];
   }
   const isMembership = operator === "=" && (kind === "AEXPR_IN" || kind === "AEXPR_OP_ANY");
-  return isMembership ? test("=", constants.listOf(other, type), true) : [];
+  return isMembership ? test("=", constants.listAs(other, type), true) : [];
 }

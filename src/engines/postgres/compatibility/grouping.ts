@@ -2,6 +2,7 @@ import type { Node, SelectStmt } from "libpg-query";
 import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as } from "../guard/tree.ts";
+import { memoize } from "../memoize.ts";
 import { isWord, type SqlText } from "../sql-text.ts";
 import type { Origin } from "./namespace.ts";
 import type { Resolution } from "./resolve-columns.ts";
@@ -12,17 +13,20 @@ const AFTER_GROUP_BY = /^(having|window|order|limit|offset|fetch|union|intersect
 export interface Grouping {
   /** The tables whose whole primary key is in every grouping set. */
   readonly keyed: readonly TableRead[];
-  /** These are NULL in the rows of the other sets, so they must be left as they are. */
+  /** The columns in any grouping set. They are NULL in the rows of the other sets, so they must not be added. */
   readonly inAnySet: ReadonlySet<Origin>;
-  /** The `ExpressionIds` of what it groups by, other than columns. */
+  /** The ids of what it groups by, other than columns. */
   readonly expressions: ReadonlySet<number>;
-  /** Of a token in the clause. */
+  /** The position of a token in the clause. */
   readonly location: number | undefined;
+  /** The SQL that is to be added to the clause. */
+  readonly added: Set<string>;
 }
 
 /** Undefined unless the SELECT groups by a table's key. */
-export function groupingOf(select: SelectStmt, resolution: Resolution, ids: ExpressionIds): Grouping | undefined {
+export function groupingOf(select: SelectStmt, resolution: Resolution, idOf: ExpressionId): Grouping | undefined {
   const { span, outputMeant } = resolution.selects.get(select) ?? {};
+  const isOuter = (origin: Origin | undefined): boolean => !!origin && origin.position < (span?.[0] ?? 0);
   const inAnySet = new Set<Origin>();
   const expressions = new Set<number>();
   let location: number | undefined;
@@ -39,16 +43,15 @@ export function groupingOf(select: SelectStmt, resolution: Resolution, ids: Expr
     const meaning = resolution.meanings.get(as("ColumnRef", item) ?? {});
     const [column] = meaning?.kind === "column" ? meaning.columns : [];
     // An output's name counts before a column of an enclosing query.
-    const isOuter = (column?.origin?.position ?? Number.POSITIVE_INFINITY) < (span?.[0] ?? 0);
-    const output = column && !isOuter ? undefined : outputMeant?.(item);
+    const output = column && !isOuter(column.origin) ? undefined : outputMeant?.(item);
     const { origin } = output ?? column ?? {};
     if (!origin) {
-      expressions.add(ids.of(output?.node ?? item));
+      expressions.add(idOf(output?.node ?? item));
       return [];
     }
     location ??= (as("ColumnRef", item) ?? as("A_Const", item))?.location;
     inAnySet.add(origin);
-    return origin.position < (span?.[0] ?? 0) ? [] : [origin];
+    return isOuter(origin) ? [] : [origin];
   };
 
   const always = listsBy(new Set((select.groupClause ?? []).flatMap(alwaysGrouped)), ({ read }) => read);
@@ -59,7 +62,7 @@ export function groupingOf(select: SelectStmt, resolution: Resolution, ids: Expr
     const isKeyed = key.every((column) => grouped.has(column) && (!column.mask || column.mask.kind === "pseudonym"));
     return key.length > 0 && isKeyed ? read : [];
   });
-  return keyed.length > 0 ? { keyed, inAnySet, expressions, location } : undefined;
+  return keyed.length > 0 ? { keyed, inAnySet, expressions, location, added: new Set() } : undefined;
 }
 
 /** The byte after the clause's last token. */
@@ -79,33 +82,20 @@ export function endOfGroupBy(text: SqlText, { location }: Grouping): number {
   return tokens[at]?.end ?? 0;
 }
 
+type ExpressionId = (node: object) => number;
+
 /** Gives equal numbers to expressions that say the same, wherever they stand and however a column is spelled. */
-export class ExpressionIds {
-  readonly #meanings: Resolution["meanings"];
-  readonly #byNode = new Map<object, number>();
-  readonly #byContent = new Map<unknown, number>();
-
-  constructor({ meanings }: Resolution) {
-    this.#meanings = meanings;
-  }
-
-  of(node: object): number {
-    let id = this.#byNode.get(node);
-    if (id === undefined) {
-      const content = this.#contentOf(node);
-      id = this.#byContent.get(content) ?? this.#byContent.size;
-      this.#byContent.set(content, id);
-      this.#byNode.set(node, id);
-    }
-    return id;
-  }
-
-  #contentOf(node: object): unknown {
-    const meaning = this.#meanings.get(node);
+export function expressionIds({ meanings }: Resolution): ExpressionId {
+  const byContent = new Map<unknown, number>();
+  const idOf: ExpressionId = memoize((node: object): number => {
+    const meaning = meanings.get(node);
     const origin = meaning?.kind === "column" ? meaning.columns[0]?.origin : undefined;
     const fields = Object.entries(node).filter(([key]) => !/location|_(start|end)$/.test(key));
-    return (
-      origin ?? JSON.stringify(fields.map(([key, value]) => [key, typeof value === "object" ? this.of(value) : value]))
-    );
-  }
+    const content =
+      origin ?? JSON.stringify(fields.map(([key, value]) => [key, typeof value === "object" ? idOf(value) : value]));
+    const id = byContent.get(content) ?? byContent.size;
+    byContent.set(content, id);
+    return id;
+  });
+  return idOf;
 }

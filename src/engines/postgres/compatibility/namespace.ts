@@ -15,6 +15,7 @@ export interface Origin {
   readonly position: number;
 }
 
+/** A column of a table, subquery or join in FROM. */
 export interface Column {
   readonly name: string;
   /** Set while it is still the table's own column, and has not passed through a subquery. */
@@ -25,28 +26,30 @@ export interface Column {
   readonly from?: readonly Column[];
 }
 
-export interface Item {
+/** A table, subquery, function or named join in FROM. */
+interface Item {
   readonly name: string | undefined;
   readonly columns: readonly Column[];
   readonly read?: TableRead;
 }
 
+/** What a column reference refers to: one column, a star, or a whole row. */
 export interface Meaning {
   readonly kind: "column" | "star" | "row";
   readonly columns: readonly Column[];
   /** The table that it names, if it names one. */
   readonly read?: TableRead;
-  /** It names the table with its schema, and without that would mean something nearer. */
+  /** It names the table with its schema. Without the schema, it would mean another table of the same name. */
   readonly needsSchema?: boolean;
 }
 
-/** The namespaces that an expression can see, innermost first. */
-export interface Scope {
+/** One level of a query: the names that its FROM clause gives, and the level around it. */
+export interface QueryLevel {
   readonly names: Namespace;
-  readonly outer: Scope | undefined;
+  readonly outer: QueryLevel | undefined;
 }
 
-/** What a FROM clause, or a part of one, brings into scope. It grows in place, so a long join is not copied each time. */
+/** What a FROM clause, or a part of one, makes visible. It grows in place, so a long join is not copied each time. */
 export class Namespace {
   readonly reads: TableRead[] = [];
   /** What a bare name means. */
@@ -108,10 +111,10 @@ export class Namespace {
   }
 }
 
-export function meaningOf({ fields = [] }: ColumnRef, innermost: Scope): Meaning | undefined {
+export function resolveReference({ fields = [] }: ColumnRef, innermost: QueryLevel): Meaning | undefined {
   const first = <Found>(find: (names: Namespace) => Found | undefined): Found | undefined => {
     let found: Found | undefined;
-    for (let scope: Scope | undefined = innermost; scope && !found; scope = scope.outer) found = find(scope.names);
+    for (let level: QueryLevel | undefined = innermost; level && !found; level = level.outer) found = find(level.names);
     return found;
   };
   const parts = partsOf(fields);

@@ -1,28 +1,30 @@
 import type { A_Indirection, ColumnRef, FuncCall, Node, ResTarget, SelectStmt } from "libpg-query";
 import { AGGREGATES } from "../guard/allowed-names.ts";
 import type { TableRead } from "../guard/table-reads.ts";
-import { as, partsOf, walk } from "../guard/tree.ts";
+import { as, eachAs, lastPartOf, partsOf, walk } from "../guard/tree.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { type ColumnType, canBeGrouped } from "../schema/types.ts";
 import { type Edit, insertAt, type SqlText } from "../sql-text.ts";
-import { ExpressionIds, endOfGroupBy, type Grouping, groupingOf } from "./grouping.ts";
+import { endOfGroupBy, expressionIds, type Grouping, groupingOf } from "./grouping.ts";
 import type { Column } from "./namespace.ts";
 import type { Resolution } from "./resolve-columns.ts";
 
 /**
  * Grouping by a table's primary key lets a query select its other columns, but a projection has no key. So those
- * columns are added to GROUP BY, which changes no group. Where it would, or cannot be done, one value is picked.
+ * columns are added to GROUP BY, which changes no group. Where it would, or the type cannot be grouped, an
+ * aggregate picks one value instead.
  */
 export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolution, catalog: Catalog): Edit[] {
   const edits: Edit[] = [];
-  const ids = new ExpressionIds(resolution);
+  const idOf = expressionIds(resolution);
   const targets = new Map<ColumnRef | undefined, ResTarget>();
   /** The tables whose key is grouped by, while the walk is where their other columns would be refused. */
-  const open = new Map<TableRead, Grouping & { added: Set<string> }>();
+  const open = new Map<TableRead, Grouping>();
+  /** The groupings that do not apply for now, because the walk is inside an aggregate or a grouped expression. */
   const suspended = new Set<Grouping>();
 
-  const impliedBy = ({ origin }: Column): (Grouping & { added: Set<string> }) | undefined => {
+  const impliedBy = ({ origin }: Column): Grouping | undefined => {
     const grouping = origin && open.get(origin.read);
     return grouping && !suspended.has(grouping) && !grouping.inAnySet.has(origin) ? grouping : undefined;
   };
@@ -31,15 +33,14 @@ export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolutio
   const canBeAdded = (column: Column): boolean =>
     !!column.origin && !mayRepeatKey(column.origin.read) && isGroupable(column);
 
-  function mend(reference: ColumnRef): void {
+  function makeGrouped(reference: ColumnRef): void {
     const { kind, columns = [], read } = resolution.meanings.get(reference) ?? {};
     const implied = columns.filter(impliedBy);
     const target = targets.get(reference);
     const named = (sql: string, name: string): string =>
       target && !target.name ? `${sql} AS ${quoteName(name)}` : sql;
     const replace = (sql: string): void => {
-      const first = text.indexAt(reference.location);
-      edits.push(text.replace(first, text.endOfName(first, reference.fields?.length ?? 1), sql));
+      edits.push(text.replaceName(reference.location, reference.fields?.length ?? 1, sql));
     };
     const ofRow = read && (kind === "row" || (kind === "star" && !target)) ? open.get(read) : undefined;
     if (read && ofRow && !suspended.has(ofRow)) {
@@ -53,7 +54,7 @@ export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolutio
     for (const column of implied.filter(canBeAdded)) impliedBy(column)?.added.add(sqlOf(column));
   }
 
-  /** True if it is `(table).column`, which needs that column and not the whole row. */
+  /** Adds only the column for `(table).column`, not the whole row. Returns whether it did. */
   function addField({ arg, indirection = [] }: A_Indirection): boolean {
     const { kind, columns = [] } = resolution.meanings.get(as("ColumnRef", arg) ?? {}) ?? {};
     const wanted = indirection.length === 1 && kind !== "column" ? partsOf(indirection)[0] : undefined;
@@ -67,11 +68,11 @@ export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolutio
   function visit(node: unknown, own: Grouping | undefined): void {
     walk(node, (key, value) => {
       if (resolution.selects.has(value)) enter(value);
-      else if (own && (isAggregate(key, value) || own.expressions.has(ids.of(value)))) {
+      else if (own && (isAggregate(key, value) || own.expressions.has(idOf(value)))) {
         suspended.add(own);
         visit(value, undefined);
         suspended.delete(own);
-      } else if (key === "ColumnRef") mend(value);
+      } else if (key === "ColumnRef") makeGrouped(value);
       else if (key === "A_Indirection") return !addField(value);
       else return true;
       return false;
@@ -81,11 +82,8 @@ export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolutio
   function enter(select: SelectStmt): void {
     const { targetList = [], havingClause, sortClause, windowClause, distinctClause, ...beforeGrouping } = select;
     visit(beforeGrouping, undefined);
-    const found = groupingOf(select, resolution, ids);
-    const grouping = found && { ...found, added: new Set<string>() };
-    for (const target of targetList.flatMap((node) => as("ResTarget", node) ?? [])) {
-      targets.set(as("ColumnRef", target.val), target);
-    }
+    const grouping = groupingOf(select, resolution, idOf);
+    for (const target of eachAs("ResTarget", targetList)) targets.set(as("ColumnRef", target.val), target);
     if (grouping) for (const read of grouping.keyed) open.set(read, grouping);
     visit([targetList, havingClause, sortClause, windowClause, distinctClause], grouping);
     for (const read of grouping?.keyed ?? []) open.delete(read);
@@ -98,8 +96,7 @@ export function groupByKeyEdits(text: SqlText, tree: Node, resolution: Resolutio
 
 function isAggregate(key: string, { funcname, over }: FuncCall): boolean {
   return (
-    /^(GroupingFunc|Json\w+Agg)$/.test(key) ||
-    (key === "FuncCall" && !over && AGGREGATES.has(partsOf(funcname).at(-1) ?? ""))
+    /^(GroupingFunc|Json\w+Agg)$/.test(key) || (key === "FuncCall" && !over && AGGREGATES.has(lastPartOf(funcname)))
   );
 }
 

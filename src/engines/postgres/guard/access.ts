@@ -1,0 +1,47 @@
+import { type DisclosedTable, type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
+import { memoize } from "../memoize.ts";
+import { policyName, spellings } from "../names.ts";
+import type { Catalog, Relation } from "../schema/catalog.ts";
+import type { Code } from "../schema/code-sql.ts";
+
+/** What one role may read and call: its disclosure, with the catalog that the disclosure was made from. */
+export class Access {
+  readonly disclosure: Disclosure;
+  readonly catalog: Catalog;
+  /** The policy's `functions`, as keys of `catalog.functions`. */
+  readonly listed: ReadonlySet<string>;
+
+  constructor(disclosure: Disclosure, catalog: Catalog) {
+    this.disclosure = disclosure;
+    this.catalog = catalog;
+    this.listed = new Set(disclosure.functions.flatMap((written) => listedFunction(written, catalog) ?? []));
+  }
+
+  isListed({ functionSchema, functionName }: Code): boolean {
+    return this.listed.has(policyName(functionSchema, functionName));
+  }
+
+  mayRun(code: Code): boolean {
+    return code.isTrusted || this.isListed(code);
+  }
+
+  /** The disclosed tables that give the relation's rows: itself, and those that it is a partition or heir of. */
+  tablesShowing({ oid }: Relation): DisclosedTable[] {
+    const relations = this.catalog.relationsOf(this.catalog.lineage.withAncestors([oid]));
+    return relations.flatMap((relation) => this.disclosure.tables.get(relation.policyName) ?? []);
+  }
+}
+
+/** The user-defined function that an entry of the policy's `functions` means. */
+export function listedFunction(written: string, { functions }: Catalog): string | undefined {
+  return spellings(written).find((name) => functions.has(name));
+}
+
+export const publicNames = memoize(
+  ({ columns }: DisclosedTable): ReadonlySet<string | undefined> =>
+    new Set(columns.filter(isPublic).map(({ name }) => name)),
+);
+
+export function hidesRows({ rows, withholdsRows }: DisclosedTable): boolean {
+  return rows !== undefined || !!withholdsRows;
+}
