@@ -26,7 +26,7 @@ function firstFew(names: readonly unknown[]): string {
   return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
-/** Compares the connected role's rights with what the policy needs, and names anything else that the owner should know. */
+/** Compares the connected role's rights with what the policy needs, and adds any other warning for the owner. */
 export async function advise(
   transaction: Transaction,
   accesses: readonly Access[],
@@ -90,12 +90,15 @@ function neededColumns(accesses: readonly Access[], catalog: Catalog): Map<Relat
     const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
     for (const { sql } of ownerSqlOf(table)) {
-      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog);
+      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1");
       for (const relation of relations) need(relation, (name) => names.has(name) || names.has("*"));
     }
   }
   // Even count(*) takes the right to read one column.
-  for (const [{ columns }, names] of needed) for (const name of columns.keys()) if (names.size === 0) names.add(name);
+  for (const [{ columns }, names] of needed) {
+    const [first] = columns.keys();
+    if (names.size === 0 && first !== undefined) names.add(first);
+  }
   return needed;
 }
 

@@ -6,7 +6,7 @@ import { quoteName } from "../names.ts";
 import type { Edit, SqlText } from "../sql-text.ts";
 import type { Resolution } from "./resolve-columns.ts";
 
-/** A projection's alias has no schema, so `schema.table.column` gets that alias instead, unless `done` rewrote it. */
+/** A projection's alias has no schema, so `schema.table.column` gets that alias instead, unless it is in `done`. */
 export function schemaPrefixEdits(
   text: SqlText,
   tree: Node,

@@ -70,7 +70,9 @@ export function guardQuery(query: CheckedQuery, request: QueryRequest, asText: r
       replaceTable(text, read, projections.nameFor(read.table, !!read.node.inh, lookups.get(read) ?? [])),
     ),
     ...text.tokens.flatMap((token) => (token.text === ";" ? { ...token, text: "" } : [])),
-    ...[...names.edits, ...grouping, ...prefixes],
+    ...names.edits,
+    ...grouping,
+    ...prefixes,
   ]);
 
   const { ownerExpressions, frame, bound } = projections;

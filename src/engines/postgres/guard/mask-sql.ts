@@ -23,7 +23,10 @@ const asText = (sql: string): string => `(${sql}) COLLATE "default"`;
 const endOf = (side: "left" | "right", column: Raw, length: number): string =>
   `${side}(${textOf(column)}, CASE WHEN length(${textOf(column)}) > ${length} THEN ${length} ELSE 0 END)`;
 
-/** Each conversion sits inside a CASE that has checked it. A function has its schema where an overload could fit better. */
+/**
+ * No value can make one fail: each conversion sits inside a CASE that has checked the value. A function is written with
+ * its schema where a user-defined overload could fit better.
+ */
 export const POSTGRES_MASKS: MaskSql<Raw> = {
   // Never a user-defined type: a domain may forbid NULL, and an enum's errors would spell out its labels.
   hide: ({ type }) =>

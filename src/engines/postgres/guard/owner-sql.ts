@@ -36,7 +36,7 @@ export function ownerExpression(
   written: string,
   table: Relation,
   catalog: Catalog,
-  bind: (variable: string) => string = () => "$1",
+  bind: (variable: string) => string,
 ): OwnerExpression {
   const { path } = catalog;
   const { text, tree } = parseExpression(written, bind);

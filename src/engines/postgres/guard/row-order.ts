@@ -30,7 +30,7 @@ function reasonToSort(table: DisclosedTable, access: Access): string | undefined
   const { catalog } = access;
   const relation = catalog.relationOf(table);
   if (table.sealed) return "is sealed";
-  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog).mayJoin) {
+  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog, () => "$1").mayJoin) {
     return "has a row filter that may be run as a join";
   }
   const hides = { rows: hidesRows(table), anything: hidesRows(table) || table.columns.some(({ mask }) => mask) };
@@ -76,11 +76,9 @@ function readsWhatIsShown(view: Relation, sources: Relation[], access: Access): 
     // A view in between needs no check: its own tables are among the sources.
     if (source.shape) return true;
     const read = [...(wasFilled ? source.columns.keys() : (view.sources.columns.get(source.oid) ?? []))];
-    return access
-      .tablesShowing(source)
-      .some(
-        (table) => !hidesRows(table) && read.every((name) => publicNames(table).has(name)) && !sortingOf(table, access),
-      );
+    const isShown = (table: DisclosedTable): boolean =>
+      !hidesRows(table) && read.every((name) => publicNames(table).has(name)) && !sortingOf(table, access);
+    return access.tablesShowing(source).some(isShown);
   });
 }
 

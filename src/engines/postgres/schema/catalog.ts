@@ -4,17 +4,10 @@ import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclo
 import { familyOf } from "../../../sql/type-families.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import { DEFAULT_SCHEMA, policyName, qualifiedSql } from "../names.ts";
-import { statement } from "../wire/client.ts";
+import { type Row, type Step, statement } from "../wire/client.ts";
 import type { Transaction } from "../wire/connections.ts";
 import * as sql from "./catalog-sql.ts";
-import {
-  BUILT_INS,
-  type Code,
-  type CodeRows,
-  type FunctionRow,
-  OPERATORS_AND_CASTS,
-  USER_FUNCTIONS,
-} from "./code-sql.ts";
+import * as codeSql from "./code-sql.ts";
 import { Lineage, type Sources } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
 import { affinityOf, type ColumnType, hasMinAndMax, resolveType } from "./types.ts";
@@ -53,7 +46,7 @@ export interface Surroundings {
   readonly styles: Readonly<Record<string, string>>;
 }
 
-interface Rows extends CodeRows {
+interface Rows extends codeSql.CodeRows {
   readonly relations: sql.RelationRow[];
   readonly types: sql.TypeRow[];
   readonly namingObjects: { oid: string }[];
@@ -67,9 +60,9 @@ export class Catalog {
   /** By the name that a policy writes. */
   readonly byName: ReadonlyMap<string, Relation>;
   /** User-defined and extension functions, with their overloads, by the name that a policy writes. */
-  readonly functions: ReadonlyMap<string, readonly FunctionRow[]>;
+  readonly functions: ReadonlyMap<string, readonly codeSql.FunctionRow[]>;
   /** Those functions, and the operators and casts that are not built in, by oid. */
-  readonly code: ReadonlyMap<string, readonly Code[]>;
+  readonly code: ReadonlyMap<string, readonly codeSql.Code[]>;
   readonly path: SearchPath;
   readonly surroundings: Surroundings;
   /** The types of computed columns, as the server gave them during vetting. */
@@ -79,28 +72,27 @@ export class Catalog {
 
   /** Finishes the transaction. Returns `known` if nothing that matters has changed. */
   static async read(transaction: Transaction, surroundings: Surroundings, known?: Catalog): Promise<Catalog> {
-    const rows: Rows = {
-      relations: [],
-      types: [],
-      namingObjects: [],
-      functions: [],
-      operatorsAndCasts: [],
-      builtIns: [],
-    };
     const hash = createHash("sha256").update(JSON.stringify(surroundings));
-    const into = (list: unknown[], query: string) =>
-      statement(`SELECT to_json(found) FROM (${query}) found`, ([json]) => {
+    const steps: Step[] = [];
+    /** The list is filled when `steps` are sent. */
+    const rowsOf = <Found>(query: string): Found[] => {
+      const list: Found[] = [];
+      const keep = ([json]: Row): void => {
         hash.update(json as string);
         list.push(JSON.parse(json as string));
-      });
-    await transaction.finish([
-      ...into(rows.relations, sql.RELATIONS),
-      ...into(rows.types, sql.TYPES),
-      ...into(rows.namingObjects, sql.TYPES_THAT_NAME_OBJECTS),
-      ...into(rows.functions, USER_FUNCTIONS),
-      ...into(rows.operatorsAndCasts, OPERATORS_AND_CASTS),
-      ...into(rows.builtIns, BUILT_INS),
-    ]);
+      };
+      steps.push(...statement(`SELECT to_json(found) FROM (${query}) found`, keep));
+      return list;
+    };
+    const rows: Rows = {
+      relations: rowsOf(sql.RELATIONS),
+      types: rowsOf(sql.TYPES),
+      namingObjects: rowsOf(sql.TYPES_THAT_NAME_OBJECTS),
+      functions: rowsOf(codeSql.USER_FUNCTIONS),
+      operatorsAndCasts: rowsOf(codeSql.OPERATORS_AND_CASTS),
+      builtIns: rowsOf(codeSql.BUILT_INS),
+    };
+    await transaction.finish(steps);
     const version = hash.digest("hex");
     return known?.schema.version === version ? known : new Catalog(rows, surroundings, version);
   }

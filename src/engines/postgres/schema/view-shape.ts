@@ -10,38 +10,30 @@ export interface ViewShape {
   readonly order: readonly { readonly number: number; readonly direction: string }[];
 }
 
-export interface ColumnOrigin {
+interface ColumnOrigin {
   /** "0" for an expression. */
   readonly relation: string;
   readonly number: number;
 }
 
-interface Query {
-  readonly origins: Map<number, ColumnOrigin[]>;
-  readonly bySortReference: Map<string, number>;
-  readonly subqueries: Query[];
+/** What has been read so far of the view's query, or of a subquery in it. */
+class Query {
+  readonly origins = new Map<number, ColumnOrigin[]>();
+  readonly bySortReference = new Map<string, number>();
+  readonly subqueries: Query[] = [];
   /** The number of the column being read. Its subqueries come between its :resno and its :ressortgroupref. */
-  column: number;
-  sortClause: string;
-  isSetOperation: boolean;
+  column = 0;
+  sortClause = "";
+  isSetOperation = false;
 }
-
-const newQuery = (): Query => ({
-  origins: new Map(),
-  bySortReference: new Map(),
-  subqueries: [],
-  column: 0,
-  sortClause: "",
-  isSetOperation: false,
-});
 
 /** A fragment that is missing leaves a column without an origin, or an order unknown: slower, and no less safe. */
 export function shapeOf({ outline, descendingOperators }: ViewRow): ViewShape {
-  const open = [newQuery()];
+  const open = [new Query()];
   for (const fragment of outline) {
-    const query = open.at(-1) ?? newQuery();
+    const query = open.at(-1) ?? new Query();
     const [reference = "", relation = "0", number] = fragment.match(/\d+/g) ?? [];
-    if (fragment.startsWith("{QUERY")) open.push(newQuery());
+    if (fragment.startsWith("{QUERY")) open.push(new Query());
     else if (fragment.startsWith(":stmt_len")) open.at(-2)?.subqueries.push(open.pop() as Query);
     else if (fragment.startsWith(":resno")) query.column = Number(reference);
     else if (fragment.startsWith(":sortClause")) query.sortClause = fragment;
@@ -51,7 +43,7 @@ export function shapeOf({ outline, descendingOperators }: ViewRow): ViewShape {
       query.origins.set(query.column, [{ relation, number: Number(number) }]);
     }
   }
-  const view = open[0]?.subqueries[0] ?? newQuery();
+  const view = open[0]?.subqueries[0] ?? new Query();
   const sorts = view.sortClause.matchAll(/:tleSortGroupRef (\d+) .*?:sortop (\d+) .*?:nulls_first (\w+)/g);
   const structure = outline.filter((fragment) => !fragment.startsWith(":res")).join("");
   return {

@@ -65,7 +65,7 @@ export class Connections {
     this.#pools = poolConfigs(url).map((config) => new pg.Pool({ ...config, stream }).on("error", () => {}));
   }
 
-  /** Takes a connection at the first step. If `work` ends, or is stopped, while the server is still busy, the server is told to stop. */
+  /** Takes a connection at the first step. If the server is still busy when `work` ends, it is told to stop. */
   async transaction<Result>(bounds: Bounds, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const { signal } = bounds.deadline;
     if (this.#closing) throw unavailable("The server is closing.");
