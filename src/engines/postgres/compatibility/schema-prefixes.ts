@@ -6,7 +6,7 @@ import { quoteName } from "../names.ts";
 import type { Edit, SqlText } from "../sql-text.ts";
 import type { Resolution } from "./resolve-columns.ts";
 
-/** A projection's alias has no schema, so `schema.table.column` gets that alias instead, unless `done` rewrote it. */
+/** A projection's alias has no schema, so `schema.table.column` gets that alias instead, unless it is in `done`. */
 export function schemaPrefixEdits(
   text: SqlText,
   tree: Node,
@@ -21,7 +21,6 @@ export function schemaPrefixEdits(
     const isAffected = fields.length >= 3 || (read && shadowed.has(read));
     if (!isAffected || rewritten.has(location ?? 0)) return [];
     if (!read || fields.length > 3) throw unknownColumn(partsOf(fields).join("."), tables);
-    const first = text.indexAt(location);
-    return text.replace(first, text.endOfName(first, Math.max(1, fields.length - 1)), quoteName(read.alias));
+    return text.replaceName(location, Math.max(1, fields.length - 1), quoteName(read.alias));
   });
 }
