@@ -4,7 +4,7 @@ import { ConfigError } from "../errors.ts";
 import { createProgram } from "./program.ts";
 import { EXIT, tell } from "./terminal.ts";
 
-// A reader such as `head` may leave early. The server watches its own output.
+// A reader such as `head` may close the pipe early, which is no failure. `serve` handles that itself.
 process.stdout.on("error", () => {});
 process.stderr.on("error", () => {});
 

@@ -1,7 +1,8 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { ConfigError } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
 import { PRODUCT } from "../product.ts";
+import { CliCommand } from "./cli-command.ts";
 import { addAsk } from "./commands/ask.ts";
 import { addAudit } from "./commands/audit/command.ts";
 import { addCheck } from "./commands/check/command.ts";
@@ -14,7 +15,6 @@ import { addReport } from "./commands/report.ts";
 import { addReveal } from "./commands/reveal.ts";
 import { addServe } from "./commands/serve/command.ts";
 import { addToken } from "./commands/token.ts";
-import { withExample } from "./options.ts";
 
 /** All of these load whenever a server starts. So each imports its work, and any heavy library, only when it runs. */
 const COMMANDS = [
@@ -33,13 +33,14 @@ const COMMANDS = [
 ];
 
 export function createProgram(): Command {
-  const program = new Command(PRODUCT.name)
+  const program = new CliCommand(PRODUCT.name)
     .description("Lets an AI assistant query a private SQL database. Your policy file decides what it may see.")
     .version(PRODUCT.version)
+    .examples("demo", "init --db shop.db", "--policy policy.yaml")
     .exitOverride();
   for (const add of COMMANDS) add(program);
   refuseUnknownCommands(program);
-  return withExample(program, "demo", "init --db shop.db", "--policy policy.yaml");
+  return program;
 }
 
 /** A misspelt command reaches the default one as an argument. */

@@ -15,7 +15,7 @@ export function print(line = ""): void {
   process.stdout.write(`${printable(line)}\n`);
 }
 
-/** Still the same JSON: `printable` writes JSON's own escapes. */
+/** The output stays valid JSON, since `printable` writes JSON's own escapes. */
 export function printJson(value: unknown, indent = 2): void {
   for (const line of JSON.stringify(value, null, indent).split("\n")) print(line);
 }
@@ -27,7 +27,7 @@ export function tell(message: string): void {
 
 const QUIET_MS = 2000;
 
-/** Rewrites one line on a terminal. Elsewhere it prints a line now and then, so that a log shows life too. */
+/** Rewrites one line on a terminal. Elsewhere it prints a line now and then, so that a log shows progress too. */
 export class Progress {
   #shownAt: number | undefined;
 

@@ -1,5 +1,5 @@
-// The build puts this in place of the SDK's Node shims, whose JSON Schema validator is a tenth of start-up. The SDK
-// validates only a user's answers to a form with it, and this server shows none.
+// The build puts this in place of the SDK's Node shims, whose JSON Schema validator takes a tenth of start-up time.
+// The SDK uses it only to check a user's answers to a form, and this server shows no forms.
 
 export const { process } = globalThis;
 

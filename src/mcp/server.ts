@@ -22,7 +22,7 @@ export interface ServerOptions {
   readonly gateway: Gateway;
   readonly caller: Caller;
   readonly dialect: Dialect;
-  /** By default `standard`, or `basic` under an open policy. */
+  /** By default `standard`, or `basic` for a policy in the open form. */
   readonly toolset?: Toolset;
 }
 
@@ -60,6 +60,7 @@ function instructionsFor({ guidance }: Dialect): string {
   );
 }
 
+/** Saves building the input schemas of named queries again for each call. */
 const namedTools = new WeakMap<Role, [string, Tool][]>();
 
 function toolsOf(role: Role | undefined, toolset: Toolset): Map<string, Tool> {

@@ -9,8 +9,8 @@ const NEWLINE = 0x0a;
 const TOO_LONG = { code: -32600, message: "The message is longer than the limit of 8 MiB." };
 
 /**
- * Serves until the input ends or the client is gone. The SDK reads from a stream of ours: on the real one it would
- * drop the calls in flight at the end of input, shut down on one long line, and read on while no one takes replies.
+ * Serves until the input ends or the client is gone. The SDK gets a copy of stdin. Given stdin itself, it would drop the
+ * calls in flight at the end of input, shut down on one long line, and keep reading while no one takes its replies.
  */
 export async function serveOverStdio(options: ServerOptions): Promise<void> {
   const { stdin, stdout } = process;
@@ -26,7 +26,7 @@ export async function serveOverStdio(options: ServerOptions): Promise<void> {
     lineBytes = lastEnd < 0 ? lineBytes + chunk.length : chunk.length - lastEnd - 1;
     if (!wasTooLong) input.write(chunk);
     else if (lastEnd >= 0) {
-      // What the SDK has of the line is not JSON, so it skips it.
+      // The SDK has only the start of the long line. That is not JSON, so it skips it.
       stdout.write(`${JSON.stringify({ jsonrpc: "2.0", error: TOO_LONG })}\n`);
       input.write(chunk.subarray(chunk.indexOf(NEWLINE)));
     }
@@ -41,7 +41,7 @@ export async function serveOverStdio(options: ServerOptions): Promise<void> {
     process.on("SIGINT", resolve).on("SIGTERM", resolve);
   });
   stdin.destroy();
-  // The event loop runs dry once the last reply is out: an idle engine does not hold it.
+  // `beforeExit` comes once the last reply is written, since an idle engine does not keep the process alive.
   const isIdle = new Promise((resolve) => process.once("beforeExit", resolve));
   await Promise.race([isIdle, setTimeout(LAST_ANSWERS_MS, undefined, { ref: false })]);
   await connection.close();

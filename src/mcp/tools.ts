@@ -15,7 +15,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Data = unknown> {
   readonly input: Input;
   readonly output: ObjectSchema;
   operation(args: z.infer<Input>): Operation<Data>;
-  /** For the basic tools, which reply without the envelope. */
+  /** For the basic tools, whose replies are not wrapped in `{ ok, data, error }`. */
   toPlain?(data: Data): object;
 }
 

@@ -9,7 +9,7 @@ import { maskLabel } from "../masks/mask.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
 import { readSeen } from "./draft/render/seen-list.ts";
 import { lostNames } from "./draft/update/lost-names.ts";
-import type { SharedOptions, Tell } from "./options.ts";
+import type { SharedOptions } from "./options.ts";
 import { PolicyEditor, pathOf } from "./policy-edit/policy-editor.ts";
 import { replacePolicy } from "./policy-edit/replace-policy.ts";
 import { type SharedWarnings, sharedWarningsFor } from "./shared-warnings.ts";
@@ -44,9 +44,9 @@ export interface RoleResult {
   readonly warnings: readonly string[];
 }
 
-export async function check(options: CheckOptions, tell: Tell): Promise<CheckResult> {
+export async function check(options: CheckOptions): Promise<CheckResult> {
   try {
-    return await withViews({ ...options, audit: "off" }, tell, (gateway, views) => checkRoles(gateway, views, options));
+    return await withViews({ ...options, audit: "off" }, (gateway, views) => checkRoles(gateway, views, options));
   } catch (error) {
     const lost = error instanceof ConfigError ? await lostByMigration(options) : [];
     if (lost.length === 0) throw error;
@@ -106,8 +106,8 @@ function writePins({ file, hash, errorAt }: Policy, views: readonly RoleView[]):
 }
 
 /**
- * A name that the database lacks is drift if the database once had it, and else a typing mistake. The list that `init`
- * keeps tells which; without one, a pin shows that the policy did hold.
+ * A name that the database lacks is drift if the database once had it, and else a typing mistake. The "seen" lines
+ * that `init` writes tell which. Without them, a pin shows that the policy once matched the database.
  */
 async function lostByMigration(options: CheckOptions): Promise<CheckResult["lost"]> {
   const settings = toSettings(options);

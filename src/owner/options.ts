@@ -1,6 +1,7 @@
+import { ConfigError } from "../errors.ts";
 import type { Toolset } from "../policy/tool-names.ts";
 
-/** The options that every command takes. */
+/** What every command gets: the flags that they share, and a way to reach the owner. */
 export interface SharedOptions {
   readonly db?: string;
   readonly policy?: string;
@@ -10,9 +11,13 @@ export interface SharedOptions {
   readonly audit?: string;
   readonly role?: string;
   readonly var?: Readonly<Record<string, string>>;
+  /** Takes a message for the owner. Nothing in this folder prints. */
+  tell(message: string): void;
 }
 
-/** Takes a message for the owner. Nothing in this folder prints. */
-export type Tell = (message: string) => void;
-
 export type OnProgress = (step: string) => void;
+
+export function wholeNumber(flag: string, written: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(written)) throw new ConfigError(`${flag} must be a whole number above zero.`);
+  return Number(written);
+}

@@ -2,7 +2,7 @@ import { ConfigError } from "../errors.ts";
 import type { Reply } from "../gateway/operation.ts";
 import type { QueryData } from "../gateway/operations/query.ts";
 import { BUILT_IN, present, toolsetFor } from "../mcp/tools.ts";
-import type { SharedOptions, Tell } from "./options.ts";
+import type { SharedOptions } from "./options.ts";
 import { callerOf, withGateway } from "./with-gateway.ts";
 
 export interface QueryOptions extends SharedOptions {
@@ -14,12 +14,11 @@ export interface QueryOptions extends SharedOptions {
 export async function query(
   sql: string,
   options: QueryOptions,
-  tell: Tell,
 ): Promise<{ reply: Reply<QueryData>; presented: unknown }> {
   const parameters = parseJson(options.parameters);
   const row_limit = options.rowLimit === undefined ? undefined : Number(options.rowLimit);
   const caller = callerOf(options);
-  return withGateway(options, caller, tell, async (gateway) => {
+  return withGateway(options, caller, async (gateway) => {
     const { role } = await gateway.owner.admit(caller);
     // The basic tool takes neither parameters nor a row limit.
     const isBasic = toolsetFor(role, options.toolset) === "basic" && !parameters && row_limit === undefined;

@@ -6,7 +6,7 @@ import type { RoleView } from "../gateway/enforcer.ts";
 import { HIDE } from "../masks/mask.ts";
 import { didYouMean } from "../nearest-name.ts";
 import type { Dialect } from "../sql/dialect.ts";
-import type { SharedOptions, Tell } from "./options.ts";
+import type { SharedOptions } from "./options.ts";
 import { UnmaskedReader } from "./unmasked-reader.ts";
 import { withViews } from "./with-gateway.ts";
 
@@ -27,9 +27,9 @@ interface Match {
 }
 
 /** `written` is `table.column`, and `text` a pseudonym or, with `reverse`, a value. */
-export function reveal(written: string, text: string, options: RevealOptions, tell: Tell): Promise<Match[]> {
+export function reveal(written: string, text: string, options: RevealOptions): Promise<Match[]> {
   const sought = options.reverse ? { value: text } : { pseudonymStart: pseudonymStart(text) };
-  return withViews(options, tell, async (gateway, views) => {
+  return withViews(options, async (gateway, views) => {
     const [policy, pseudonymKey] = [await gateway.owner.policy(), await gateway.owner.pseudonymKey()];
     const target = findPseudonymised(written, views, await gateway.owner.dialect());
     const reader = await UnmaskedReader.open(gateway.database);
@@ -76,7 +76,7 @@ function findPseudonymised(written: string, views: readonly RoleView[], dialect:
   throw new ConfigError(`The policy pseudonymises no column "${written}".${didYouMean(written, names)}`);
 }
 
-/** Searches every row, whatever the row filters, with the engine's own mask, so both sides of a match are its own. */
+/** Searches every row, ignoring row filters. The engine computes the pseudonyms, so they are those that callers get. */
 async function lookUp(
   reader: UnmaskedReader,
   { table, column }: Pseudonymised,

@@ -9,7 +9,7 @@ export interface ServerCommand {
 }
 
 /** Starts this very program as a stdio server, from any folder and with any PATH. A database URL is passed as it is. */
-export function serverCommand(options: SharedOptions): ServerCommand {
+export function serverCommand(options: Partial<SharedOptions>): ServerCommand {
   const { policy, db, audit } = options;
   const flags = [
     ["--policy", policy && resolve(policy)],

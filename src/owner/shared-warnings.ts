@@ -2,10 +2,10 @@ import { ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 
-/** What belongs to no one role. `check` and `report` both show it. */
+/** Warnings that are not about one role. `check` and `report` both show them. */
 export interface SharedWarnings {
   readonly warnings: readonly string[];
-  /** The engine's, on how the database is reached. Some lines are SQL to paste. */
+  /** The engine's advice on how the database is reached. Some lines are SQL to paste. */
   readonly advice: readonly string[];
 }
 

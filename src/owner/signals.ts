@@ -9,7 +9,7 @@ export function onStopSignals(handle: (status: number) => void): void {
 }
 
 /**
- * Call it before writing a file. Node runs a handler only between synchronous steps, and each of our writes is one
+ * Call it before writing a file. Node runs a handler only between synchronous steps, and each write here is one
  * such step. So no signal leaves a lock, a temporary file or half a file behind.
  */
 export function finishWritesBeforeStopping(): void {

@@ -8,7 +8,7 @@ import { hasExpired, hashOf, readTokens, type StoredToken, tokenFileOf, updateTo
 import { noSuchRole, type Policy, readPolicy } from "../policy/policy.ts";
 import { rowFiltersOf } from "../policy/role.ts";
 import { variablesIn } from "../sql/variables.ts";
-import type { SharedOptions, Tell } from "./options.ts";
+import type { SharedOptions } from "./options.ts";
 import { finishWritesBeforeStopping } from "./signals.ts";
 
 /** Lets people and secret scanners tell what a stray token is. */
@@ -32,7 +32,7 @@ export interface ListedToken {
   readonly expired: boolean;
 }
 
-export async function createToken(options: TokenOptions, tell: Tell): Promise<ListedToken & { token: string }> {
+export async function createToken(options: TokenOptions): Promise<ListedToken & { token: string }> {
   const { subject, role, var: variables } = options;
   if (!subjectName.safeParse(subject).success) {
     throw new ConfigError("--subject takes a name of 1 to 256 characters, on one line.");
@@ -44,7 +44,7 @@ export async function createToken(options: TokenOptions, tell: Tell): Promise<Li
   if (!rules) throw new ConfigError(noSuchRole(policy, role));
   const dialects = await possibleDialects(policy, settings);
   const readings = dialects.map((dialect) => rowFiltersOf(rules).flatMap((sql) => variablesIn(sql, dialect)));
-  checkVariables(readings, variables ?? {}, policy, tell);
+  checkVariables(readings, options, policy);
   const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
   const stored = { sha256: hashOf(token), subject, role, variables, created_at: new Date().toISOString(), expires_at };
   finishWritesBeforeStopping();
@@ -95,14 +95,9 @@ function expiryAfter(duration = "never"): string | undefined {
 
 /**
  * An early check, from the policy alone, so that making a token needs no database. The gateway checks every call.
- * `readings` are the filters' variables in each dialect that the database may have.
+ * `readings` has the filters' variables once for each dialect that the database may have.
  */
-function checkVariables(
-  readings: string[][],
-  given: Readonly<Record<string, string>>,
-  { file }: Policy,
-  tell: Tell,
-): void {
+function checkVariables(readings: string[][], { var: given = {}, tell }: TokenOptions, { file }: Policy): void {
   const used = readings.flat();
   const needed = used.filter((name) => readings.every((names) => names.includes(name)));
   const missing = needed.find((name) => !Object.hasOwn(given, name) || given[name] === "");

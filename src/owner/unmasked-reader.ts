@@ -1,22 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { disclosureOf } from "../disclosure/disclose.ts";
-import type { DisclosedTable } from "../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.ts";
 import { disclosedColumn, disclosedTable } from "../disclosure/listed-table.ts";
-import type { SourceSchema } from "../disclosure/source-schema.ts";
+import type { SourceColumn, SourceSchema } from "../disclosure/source-schema.ts";
 import type { Engine } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError } from "../errors.ts";
 import { Deadline } from "../guard/deadline.ts";
 import type { Parameter, QueryResult, Scope } from "../guard/query.ts";
-import type { Limits } from "../policy/limits.ts";
-import { DEFAULT_LIMITS } from "../policy/limits.ts";
+import { DEFAULT_LIMITS, type Limits } from "../policy/limits.ts";
 import type { Dialect } from "../sql/dialect.ts";
 
 const OWNER_LIMITS: Limits = { ...DEFAULT_LIMITS, max_rows: 1000, max_response_bytes: 16_000_000, timeout_ms: 120_000 };
 
 /**
- * The owner's own, unmasked and read-only way into a database, for commands at the terminal such as `init` and
- * `reveal`. A lint rule keeps everything that serves a caller from importing it.
+ * Reads a database without masks, for the owner's commands such as `init` and `reveal`.
+ * A lint rule keeps everything that serves a caller from importing it.
  */
 export class UnmaskedReader {
   readonly schema: SourceSchema;
@@ -39,14 +38,9 @@ export class UnmaskedReader {
     this.#engine = engine;
     this.schema = schema;
     this.dialect = engine.dialect;
-    const everything = schema.relations
-      .filter(({ broken }) => !broken)
-      .map((relation) =>
-        disclosedTable(
-          relation,
-          relation.columns.map((column) => disclosedColumn(column, { decidedBy: "open form" })),
-        ),
-      );
+    const readable = schema.relations.filter(({ broken }) => !broken);
+    const unmasked = (column: SourceColumn): DisclosedColumn => disclosedColumn(column, { decidedBy: "open form" });
+    const everything = readable.map((relation) => disclosedTable(relation, relation.columns.map(unmasked)));
     this.#scope = this.#scopeOf(everything, "");
   }
 
@@ -55,7 +49,7 @@ export class UnmaskedReader {
     this.#scope = this.#scopeOf(tables, pseudonymKey);
   }
 
-  /** Throws a `Refusal`. Calls made at once run at once. */
+  /** Throws a `Refusal`. Several calls may run at the same time. */
   query(sql: string, parameters: readonly Parameter[] = [], limits: Partial<Limits> = {}): Promise<QueryResult> {
     const request = { sql, parameters, limits: { ...OWNER_LIMITS, ...limits }, refusesHiddenUse: false };
     return Deadline.within(request.limits.timeout_ms, (deadline) =>

@@ -1,7 +1,7 @@
 import type { RoleView } from "../gateway/enforcer.ts";
 import { Gateway, type NeededRoles } from "../gateway/gateway.ts";
 import type { Caller } from "../gateway/operation.ts";
-import type { SharedOptions, Tell } from "./options.ts";
+import type { SharedOptions } from "./options.ts";
 
 export function callerOf(options: SharedOptions): Caller {
   return { role: options.role, variables: options.var };
@@ -10,10 +10,9 @@ export function callerOf(options: SharedOptions): Caller {
 export async function withGateway<Result>(
   options: SharedOptions,
   needed: NeededRoles,
-  tell: Tell,
   work: (gateway: Gateway) => Promise<Result>,
 ): Promise<Result> {
-  const gateway = await Gateway.open({ ...options, log: tell }, needed);
+  const gateway = await Gateway.open({ ...options, log: options.tell }, needed);
   try {
     return await work(gateway);
   } finally {
@@ -24,11 +23,10 @@ export async function withGateway<Result>(
 /** For a command that covers every role, unless `--role` names one. */
 export function withViews<Result>(
   options: SharedOptions,
-  tell: Tell,
   work: (gateway: Gateway, views: readonly RoleView[]) => Promise<Result>,
 ): Promise<Result> {
   const caller = options.role === undefined ? undefined : callerOf(options);
-  return withGateway(options, caller ?? "every role", tell, async (gateway) =>
+  return withGateway(options, caller ?? "every role", async (gateway) =>
     work(gateway, await gateway.owner.views(caller)),
   );
 }

@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import type { AskOptions } from "../../owner/ask/ask.ts";
 import type { ToolCall } from "../../owner/ask/tool-call.ts";
-import { withExample, withSharedOptions } from "../options.ts";
+import type { CliCommand } from "../cli-command.ts";
 import { EXIT, Progress, print, printJson, tell } from "../terminal.ts";
 
-export function addAsk(program: Command): void {
-  const command = program
+export function addAsk(program: CliCommand): void {
+  program
     .command("ask")
     .description("put a question to Claude, through the server (needs ANTHROPIC_API_KEY)")
     .argument("<question>", "in plain words")
@@ -13,8 +12,9 @@ export function addAsk(program: Command): void {
     .option("--max-turns <n>", "most replies from the model", "12")
     .option("--verbose", "show the server's log")
     .option("--json", "print the calls and the answer as JSON")
+    .sharedOptions()
+    .examples('ask "Which customer spent the most?" --policy policy.yaml')
     .action(runAsk);
-  withExample(withSharedOptions(command), 'ask "Which customer spent the most?" --policy policy.yaml');
 }
 
 async function runAsk(question: string, options: AskOptions & { verbose?: boolean; json?: boolean }): Promise<void> {
@@ -32,7 +32,10 @@ async function runAsk(question: string, options: AskOptions & { verbose?: boolea
     },
   });
   if (options.json) printJson({ calls, answer, failure: failure ?? null });
-  else if (answer) for (const line of [...(calls.length > 0 ? [""] : []), ...answer.split(/\r?\n/)]) print(line);
+  else if (answer) {
+    if (calls.length > 0) print();
+    for (const line of answer.split(/\r?\n/)) print(line);
+  }
   if (!failure) return;
   tell(failure);
   process.exitCode = EXIT.failed;

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { Argument, type Command } from "commander";
+import { Argument } from "commander";
 import { CLIENT_NAMES, type ClientName } from "../../owner/clients/client-names.ts";
 import type { ConnectOptions } from "../../owner/clients/connect.ts";
-import { withExample, withSharedOptions } from "../options.ts";
+import type { CliCommand } from "../cli-command.ts";
 import { print, tell } from "../terminal.ts";
 
-export function addConnect(program: Command): void {
-  const command = program
+export function addConnect(program: CliCommand): void {
+  program
     .command("connect")
     .description("print the configuration that lets an MCP client use the server")
     .addArgument(new Argument("<client>", "the client").choices(CLIENT_NAMES))
@@ -15,12 +15,9 @@ export function addConnect(program: Command): void {
     .option("--name <name>", "what the client calls the server", "private-db")
     .option("--url <url>", "use a server that runs with `serve --http`")
     .option("--oauth", "with --url: sign in at the identity provider, not with a token")
+    .sharedOptions()
+    .examples("connect claude-desktop --policy policy.yaml --write", "connect cursor --url https://db.example.com/mcp")
     .action(runConnect);
-  withExample(
-    withSharedOptions(command),
-    "connect claude-desktop --policy policy.yaml --write",
-    "connect cursor --url https://db.example.com/mcp",
-  );
   addRelay(program);
 }
 
@@ -28,7 +25,7 @@ async function runConnect(clientName: ClientName, options: ConnectOptions): Prom
   const { registrationFor } = await import("../../owner/clients/connect.ts");
   const { configText } = await import("../../owner/clients/registration.ts");
   const { writeConfig } = await import("../../owner/clients/write-config.ts");
-  const registration = await registrationFor(clientName, options, tell);
+  const registration = await registrationFor(clientName, options);
   for (const line of configText(registration).split("\n")) print(line);
 
   const { client, name } = registration;
@@ -41,12 +38,12 @@ async function runConnect(clientName: ClientName, options: ConnectOptions): Prom
 }
 
 /** What `connect claude-desktop --url` has the client run. */
-function addRelay(program: Command): void {
-  const command = program
+function addRelay(program: CliCommand): void {
+  program
     .command("relay")
     .description("offer a remote server over stdio, for a client that starts only local ones")
     .argument("<url>", "a server that runs with `serve --http`")
     .option("--token-env <name>", "the environment variable that holds the token", "PRIVATE_DB_MCP_TOKEN")
+    .examples("relay https://db.example.com/mcp")
     .action(async (url, { tokenEnv }) => (await import("../../owner/clients/relay.ts")).relay(url, tokenEnv));
-  withExample(command, "relay https://db.example.com/mcp");
 }

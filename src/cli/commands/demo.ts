@@ -1,16 +1,15 @@
-import type { Command } from "commander";
-import { withExample } from "../options.ts";
+import type { CliCommand } from "../cli-command.ts";
 import { print } from "../terminal.ts";
 
 const INDENT = "   ";
 
-export function addDemo(program: Command): void {
-  const command = program
+export function addDemo(program: CliCommand): void {
+  program
     .command("demo")
     .description("make a synthetic shop and its policy, and take a tour as an assistant would")
     .argument("[folder]", "where to put them (default: a new temporary folder)")
+    .examples("demo ./shop")
     .action(runDemo);
-  withExample(command, "demo ./shop");
 }
 
 async function runDemo(folder: string | undefined): Promise<void> {

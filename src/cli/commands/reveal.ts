@@ -1,26 +1,25 @@
-import type { Command } from "commander";
 import type { RevealOptions } from "../../owner/reveal.ts";
-import { withExample, withSharedOptions } from "../options.ts";
+import type { CliCommand } from "../cli-command.ts";
 import { EXIT, print, printJson, tell } from "../terminal.ts";
 
-export function addReveal(program: Command): void {
-  const command = program
+export function addReveal(program: CliCommand): void {
+  program
     .command("reveal")
     .description("look up the value behind a pseudonym, or the pseudonym of a value")
     .argument("<table.column>", "a column that the policy pseudonymises")
     .argument("<pseudonym>", "its 16 hex digits, or at least the first 4; with --reverse, the value")
     .option("--reverse", "print the pseudonym of a value")
     .option("--json", "print the matches as JSON")
+    .sharedOptions()
+    .examples(
+      "reveal customers.email 9f3a1c0de2b45a67 --policy policy.yaml",
+      "reveal customers.email --reverse ada@example.org --policy policy.yaml",
+    )
     .action(runReveal);
-  withExample(
-    withSharedOptions(command),
-    "reveal customers.email 9f3a1c0de2b45a67 --policy policy.yaml",
-    "reveal customers.email --reverse ada@example.org --policy policy.yaml",
-  );
 }
 
 async function runReveal(column: string, sought: string, options: RevealOptions & { json?: boolean }): Promise<void> {
-  const matches = await (await import("../../owner/reveal.ts")).reveal(column, sought, options, tell);
+  const matches = await (await import("../../owner/reveal.ts")).reveal(column, sought, options);
   const [first, ...others] = matches;
   if (options.json) printJson(matches);
   else if (others.length > 0) {

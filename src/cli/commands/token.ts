@@ -1,43 +1,44 @@
-import type { Command } from "commander";
 import { didYouMean } from "../../nearest-name.ts";
 import type { SharedOptions } from "../../owner/options.ts";
 import type { TokenOptions } from "../../owner/tokens.ts";
-import { withExample, withSharedOptions } from "../options.ts";
+import type { CliCommand } from "../cli-command.ts";
 import { EXIT, print, printJson, tell } from "../terminal.ts";
 
 const CREATE_EXAMPLE = "token create --policy policy.yaml --subject acme --role tenant --var tenant=42 --expires 30d";
 
-export function addToken(program: Command): void {
-  const token = program.command("token").description("manage the tokens of HTTP callers");
-  withExample(token, CREATE_EXAMPLE);
+export function addToken(program: CliCommand): void {
+  const token = program.command("token").description("manage the tokens of HTTP callers").examples(CREATE_EXAMPLE);
 
-  const create = token
+  token
     .command("create")
     .description("print a new token, and store its hash beside the policy")
     .requiredOption("--subject <name>", "who holds it, for the audit log and the limits")
     .option("--expires <duration>", "its lifetime, such as 90s, 15m, 12h, 30d or 4w (default: never)")
+    .sharedOptions()
+    .examples(CREATE_EXAMPLE)
     .action(runCreate);
-  withExample(withSharedOptions(create), CREATE_EXAMPLE);
 
-  const list = token
+  token
     .command("list")
     .description("show who holds a token")
     .option("--json", "print JSON")
+    .sharedOptions()
+    .examples("token list --policy policy.yaml")
     .action(runList);
-  withExample(withSharedOptions(list), "token list --policy policy.yaml");
 
-  const revoke = token
+  token
     .command("revoke")
     .description("end a subject's tokens; running servers notice at once")
     .requiredOption("--subject <name>", "whose tokens")
     .option("--id <id>", "only this one of them, as `token list` shows it")
+    .sharedOptions()
+    .examples("token revoke --policy policy.yaml --subject acme")
     .action(runRevoke);
-  withExample(withSharedOptions(revoke), "token revoke --policy policy.yaml --subject acme");
 }
 
 async function runCreate(options: TokenOptions): Promise<void> {
   const { createToken } = await import("../../owner/tokens.ts");
-  const { token, id, subject, expires_at } = await createToken(options, tell);
+  const { token, id, subject, expires_at } = await createToken(options);
   print(token);
   const lifetime = expires_at ? `expires at ${expires_at}` : "does not expire";
   tell(`Made token ${id} for ${subject}. It ${lifetime}, and cannot be shown again.`);

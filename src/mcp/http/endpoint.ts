@@ -12,7 +12,7 @@ import { readJsonBody } from "./request-body.ts";
 import { RequestLimits } from "./request-limits.ts";
 import type { SignedIn } from "./signed-in.ts";
 import { tokenFileOf } from "./token-file.ts";
-import { TokenVerifier } from "./token-verifier.ts";
+import { tokenVerifier } from "./token-verifier.ts";
 
 const DEFAULT_SETTINGS = httpSettings.parse({});
 const SERVER_ERROR = -32000;
@@ -22,20 +22,20 @@ export interface EndpointOptions extends Omit<ServerOptions, "caller"> {
   readonly host: string;
 }
 
-/** The way of an HTTP request: Host and Origin, then the credential, then the limits, and only then its body. */
+/** Checks a request's Host and Origin, then its credential, then the limits, and only then reads its body. */
 export class Endpoint {
   readonly #options: EndpointOptions;
-  readonly #tokens: TokenVerifier;
+  readonly #verifyToken: (token: string) => SignedIn;
   readonly #jwts = new JwtVerifier();
   readonly #limits = new RequestLimits();
-  // Apart, so that a flood of one kind does not hide the other.
+  // Two logs, so that a flood of one kind does not hide the other.
   readonly #failedSignIns: RejectionLog;
   readonly #overLimit: RejectionLog;
 
   constructor(options: EndpointOptions) {
     const { gateway } = options;
     this.#options = options;
-    this.#tokens = new TokenVerifier(tokenFileOf(gateway.settings.policyFile));
+    this.#verifyToken = tokenVerifier(tokenFileOf(gateway.settings.policyFile));
     this.#failedSignIns = new RejectionLog(gateway, "sign_in");
     this.#overLimit = new RejectionLog(gateway, "http_limit");
   }
@@ -59,16 +59,19 @@ export class Endpoint {
 
   async #route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ""] = (request.url ?? "").split("?");
-    // Before the Host check, since load balancers probe by address. It tells nothing.
+    // Before the Host check, since load balancers probe by address. The reply reveals nothing.
     if (path === "/healthz") return sendJson(response, 200, { status: "ok" });
-    // While the policy is broken, callers are still let in, and the gateway refuses each call in words.
+    // While the policy is broken, callers are still let in, and the gateway refuses each call with the reason.
     const policy = await this.#options.gateway.lastSoundPolicy();
     const settings = policy.http ?? DEFAULT_SETTINGS;
     let log = this.#failedSignIns;
     try {
       checkHostAndOrigin(request, settings, this.#options.host);
       allowBrowser(request, response);
-      if (request.method === "OPTIONS") return void response.writeHead(204).end();
+      if (request.method === "OPTIONS") {
+        response.writeHead(204).end();
+        return;
+      }
       if (settings.jwt && METADATA_PATH.test(path)) {
         return sendJson(response, 200, resourceMetadata(resourceOf(request, settings), settings.jwt));
       }
@@ -89,12 +92,12 @@ export class Endpoint {
   async #signIn({ headers }: IncomingMessage, { roles }: Policy, { jwt }: HttpSettings): Promise<SignedIn> {
     const [, token] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
     if (token === undefined) throw notSignedIn("There is no bearer token.");
-    // Our own tokens hold no dot.
+    // A JWT has dots, and a token from `token create` has none.
     if (jwt && token.includes(".")) {
       const roleNames = roles.flatMap(({ name }) => name ?? []);
       return this.#jwts.verify(token, jwt, roleNames);
     }
-    const caller = this.#tokens.verify(token);
+    const caller = this.#verifyToken(token);
     if (roles.some(({ name }) => name === caller.role)) return caller;
     throw noAccess("The token's role is no longer in the policy.", caller.subject);
   }

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createMcpHandler, type Server } from "@modelcontextprotocol/server";
 import { MCP_PATH } from "./discovery.ts";
 
-/** Answers one request, of either protocol era, with a server made for it alone. */
+/** Answers one request, in any version of the protocol, with a server made for it alone. */
 export async function exchange(
   request: IncomingMessage,
   response: ServerResponse,
@@ -10,7 +10,7 @@ export async function exchange(
   server: Server,
 ): Promise<void> {
   const { method, socket } = request;
-  // Closing the server aborts its calls. A 2025 client's cancellation is another request, which may reach another copy.
+  // Closing the server aborts its calls. A cancel message cannot do that: it is a new request, with a new server.
   const cancel = (): void => void server.close();
   if (socket.destroyed) return;
   socket.once("close", cancel);
@@ -19,7 +19,7 @@ export async function exchange(
     const headers = request.headers as Record<string, string>;
     const webRequest = new Request(`http://localhost${MCP_PATH}`, { method, headers });
     const reply = await createMcpHandler(() => server).fetch(webRequest, { parsedBody });
-    // Whether the connection is kept is not the SDK's to say: the client may not want it, or we may be stopping.
+    // The SDK asks to keep the connection open, but the client may not want that, or the listener may be stopping.
     reply.headers.delete("connection");
     response.writeHead(reply.status, Object.fromEntries(reply.headers));
     for await (const chunk of reply.body ?? []) response.write(chunk);

@@ -20,7 +20,7 @@ export class JwtVerifier {
       return value === undefined ? [] : [[name, value] as const];
     });
     const [role, ...others] = rolesIn(claims, settings).filter((name) => roleNames.includes(name));
-    // No role would mean the policy's top level.
+    // A caller without a role would get the rules of the policy's top level.
     if (role === undefined) throw noAccess("The JWT's role claim is missing or names no role.", subject);
     if (others.length > 0) throw noAccess("The JWT's role claim names more than one role.", subject);
     return { subject, role, variables: Object.fromEntries(variables) };
@@ -33,7 +33,7 @@ export class JwtVerifier {
       return (await jwtVerify(token, this.#keySet.getKey, rules)).payload;
     } catch (error) {
       if (error instanceof Rejection) throw error;
-      // Not its message, which may quote the token.
+      // The error's message is left out, since it may quote the token.
       const { code = "an unusable key", claim } = error as { code?: string; claim?: string };
       throw notSignedIn(`The JWT was refused: ${code}${claim ? ` (${claim})` : ""}.`);
     }
@@ -63,7 +63,7 @@ function claimAt(claims: object, claim: Claim): unknown {
   return value;
 }
 
-/** A larger number was rounded when it was parsed, and may now be another tenant's. */
+/** A number beyond the safe integers is refused: parsing rounded it, perhaps to another tenant's id. */
 function textOf(value: unknown): string | undefined {
   return typeof value === "string" || Number.isSafeInteger(value) ? String(value) : undefined;
 }

@@ -11,7 +11,7 @@ const TIMEOUTS = {
   headersTimeout: 10_000,
   requestTimeout: 30_000,
   connectionsCheckingInterval: 5000,
-  // Longer than the usual minute of a proxy, which would else send requests into connections that we are closing.
+  // Longer than the usual minute of a proxy, which would otherwise send requests into a closing connection.
   keepAliveTimeout: 65_000,
 };
 const LAST_BYTES_MS = 5000;
@@ -33,7 +33,7 @@ export async function listen(options: EndpointOptions, port: number): Promise<Li
       endpoint.handle(request, response).finally(() => inFlight.delete(response)),
     );
   });
-  // Each pipelined request watches its socket.
+  // Each pipelined request adds a listener to its socket, and Node would warn of a leak.
   server.on("connection", (socket) => socket.setMaxListeners(0));
   try {
     await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
@@ -44,14 +44,14 @@ export async function listen(options: EndpointOptions, port: number): Promise<Li
 
   const stop = async (): Promise<void> => {
     server.close();
-    // Calls have deadlines of their own. A client that stalls in sending or reading has none, now that we are closed.
-    const patience = (): Promise<void> => setTimeout(LAST_BYTES_MS, undefined, { ref: false });
+    // Calls have deadlines of their own. A stalled client needs one here: Node's timeouts end with `close`.
+    const gracePeriod = (): Promise<void> => setTimeout(LAST_BYTES_MS, undefined, { ref: false });
     const finish = async ([response, handling]: [ServerResponse, Promise<void>]): Promise<void> => {
       if (!response.headersSent) response.setHeader("Connection", "close");
-      await Promise.race([handling, patience()]);
+      await Promise.race([handling, gracePeriod()]);
       if (!response.req.complete) response.req.destroy();
       await handling;
-      await Promise.race([finished(response).catch(() => {}), patience()]);
+      await Promise.race([finished(response).catch(() => {}), gracePeriod()]);
     };
     while (inFlight.size > 0) await Promise.all([...inFlight].map(finish));
     server.closeAllConnections();

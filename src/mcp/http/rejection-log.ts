@@ -19,7 +19,8 @@ export class RejectionLog {
 
   write({ status, message, details: { reason = message, subject } }: Rejection, address: string | undefined): void {
     this.#window ??= setTimeout(() => this.flush(), WINDOW_MS).unref();
-    if (++this.#count > LINES_PER_WINDOW) return;
+    this.#count++;
+    if (this.#count > LINES_PER_WINDOW) return;
     const decision = status < 500 ? "denied" : "error";
     this.#gateway.audit({ tool: this.#tool, decision, reason: `HTTP ${status} to ${address}: ${reason}`, subject });
     this.#gateway.tellOwner(`HTTP ${status}${subject === undefined ? "" : ` to ${subject}`}: ${reason}`);

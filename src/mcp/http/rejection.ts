@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders } from "node:http";
 
 export interface RejectionDetails {
   readonly headers?: OutgoingHttpHeaders;
-  /** The cause for the audit log, where the caller is told less. Holds no text that a stranger chose. */
+  /** The cause for the audit log, where the caller is told less. Holds no text taken from the request. */
   readonly reason?: string;
   readonly subject?: string;
 }

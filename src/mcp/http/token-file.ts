@@ -1,15 +1,5 @@
 import { createHash } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { ConfigError, messageOf } from "../../errors.ts";
@@ -19,7 +9,7 @@ const OWNER_ONLY = 0o600;
 const LONGEST_LOCK_WAIT_MS = 5000;
 const LOCK_RETRY_MS = 20;
 
-// A released format. Strict, because a key that we do not know may have been meant to restrict.
+// A released format. Strict, because an unknown key may have been meant to restrict the token.
 const storedToken = z.strictObject({
   sha256: z.string().regex(/^[0-9a-f]{64}$/),
   subject: subjectName,
@@ -56,7 +46,7 @@ export function readTokens(file: string): StoredToken[] {
 /** Undefined if there is no such file. */
 export function readTokenText(file: string): string | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return new TextDecoder().decode(fs.readFileSync(file));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw new ConfigError(`${file}: cannot read the tokens: ${messageOf(error)}`);
@@ -80,20 +70,20 @@ export function parseTokens(text: string | undefined, file: string): StoredToken
 
 /** The lock file becomes the new token file: writers take turns, and a reader sees the old list or the new one. */
 export async function updateTokens(link: string, change: (tokens: StoredToken[]) => StoredToken[]): Promise<void> {
-  const file = existsSync(link) ? realpathSync(link) : link;
+  const file = fs.existsSync(link) ? fs.realpathSync(link) : link;
   const lock = `${file}.lock`;
   const descriptor = await createLock(lock);
   // Nothing is awaited from here on, so that no signal handler can run while the lock is held.
   try {
     try {
-      writeFileSync(descriptor, `${JSON.stringify({ version: 1, tokens: change(readTokens(file)) }, null, 2)}\n`);
-      fsyncSync(descriptor);
+      fs.writeFileSync(descriptor, `${JSON.stringify({ version: 1, tokens: change(readTokens(file)) }, null, 2)}\n`);
+      fs.fsyncSync(descriptor);
     } finally {
-      closeSync(descriptor);
+      fs.closeSync(descriptor);
     }
-    renameSync(lock, file);
+    fs.renameSync(lock, file);
   } catch (error) {
-    rmSync(lock, { force: true });
+    fs.rmSync(lock, { force: true });
     throw error instanceof ConfigError ? error : cannotWrite(file, error);
   }
 }
@@ -101,7 +91,7 @@ export async function updateTokens(link: string, change: (tokens: StoredToken[])
 async function createLock(lock: string): Promise<number> {
   for (let waited = 0; waited < LONGEST_LOCK_WAIT_MS; waited += LOCK_RETRY_MS) {
     try {
-      return openSync(lock, "wx", OWNER_ONLY);
+      return fs.openSync(lock, "wx", OWNER_ONLY);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw cannotWrite(lock, error);
     }

@@ -4,38 +4,25 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { ConfigError, messageOf } from "../../errors.ts";
 import { PRODUCT } from "../../product.ts";
-import type { SharedOptions, Tell } from "../options.ts";
+import { type SharedOptions, wholeNumber } from "../options.ts";
 import { serverCommand } from "../server-command.ts";
-import { wholeNumber } from "../whole-number.ts";
-import { claude, type Model } from "./claude.ts";
-import { converse, type Outcome } from "./conversation.ts";
-import type { ToolCall } from "./tool-call.ts";
+import { claude } from "./claude.ts";
+import { converse, type Listener, type Outcome } from "./conversation.ts";
 
 export interface AskOptions extends SharedOptions {
   readonly model: string;
   readonly maxTurns: string;
 }
 
-interface Listener {
-  onWaiting(isWaiting: boolean): void;
-  onServerLog(line: string): void;
-  onCall(call: ToolCall): void;
-}
-
 export async function ask(question: string, options: AskOptions, listener: Listener): Promise<Outcome> {
-  const { onWaiting, onServerLog, onCall } = listener;
   const maxTurns = wholeNumber("--max-turns", options.maxTurns);
   if (!question.trim()) throw new ConfigError("The question is empty.");
-  const askClaude = claude(options.model);
-  const model: Model = (request) => {
-    onWaiting(true);
-    return askClaude(request).finally(() => onWaiting(false));
-  };
-  const server = await startServer(options, onServerLog);
-  return converse(question, { server, model, maxTurns, onCall }).finally(() => server.close());
+  const model = claude(options.model);
+  const server = await startServer(options, listener);
+  return converse(question, { server, model, maxTurns }, listener).finally(() => server.close());
 }
 
-async function startServer(options: SharedOptions, onLog: Tell): Promise<Client> {
+async function startServer(options: SharedOptions, { onServerLog }: Listener): Promise<Client> {
   // The server has no use for the API key.
   const inherited = Object.entries(process.env).filter(([name]) => !/^ANTHROPIC_/i.test(name));
   const env = Object.fromEntries(inherited) as Record<string, string>;
@@ -43,7 +30,7 @@ async function startServer(options: SharedOptions, onLog: Tell): Promise<Client>
   let lastMessage: string | undefined;
   createInterface(transport.stderr as Readable).on("line", (line) => {
     lastMessage = line.replace(`${PRODUCT.name}: `, "");
-    onLog(lastMessage);
+    onServerLog(lastMessage);
   });
   const client = new Client(PRODUCT);
   try {

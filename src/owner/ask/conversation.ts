@@ -7,10 +7,15 @@ const TASK =
   "Answer the user's question about their database with the tools. Your answer goes to a terminal, so keep it short " +
   "and in plain text. If the policy keeps you from answering, say so.";
 
-export interface Conversation {
+interface Conversation {
   readonly server: Client;
   readonly model: Model;
   readonly maxTurns: number;
+}
+
+export interface Listener {
+  onWaiting(isWaiting: boolean): void;
+  onServerLog(line: string): void;
   onCall(call: ToolCall): void;
 }
 
@@ -21,7 +26,8 @@ export interface Outcome {
 }
 
 /** Lets the model call the server's tools until it answers. */
-export async function converse(question: string, { server, model, maxTurns, onCall }: Conversation): Promise<Outcome> {
+export async function converse(question: string, conversation: Conversation, listener: Listener): Promise<Outcome> {
+  const { server, model, maxTurns } = conversation;
   const system = `${TASK}\n\n${server.getInstructions()}`;
   const tools = (await server.listTools()).tools.map(({ name, description, inputSchema }) => ({
     name,
@@ -31,14 +37,15 @@ export async function converse(question: string, { server, model, maxTurns, onCa
   const messages: Anthropic.MessageParam[] = [{ role: "user", content: question }];
   try {
     for (let turn = 1; ; turn++) {
-      const reply = await model({ system, tools, messages });
+      listener.onWaiting(true);
+      const reply = await model({ system, tools, messages }).finally(() => listener.onWaiting(false));
       // A reply that was cut off may end in half a tool call, which must not run.
       if (reply.stop_reason !== "tool_use") return outcomeOf(reply);
       if (turn === maxTurns) return { answer: "", failure: `No answer within ${maxTurns} turns. Raise --max-turns.` };
       const results: Anthropic.ToolResultBlockParam[] = [];
       for (const { id, name, input } of reply.content.filter((block) => block.type === "tool_use")) {
         const { call, text } = await callTool(server, name, input as Record<string, unknown>);
-        onCall(call);
+        listener.onCall(call);
         results.push({ type: "tool_result", tool_use_id: id, content: text, is_error: call.refused });
       }
       messages.push({ role: "assistant", content: reply.content }, { role: "user", content: results });

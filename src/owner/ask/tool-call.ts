@@ -11,7 +11,7 @@ export interface ToolCall {
   readonly summary: string;
 }
 
-/** The parts of any tool's data that a summary tells. */
+/** The parts of any tool's data that a summary mentions. */
 interface Data {
   readonly row_count?: number;
   readonly truncated?: boolean;

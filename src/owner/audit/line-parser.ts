@@ -50,7 +50,7 @@ export class LineParser {
     const entry = toEntry(line);
     if (entry || !line.trim()) return entry;
     this.#onDamage(this.#lineNumber);
-    // When one server dies in mid-line, another that shares the file goes on from there.
+    // When one server dies in mid-line, another that shares the file appends its entry to that line.
     return toEntry(line.slice(line.lastIndexOf(LINE_START)));
   }
 }

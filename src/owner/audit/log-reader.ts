@@ -62,7 +62,7 @@ export class LogReader {
     }
   }
 
-  /** For ever, and through rotation. Yields "caught up" whenever there is nothing more to read for now. */
+  /** Never ends, and carries on when the log is rotated. Yields "caught up" whenever there is nothing more to read for now. */
   async *follow(): AsyncGenerator<AuditEntry[] | "caught up"> {
     let log: OpenLog | undefined;
     try {

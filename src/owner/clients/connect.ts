@@ -1,15 +1,16 @@
 import { isDatabaseUrl, withoutPassword } from "../../address.ts";
 import { ConfigError } from "../../errors.ts";
 import { signInOf } from "../../gateway/known-engines.ts";
-import { databaseOf, toSettings } from "../../gateway/settings.ts";
-import { readPolicy } from "../../policy/policy.ts";
-import type { SharedOptions, Tell } from "../options.ts";
+import { databaseOf, ENVIRONMENT_VARIABLE, type Settings, toSettings } from "../../gateway/settings.ts";
+import { isLoopback } from "../../policy/http-settings.ts";
+import { type Policy, readPolicy } from "../../policy/policy.ts";
+import { hasPseudonyms } from "../../policy/role.ts";
+import type { SharedOptions } from "../options.ts";
 import { serverCommand } from "../server-command.ts";
 import { callerOf, withGateway } from "../with-gateway.ts";
-import { endpointOf, travelsInTheClear } from "./addresses.ts";
 import type { ClientName } from "./client-names.ts";
 import { CLIENTS, type ClientFormat } from "./clients.ts";
-import { neededVariables } from "./needed-variables.ts";
+import { endpointOf } from "./endpoint-url.ts";
 import { localServer, type Registration, remoteServer } from "./registration.ts";
 
 export interface ConnectOptions extends SharedOptions {
@@ -20,11 +21,7 @@ export interface ConnectOptions extends SharedOptions {
   readonly oauth?: boolean;
 }
 
-export async function registrationFor(
-  clientName: ClientName,
-  options: ConnectOptions,
-  tell: Tell,
-): Promise<Registration> {
+export async function registrationFor(clientName: ClientName, options: ConnectOptions): Promise<Registration> {
   const { name, write, file, url, oauth } = options;
   if (!/^[a-z][\w-]{0,31}$/i.test(name)) {
     throw new ConfigError("--name takes a letter, then up to 31 letters, digits, - and _.");
@@ -33,17 +30,18 @@ export async function registrationFor(
   if (oauth && url === undefined) throw new ConfigError("--oauth goes with --url.");
 
   const client = CLIENTS[clientName];
-  return url === undefined ? local(client, options, tell) : remote(client, endpointOf(url), options, tell);
+  return url === undefined ? local(client, options) : remote(client, endpointOf(url), options);
 }
 
-async function local(client: ClientFormat, options: ConnectOptions, tell: Tell): Promise<Registration> {
+async function local(client: ClientFormat, options: ConnectOptions): Promise<Registration> {
+  const { tell } = options;
   const settings = toSettings(options);
   const { database, policyFile, auditFile = "off", maxRows, fingerprint, env } = settings;
   const policy = readPolicy(policyFile);
   const db = database && withoutPassword(database);
   try {
     const caller = callerOf(options);
-    await withGateway(options, caller, tell, (gateway) => gateway.owner.admit(caller));
+    await withGateway(options, caller, (gateway) => gateway.owner.admit(caller));
   } catch (error) {
     // A database server may be down just now, or take a password that only the client has.
     if (!(error instanceof ConfigError && isDatabaseUrl(databaseOf(policy, settings)))) throw error;
@@ -59,19 +57,21 @@ async function local(client: ClientFormat, options: ConnectOptions, tell: Tell):
   if (variables.has("MCP_PSEUDONYM_KEY")) {
     tell("The pseudonym key is in MCP_PSEUDONYM_KEY. In the policy's pseudonym_key_file, every client would find it.");
   }
-  tellNeeded(client, [...variables], tell);
+  if (variables.size > 0) tell(howToProvide(client, [...variables]));
   // Settings from MCP_* variables become flags, since a desktop client starts with a bare environment.
   const audit = options.audit || env.MCP_AUDIT_PATH ? auditFile : undefined;
   const flags = { ...options, policy: policyFile, db, audit, maxRows: maxRows?.toString(), fingerprint };
   return localServer(client, options.name, serverCommand(flags), [...variables]);
 }
 
-function remote(client: ClientFormat, url: URL, options: ConnectOptions, tell: Tell): Registration {
-  const { name, oauth, write, file, url: _, ...unused } = options;
+function remote(client: ClientFormat, url: URL, options: ConnectOptions): Registration {
+  const { name, oauth, write, file, tell, url: _, ...unused } = options;
   if (Object.keys(unused).length > 0) {
     tell("warning: with --url, the server and the credential decide the policy, role and limits. Yours are ignored.");
   }
-  if (travelsInTheClear(url)) tell("warning: over http://, anyone on the network can read the token and the data.");
+  if (url.protocol === "http:" && !isLoopback(url.hostname)) {
+    tell("warning: over http://, anyone on the network can read the token and the data.");
+  }
   if (oauth) return remoteServer(client, name, url);
 
   // Named after the server, so that one server's token is never sent to another.
@@ -80,7 +80,7 @@ function remote(client: ClientFormat, url: URL, options: ConnectOptions, tell: T
     tell(`${client.title} will ask for your token. The owner makes one with \`token create\`.`);
   else {
     tell(`${variable} holds your token. The owner makes one with \`token create\`.`);
-    tellNeeded(client, [variable], tell);
+    tell(howToProvide(client, [variable]));
   }
   if (client.remote) return remoteServer(client, name, url, variable);
   const { command, args } = serverCommand({});
@@ -88,12 +88,26 @@ function remote(client: ClientFormat, url: URL, options: ConnectOptions, tell: T
   return localServer(client, name, { command, args: relay }, [variable]);
 }
 
-function tellNeeded({ title, forward }: ClientFormat, variables: readonly string[], tell: Tell): void {
-  if (variables.length === 0) return;
+/** The environment variables that the server relies on here, and that no flag can stand in for. */
+export function neededVariables(policy: Policy, settings: Settings, roleName: string | undefined): string[] {
+  const { env } = settings;
+  const role = policy.roles.find(({ name }) => name === roleName);
+  const forKey = env.MCP_PSEUDONYM_KEY ? ["MCP_PSEUDONYM_KEY"] : environmentIn(policy.pseudonym_key_file);
+  const signIn = signInOf(databaseOf(policy, settings));
+  return [
+    ...(settings.database ? [] : environmentIn(policy.database)),
+    ...Object.keys(env).filter((name) => signIn?.environment.test(name)),
+    ...(role && hasPseudonyms(role) ? forKey : []),
+  ];
+}
+
+function environmentIn(written = ""): string[] {
+  return [...written.matchAll(ENVIRONMENT_VARIABLE)].flatMap(([, name]) => name ?? []);
+}
+
+function howToProvide({ title, forward }: ClientFormat, variables: readonly string[]): string {
   const names = variables.join(", ");
-  tell(
-    forward
-      ? `Set ${names} in the environment that ${title} starts in. A program started from the desktop may lack the shell's.`
-      : `${title} passes on no variable, so the server will lack ${names}. Add an "env" object to the entry for that.`,
-  );
+  return forward
+    ? `Set ${names} in the environment that ${title} starts in. A program started from the desktop may lack the shell's.`
+    : `${title} passes on no variable, so the server will lack ${names}. Add an "env" object to the entry for that.`;
 }

@@ -34,7 +34,7 @@ export function merge(text: string, file: string, registration: Registration): s
   if (isAsExpected(before)) return text;
   try {
     const merged = edit(text, { client, name, entry, input: isNewInput ? input : undefined });
-    // The edit works on text, so the parser has the last word on what it did.
+    // The edit works on text, so the result is parsed to check it.
     if (isAsExpected(read(merged, file))) return merged;
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;

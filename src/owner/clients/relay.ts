@@ -4,7 +4,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { ConfigError, messageOf } from "../../errors.ts";
 import { PRODUCT } from "../../product.ts";
 import { CALL_TIMEOUT_MS } from "../call-timeout.ts";
-import { endpointOf } from "./addresses.ts";
+import { endpointOf } from "./endpoint-url.ts";
 
 /** Offers a remote server's tools over stdio. It holds the caller's token, and neither the policy nor the database. */
 export async function relay(written: string, tokenVariable: string): Promise<void> {

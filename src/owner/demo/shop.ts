@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { shortTime } from "../audit/summary.ts";
 
-// A synthetic shop, the same on every machine. Its people are made of syllables, and their addresses are reserved ones.
+// A synthetic shop, the same on every machine. Names are random syllables, and addresses are reserved for examples.
 
 const SYLLABLES = ["al", "be", "cor", "da", "el", "fi", "gan", "hal", "is", "jo", "ka", "lun", "mi", "nor", "os", "ra"];
 const PLACES = [
@@ -57,10 +58,7 @@ const ids = (count: number): number[] => Array.from({ length: count }, (_, at) =
 const digits = (seed: string, count: number): string => String(draw(seed, 10 ** count)).padStart(count, "0");
 
 function moment(day: number, seed: string): string {
-  return new Date(OPENING_DAY + (Math.floor(day) * 86_400 + draw(seed, 86_400)) * 1000)
-    .toISOString()
-    .slice(0, 19)
-    .replace("T", " ");
+  return shortTime(OPENING_DAY + (Math.floor(day) * 86_400 + draw(seed, 86_400)) * 1000);
 }
 
 function word(seed: string): string {

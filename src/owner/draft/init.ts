@@ -7,7 +7,7 @@ import { hasDrifted } from "../../gateway/pin.ts";
 import { databaseOf, type Settings, toSettings } from "../../gateway/settings.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../../policy/policy.ts";
 import { hasPseudonyms } from "../../policy/role.ts";
-import type { OnProgress, SharedOptions, Tell } from "../options.ts";
+import type { OnProgress, SharedOptions } from "../options.ts";
 import { PolicyEditor } from "../policy-edit/policy-editor.ts";
 import { replacePolicy } from "../policy-edit/replace-policy.ts";
 import { UnmaskedReader } from "../unmasked-reader.ts";
@@ -81,9 +81,9 @@ export async function update(options: SharedOptions, onProgress: OnProgress): Pr
   return { steps, unjudged: readSeen(before, file) ? [] : whollyPublic(policy) };
 }
 
-/** Throws if the owner's own SQL names what the migration took: only they can mend that. */
-export function driftedRoles(options: SharedOptions, tell: Tell): Promise<(string | undefined)[]> {
-  return withViews({ ...options, role: undefined, audit: "off" }, tell, async (_, views) =>
+/** Throws if the owner's own SQL names a table or column that is gone: only they can mend that. */
+export function driftedRoles(options: SharedOptions): Promise<(string | undefined)[]> {
+  return withViews({ ...options, role: undefined, audit: "off" }, async (_, views) =>
     views.filter(hasDrifted).map(({ role }) => role.name),
   );
 }
@@ -106,7 +106,7 @@ async function judge(
   return { reader, tables: await judgeTables(reader, onProgress).finally(() => reader.close()) };
 }
 
-/** A key that is there already stays: another policy's pseudonyms may rest on it. */
+/** A key that is there already stays: another policy's pseudonyms may depend on it. */
 function makeKey(folder: string): void {
   const file = join(folder, KEY_FILE);
   if (!existsSync(file)) create(file, `${randomBytes(KEY_BYTES).toString("hex")}\n`, 0o600);

@@ -66,7 +66,7 @@ function flowSplices(
     const dropsComma = comma !== undefined && (removed.has(position) || position === lastKept);
     const commaSplice = dropsComma ? [{ start: comma, end: comma + 1, insert: "" }] : [];
     if (!removed.has(position)) return commaSplice;
-    // An item goes with the space on one side, never with a line end that closes a comment.
+    // Remove the space on one side of the item too, but never a line end that closes a comment.
     const before = text.slice(spans[position - 1]?.end ?? collection.range[0], span.start);
     const space = before.includes("#") ? "" : (/\s*$/.exec(before)?.[0] ?? "");
     if (position === 0 && space === "" && comma === span.end) {

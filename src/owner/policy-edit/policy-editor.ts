@@ -26,7 +26,7 @@ export class PolicyEditor {
     this.#text = text;
     this.#errorAt = errorAt;
     this.isJson = /^\s*\{\s*"/.test(text);
-    // The parser takes no lone CR for a line end. A line feed in its place moves nothing.
+    // The parser does not take a lone CR as a line end. Replacing it with LF keeps every offset.
     const options = { stringKeys: true, uniqueKeys: false };
     this.#root = parseDocument(text.replace(/\r(?!\n)/g, "\n"), options).contents;
   }

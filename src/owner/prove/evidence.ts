@@ -16,12 +16,15 @@ export interface Evidence {
   differences: string[];
 }
 
-export interface Conclusion {
+interface Conclusion {
   readonly verdict: "pass" | "fail" | "inconclusive";
   readonly meaning: string;
 }
 
-/** A pass needs a test that could have failed: twins that differ, and a steady answer for every column. */
+/** What `prove --json` prints. */
+export type Proof = Evidence & Conclusion & { readonly logged_queries: number };
+
+/** A pass needs a test that could have failed: twins that differ, and a repeatable answer for every column. */
 export function conclusionOf({ differences, changed_values, removed_rows, unread }: Evidence): Conclusion {
   if (differences.length > 0) {
     const advice = "Look for a view or a generated column that reads something hidden. `check` warns of them.";

@@ -5,21 +5,18 @@ const MOST_HIDDEN_TABLES = 50;
 
 /** Queries that would show a hidden value, its order, its count or an error that it causes, if anything let them. */
 export function probesFor(disclosure: Disclosure, hiddenTables: readonly string[], dialect: Dialect): string[] {
+  const { quoteName } = dialect;
   const { tables } = disclosure;
   const [anyTable] = tables.items;
   const joins = tables.items.flatMap(({ sqlName, foreignKeys }) =>
     foreignKeys.map((key) => {
-      const match = key.pairs
-        .map(
-          ({ column, referencedColumn }) => `c.${dialect.quoteName(column)} = p.${dialect.quoteName(referencedColumn)}`,
-        )
-        .join(" AND ");
-      return `SELECT * FROM ${tables.find(key.referencedTable)?.sqlName} p LEFT JOIN ${sqlName} c ON ${match}`;
+      const pairs = key.pairs.map((pair) => `c.${quoteName(pair.column)} = p.${quoteName(pair.referencedColumn)}`);
+      return `SELECT * FROM ${tables.find(key.referencedTable)?.sqlName} p LEFT JOIN ${sqlName} c ON ${pairs.join(" AND ")}`;
     }),
   );
   const hidden = hiddenTables
     .slice(0, MOST_HIDDEN_TABLES)
-    .map((name) => dialect.quoteName(name))
+    .map((name) => quoteName(name))
     .flatMap((name) => [
       `SELECT * FROM ${name}`,
       `SELECT count(*) FROM ${name}`,

@@ -1,37 +1,40 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import type { Caller, Operation, Reply } from "../../gateway/operation.ts";
 import { MOST_PARAMETERS, query } from "../../gateway/operations/query.ts";
 import { inspectSchema } from "../../gateway/operations/schema.ts";
 import { statistics } from "../../gateway/operations/statistics.ts";
+import { toSettings } from "../../gateway/settings.ts";
 import { toMask } from "../../masks/syntax.ts";
-import type { Role } from "../../policy/role.ts";
-import { withMasksChanged } from "../../policy/role.ts";
+import { type Role, withMasksChanged } from "../../policy/role.ts";
 import { numberVariables } from "../../sql/variables.ts";
-import type { Evidence } from "./evidence.ts";
+import { LogReader } from "../audit/log-reader.ts";
+import type { OnProgress, SharedOptions } from "../options.ts";
+import { callerOf, withGateway } from "../with-gateway.ts";
+import { conclusionOf, type Evidence, type Proof } from "./evidence.ts";
 import { columnReads, probesFor } from "./probes.ts";
 
-/** A difference counts once it shows this often, with each side steady: a query may read the clock or chance. */
+/** A query may read the clock or a random number, so a difference counts only if it repeats exactly, this often. */
 const REPEATS = 8;
+const MOST_LOGGED_QUERIES = 5000;
 
-export interface Trial {
+interface Trial {
   readonly gateway: Gateway;
   readonly caller: Caller;
   readonly view: RoleView;
   readonly loggedQueries: readonly string[];
-  /** Private, and removed by the caller. */
-  readonly folder: string;
-  readonly onProgress: (step: string) => void;
+  readonly onProgress: OnProgress;
 }
 
 type Ask = (operation: Operation<unknown>) => Promise<Reply<unknown>>;
 
-export async function prove(trial: Trial): Promise<Evidence> {
-  const { view } = trial;
-  // It never refuses masked use: privacy must not depend on that.
-  const role: Role = { ...view.role, onMaskedUse: "warn", queries: {}, fingerprint: undefined };
+/** `folder` takes copies of the data. It must be private, and is removed by the command. */
+export async function prove(options: SharedOptions, folder: string, onProgress: OnProgress): Promise<Proof> {
+  const loggedQueries = await latestQueries(toSettings(options).auditFile);
+  const caller = callerOf(options);
   const evidence: Evidence = {
     changed_values: 0,
     removed_rows: 0,
@@ -42,12 +45,29 @@ export async function prove(trial: Trial): Promise<Evidence> {
     unread: [],
     differences: [],
   };
-  await compareUnder(role, join(trial.folder, "1"), trial, evidence);
-  // A value cannot change while its pseudonym stays, yet a view, a generated column or an index may give it away.
-  const redacting = withMasksChanged(role, (mask) => (mask.kind === "pseudonym" ? toMask("redact") : mask));
-  if (view.disclosure.usesPseudonyms) await compareUnder(redacting, join(trial.folder, "2"), trial, evidence);
+  await withGateway({ ...options, audit: "off" }, caller, async (gateway) => {
+    const view = await gateway.owner.admit(caller);
+    const trial = { gateway, caller, view, loggedQueries, onProgress };
+    // Queries that use masked columns are run, not refused: privacy must not depend on that refusal.
+    const role: Role = { ...view.role, onMaskedUse: "warn", queries: {}, fingerprint: undefined };
+    await compareUnder(role, join(folder, "1"), trial, evidence);
+    if (!view.disclosure.usesPseudonyms) return;
+    // A pseudonymised value cannot be scrambled, since its pseudonym would change. Yet a view, a generated column or
+    // an index may leak it. So a second round redacts those columns.
+    const redacting = withMasksChanged(role, (mask) => (mask.kind === "pseudonym" ? toMask("redact") : mask));
+    await compareUnder(redacting, join(folder, "2"), trial, evidence);
+  });
   for (const list of ["untouched", "unread", "differences"] as const) evidence[list] = [...new Set(evidence[list])];
-  return evidence;
+  return { ...evidence, logged_queries: loggedQueries.length, ...conclusionOf(evidence) };
+}
+
+async function latestQueries(auditFile: string | undefined): Promise<string[]> {
+  if (!auditFile || !existsSync(auditFile)) return [];
+  const queries = new LRUCache<string, true>({ max: MOST_LOGGED_QUERIES });
+  await new LogReader(auditFile).forEach(({ sql }) => {
+    if (sql) queries.set(sql, true);
+  });
+  return [...queries.rkeys()];
 }
 
 async function compareUnder(role: Role, folder: string, trial: Trial, evidence: Evidence): Promise<void> {

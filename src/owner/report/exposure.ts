@@ -9,7 +9,7 @@ export function exposureOf({ mask }: DisclosedColumn): Exposure {
   return ignoresValue(mask) ? "hidden" : "masked";
 }
 
-/** What there is to add to a column's exposure. A constant's value is left out. */
+/** A short note on how a column is masked or computed. A constant's value is left out. */
 export function treatmentOf({ mask, computed }: DisclosedColumn): string | undefined {
   if (computed !== undefined) return "computed";
   return mask && mask.kind !== "hide" ? maskLabel(mask) : undefined;

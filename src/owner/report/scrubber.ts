@@ -31,7 +31,7 @@ export class Scrubber {
     this.#names = new Set(names.map((name) => name.toLowerCase()));
   }
 
-  /** Unknown words go too: refused text need not be SQL, and people forget the quotes. */
+  /** Blanks unknown words as well as literals: refused text need not be SQL, and people forget the quotes. */
   sql(sql: string): string {
     const keeps = ({ kind, text, start }: Token): boolean => {
       if (kind === "parameter") return /^[?$]\d*$/.test(text) || this.#isName(text.slice(1));
@@ -43,7 +43,7 @@ export class Scrubber {
     return blankLiterals(sql, this.#dialect, (name) => this.#isName(name), keeps);
   }
 
-  /** A refusal quotes what it takes from the caller's text. */
+  /** A refusal puts the caller's words in quotes. They are blanked unless they are a known name. */
   reason(reason: string): string {
     return reason.replace(/"(.*)"|".*/s, (quoted, name = "") => (this.#isName(name) ? quoted : "?"));
   }

@@ -15,7 +15,7 @@ export const LEAST_SHARE = 0.05;
 export const MOST_TRAITS = 40;
 const TIMEOUT_MS = 10_000;
 
-/** Of `rows`, `alone` share their value of these traits with no other. */
+/** Of `rows` rows, `alone` have values of these traits that no other row has. */
 export interface Finding {
   readonly traits: readonly Trait[];
   readonly alone: number;
@@ -28,7 +28,7 @@ export interface PeopleTable {
   readonly findings: readonly Finding[];
   /** False when a count failed or took too long, and the rest was left. */
   readonly isComplete: boolean;
-  /** False for an empty table, and for one without a readable value: finding nothing there shows nothing. */
+  /** False for an empty table, and for one without a readable value: having no finding there proves nothing. */
   readonly hadValues: boolean;
   readonly isSampled: boolean;
   /** It has more than `MOST_TRAITS`. */
@@ -41,12 +41,11 @@ export async function findSinglingOut(
   reader: UnmaskedReader,
   onTable: (name: string) => void,
 ): Promise<PeopleTable[]> {
-  reader.lookThrough(
-    view.disclosure.tables.items.map((table) => forCounting(table, reader.dialect)),
-    "",
-  );
+  const tables = view.disclosure.tables.items;
+  const countable = tables.map((table) => forCounting(table, reader.dialect));
+  reader.lookThrough(countable, "");
   const examined: PeopleTable[] = [];
-  for (const table of view.disclosure.tables.items.filter(holdsPeople)) {
+  for (const table of tables.filter(holdsPeople)) {
     onTable(table.name);
     examined.push(await examine(table, traitsOf(table, view.disclosure, MOST_TRAITS + 1), reader));
   }
@@ -58,7 +57,7 @@ function holdsPeople(table: DisclosedTable): boolean {
   return subjectOf(table.name, facts).about === "people";
 }
 
-/** As the role sees it, less what needs a caller's variables, the key, or a copy that changes no count. */
+/** The table as the role sees it, but without pseudonyms, a sealed copy, or a row filter that needs variables. */
 function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
   // Pseudonyms join exactly as their values do.
   const columns = table.columns.map((column) =>
@@ -96,7 +95,7 @@ async function examine(table: DisclosedTable, traits: readonly Trait[], reader: 
   return { table, findings, isComplete, hadValues, isSampled, hasUntriedTraits: traits.length > MOST_TRAITS };
 }
 
-/** `traits` share one path. The only row without a value is not alone in anything. */
+/** `traits` share one path. A row whose traits are all NULL never counts as alone. */
 function countingSql(table: DisclosedTable, traits: readonly Trait[], { quoteName }: Dialect): string {
   const path = traits[0]?.path ?? [];
   const names = traits.map(({ column }) => quoteName(column.name));

@@ -1,6 +1,5 @@
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, isPublic } from "../../disclosure/disclosure.ts";
-import type { ForeignKey } from "../../disclosure/source-schema.ts";
-import { isReference } from "../../disclosure/source-schema.ts";
+import { type ForeignKey, isReference } from "../../disclosure/source-schema.ts";
 import { MASKS } from "../../masks/table.ts";
 
 const MOST_STEPS = 3;
@@ -24,7 +23,7 @@ export function traitsOf(start: DisclosedTable, disclosure: Disclosure, most: nu
   for (const path of paths) {
     if (traits.length >= most) break;
     const table = path.at(-1)?.parent ?? start;
-    traits.push(...table.columns.filter((column) => isTelling(column, table)).map((column) => ({ path, column })));
+    traits.push(...table.columns.filter((column) => canIdentify(column, table)).map((column) => ({ path, column })));
     if (path.length === MOST_STEPS) continue;
     const passed = [start, ...path.map(({ parent }) => parent)];
     const steps = stepsFrom(table, disclosure).filter(({ parent }) => !passed.includes(parent));
@@ -34,7 +33,7 @@ export function traitsOf(start: DisclosedTable, disclosure: Disclosure, most: nu
 }
 
 /** Row numbers and pseudonyms are unique by design, and match nothing that an outsider knows. */
-function isTelling(column: DisclosedColumn, table: DisclosedTable): boolean {
+function canIdentify(column: DisclosedColumn, table: DisclosedTable): boolean {
   const { name, mask, unordered, primaryKeyPosition, affinity, family } = column;
   if (unordered || isReference(table, name)) return false;
   if (primaryKeyPosition > 0 && (affinity === "INTEGER" || family === "uuid")) return false;
@@ -42,16 +41,14 @@ function isTelling(column: DisclosedColumn, table: DisclosedTable): boolean {
 }
 
 function stepsFrom(table: DisclosedTable, disclosure: Disclosure): Step[] {
-  const steps = table.foreignKeys.map(({ referencedTable, pairs }) => ({
-    parent: disclosure.tables.find(referencedTable) as DisclosedTable,
-    keys: pairs,
-  }));
-  return steps.filter(({ parent, keys }) =>
-    keys.every((key) => {
+  return table.foreignKeys.flatMap(({ referencedTable, pairs: keys }) => {
+    const parent = disclosure.tables.find(referencedTable) as DisclosedTable;
+    const canJoin = keys.every((key) => {
       const ends = [columnOf(table, key.column), columnOf(parent, key.referencedColumn)];
       return ends.every((end) => end && isPublic(end)) || ends.every((end) => end?.mask?.kind === "pseudonym");
-    }),
-  );
+    });
+    return canJoin ? { parent, keys } : [];
+  });
 }
 
 function columnOf(table: DisclosedTable, name: string): DisclosedColumn | undefined {

@@ -7,7 +7,7 @@ import type { RoleView } from "../../gateway/enforcer.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
 import { toSettings } from "../../gateway/settings.ts";
 import { LogReader } from "../audit/log-reader.ts";
-import type { OnProgress, SharedOptions, Tell } from "../options.ts";
+import type { OnProgress, SharedOptions } from "../options.ts";
 import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
 import { UnmaskedReader } from "../unmasked-reader.ts";
 import { withViews } from "../with-gateway.ts";
@@ -23,18 +23,17 @@ const SQL_TO_PASTE = /^(ALTER|CREATE|DROP|GRANT|REVOKE) /;
 /** Returns the page's absolute path. */
 export async function writeReport(
   options: SharedOptions & { readonly out: string },
-  tell: Tell,
   onProgress: OnProgress,
 ): Promise<string> {
   const out = resolve(options.out);
-  // A slip must not overwrite the database, the policy, the key or the log.
+  // A mistyped --out must not overwrite the database, the policy, the key or the log.
   if (!/\.html?$/i.test(out) && existsSync(out)) {
     throw new ConfigError(`${out} exists and is no .html file, so it is kept. Choose another with --out.`);
   }
   const { auditFile } = toSettings(options);
   // The log is only read, so it may be a rotated or read-only one.
   const unlogged = { ...options, audit: "off" };
-  const { policy, views, shared, database } = await withViews(unlogged, tell, async (gateway, views) => {
+  const { policy, views, shared, database } = await withViews(unlogged, async (gateway, views) => {
     const shared = await sharedWarningsFor(gateway, views);
     return { policy: await gateway.owner.policy(), views, shared, database: gateway.database };
   });
@@ -52,7 +51,7 @@ export async function writeReport(
         invisible: reader.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name)),
       });
     }
-    // A log that the owner names must exist. The one beside the policy comes with the first server.
+    // A log that the owner names must exist. The one beside the policy is missing until a server has run.
     const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
     const activity = log && (await readActivity(log, options.role, scrubber, onProgress));
     const name = isDatabaseUrl(database) ? "the database" : basename(database);

@@ -1,8 +1,8 @@
-import { type Command, Option } from "commander";
-import { withExample, withSharedOptions } from "../../options.ts";
+import { Option } from "commander";
+import type { CliCommand } from "../../cli-command.ts";
 
-export function addAudit(program: Command): void {
-  const command = program
+export function addAudit(program: CliCommand): void {
+  program
     .command("audit")
     .description("read the audit log; --role and the filters below choose the calls")
     .addOption(new Option("--decision <kind>", "only calls that ended so").choices(["allowed", "denied", "error"]))
@@ -15,10 +15,7 @@ export function addAudit(program: Command): void {
     .addOption(new Option("--summary", "count the calls in place of listing them").conflicts(["follow", "last"]))
     .option("-f, --follow", "go on to show calls as they are logged")
     .option("--json", "print JSON Lines, or the summary as JSON")
+    .sharedOptions()
+    .examples("audit --policy policy.yaml --decision denied --since 7d", "audit --audit audit.log --summary")
     .action(async (options) => (await import("./output.ts")).runAudit(options));
-  withExample(
-    withSharedOptions(command),
-    "audit --policy policy.yaml --decision denied --since 7d",
-    "audit --audit audit.log --summary",
-  );
 }

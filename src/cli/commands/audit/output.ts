@@ -5,8 +5,7 @@ import { LogReader, logFileOf } from "../../../owner/audit/log-reader.ts";
 import { GROUPINGS, Summariser, type Summary, shortTime } from "../../../owner/audit/summary.ts";
 import { isSchemaCall } from "../../../owner/audit/tables-read.ts";
 import { counted, figure } from "../../../owner/counted.ts";
-import type { SharedOptions } from "../../../owner/options.ts";
-import { wholeNumber } from "../../../owner/whole-number.ts";
+import { type SharedOptions, wholeNumber } from "../../../owner/options.ts";
 import { printTable } from "../../table.ts";
 import { Progress, print, printable, printJson, tell, withProgress } from "../../terminal.ts";
 
@@ -45,7 +44,7 @@ async function list(log: LogReader, options: AuditOptions): Promise<void> {
   /** With --last, calls wait here until the end of the log is reached. */
   let backlog: AuditEntry[] | undefined = last > 0 ? [] : undefined;
   let [read, shown] = [0, 0];
-  /** Waits for a slow reader, and is false once it has left. */
+  /** Waits until stdout has taken the text. False if the reader has closed the pipe. */
   const show = async (entries: readonly AuditEntry[]): Promise<boolean> => {
     if (entries.length === 0) return true;
     shown += entries.length;

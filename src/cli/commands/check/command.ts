@@ -1,12 +1,12 @@
-import type { Command } from "commander";
-import { withExample, withSharedOptions } from "../../options.ts";
+import type { CliCommand } from "../../cli-command.ts";
 
-export function addCheck(program: Command): void {
-  const command = program
+export function addCheck(program: CliCommand): void {
+  program
     .command("check")
     .description("validate the policy and show what each column discloses; exit 1 on drift")
     .option("--pin", "write the fingerprint into the policy; it covers structure only, not your SQL")
     .option("--json", "print the result as JSON")
+    .sharedOptions()
+    .examples("check --policy policy.yaml", "check --policy policy.yaml --pin")
     .action(async (options) => (await import("./output.ts")).runCheck(options));
-  withExample(withSharedOptions(command), "check --policy policy.yaml", "check --policy policy.yaml --pin");
 }

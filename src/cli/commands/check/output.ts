@@ -2,10 +2,10 @@ import { ofRole } from "../../../gateway/owner-log.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
 import { type CheckOptions, type CheckResult, check, type RoleResult } from "../../../owner/check.ts";
 import { printTable } from "../../table.ts";
-import { EXIT, print, printJson, tell } from "../../terminal.ts";
+import { EXIT, print, printJson } from "../../terminal.ts";
 
 export async function runCheck(options: CheckOptions & { json?: boolean }): Promise<void> {
-  const result = await check(options, tell);
+  const result = await check(options);
   if (options.json) printJson({ ...result, pin_covers: PIN_COVERS });
   else printRoles(result);
   if (result.drifted) process.exitCode = EXIT.failed;

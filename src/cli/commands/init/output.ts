@@ -21,7 +21,7 @@ export async function runInit(
   const updated = await withProgress((onProgress) => update(options, onProgress));
   if (options.json) printJson({ policy: resolve(file), steps: updated.steps });
   else printChanges(updated.steps);
-  const drifted = await driftedRoles(options, tell);
+  const drifted = await driftedRoles(options);
   if (!options.json) printOutcome(file, updated, drifted);
 }
 

@@ -1,14 +1,15 @@
 import { counted } from "../../../owner/counted.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
-import { type Proof, proveRole } from "../../../owner/prove/prove-role.ts";
-import { EXIT, print, printJson, tell, withProgress } from "../../terminal.ts";
+import type { Proof } from "../../../owner/prove/evidence.ts";
+import { prove } from "../../../owner/prove/prove.ts";
+import { EXIT, print, printJson, withProgress } from "../../terminal.ts";
 import { inPrivateFolder } from "./private-folder.ts";
 
 const MOST_SHOWN = 15;
 
 export function runProve(options: SharedOptions & { json?: boolean }): Promise<void> {
   return inPrivateFolder(async (folder) => {
-    const proof = await withProgress((onProgress) => proveRole(options, folder, tell, onProgress));
+    const proof = await withProgress((onProgress) => prove(options, folder, onProgress));
     (options.json ? printJson : printProof)(proof);
     if (proof.verdict !== "pass") process.exitCode = EXIT.failed;
   });

@@ -1,21 +1,17 @@
-import type { Command } from "commander";
 import type { SharedOptions } from "../../../owner/options.ts";
-import { withExample, withSharedOptions } from "../../options.ts";
+import type { CliCommand } from "../../cli-command.ts";
 
-export function addServe(program: Command): void {
-  const command = program
+export function addServe(program: CliCommand): void {
+  program
     .command("serve", { isDefault: true })
     .description("serve the database to an MCP client (the default command)")
     .option("--http <[host:]port>", "serve signed-in callers at /mcp instead of stdio (default host: 127.0.0.1)")
+    .sharedOptions()
+    .examples("serve --policy policy.yaml --db shop.db", "serve --policy policy.yaml --http 8080")
     .action(async ({ http, ...options }: SharedOptions & { http?: string }) => {
       if (http === undefined) await (await import("./serve-stdio.ts")).serveStdio(options);
       else await (await import("./serve-http.ts")).serveHttp(http, options);
       // A client that stopped reading, or is still connected after a second signal, would keep the process alive.
       process.exit();
     });
-  withExample(
-    withSharedOptions(command),
-    "serve --policy policy.yaml --db shop.db",
-    "serve --policy policy.yaml --http 8080",
-  );
 }

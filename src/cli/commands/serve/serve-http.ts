@@ -14,7 +14,7 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
       "Over HTTP, role and variables come from the credential. Pass --role and --var to `token create`.",
     );
   }
-  await withGateway(options, "some role", tell, async (gateway) => {
+  await withGateway(options, "some role", async (gateway) => {
     await admitEveryRole(gateway);
     const [policy, dialect] = [await gateway.owner.policy(), await gateway.owner.dialect()];
     if (readTokens(tokenFileOf(policy.file)).every(hasExpired) && !policy.http?.jwt) {
@@ -43,7 +43,7 @@ function parseAddress(address: string): { host: string; port: number } {
   return { host: new URL(`http://${host}`).hostname, port: Number(port) };
 }
 
-/** What would refuse every call of some role is said now, not when its first caller comes. */
+/** Reports at start-up, and not at a role's first call, anything that would refuse all of that role's calls. */
 async function admitEveryRole(gateway: Gateway): Promise<void> {
   for (const { role, disclosure } of await gateway.owner.soundViews()) {
     const variables = Object.fromEntries(disclosure.variables.map((name) => [name, "any"]));

@@ -1,12 +1,11 @@
 import type { SharedOptions } from "../../../owner/options.ts";
 import { callerOf, withGateway } from "../../../owner/with-gateway.ts";
-import { tell } from "../../terminal.ts";
 
 export async function serveStdio(options: SharedOptions): Promise<void> {
   // Loads while the engine starts and reads the schema.
   const loading = new Promise((resolve) => setImmediate(resolve)).then(() => import("../../../mcp/stdio.ts"));
   const caller = callerOf(options);
-  await withGateway(options, caller, tell, async (gateway) => {
+  await withGateway(options, caller, async (gateway) => {
     await gateway.owner.admit(caller);
     const dialect = await gateway.owner.dialect();
     await (await loading).serveOverStdio({ gateway, caller, dialect, toolset: options.toolset });

@@ -59,7 +59,7 @@ function byValues({ shape, words, values }: ColumnFacts): Verdict | undefined {
   return isAmongWords ? { ...recognised(kind, "values"), mask: "hide" } : recognised(kind, "values");
 }
 
-/** Lookup tables keep their labels in `description`. */
+/** Reference tables keep their labels in `description`. */
 function isLabel({ words, values }: ColumnFacts, subject: Subject): boolean {
   const isShort = values.length > 0 && values.every((value) => value.length <= LONGEST_LABEL && !isProse(value));
   return subject.about === "things" && words.at(-1) === "description" && isShort && !suggestedKind(values);
@@ -86,7 +86,7 @@ function judgeNumber({ words, values, isPrimaryKey }: ColumnFacts, subject: Subj
     const isOnPeople = subject.about === "people";
     const isUnnamed = saysNothing(words);
     const kind = suggestedKind(values);
-    // Five digits are so common that only a name that says nothing leaves them to be a postcode.
+    // Five-digit numbers are so common that they count as postcodes only under a meaningless name.
     const isSuspect = kind === KINDS.postcode ? isUnnamed && !isPrimaryKey : isUnnamed || isOnPeople;
     if (kind && isSuspect) return recognised(kind, "values");
     if (isUnnamed && isOnPeople && !isPrimaryKey && looksLikeAges(values)) return recognised(KINDS.age, "values");

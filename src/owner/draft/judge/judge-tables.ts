@@ -1,5 +1,4 @@
-import type { SourceRelation } from "../../../disclosure/source-schema.ts";
-import { isReference } from "../../../disclosure/source-schema.ts";
+import { isReference, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { asConfigError, Refusal } from "../../../errors.ts";
 import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import { factsOf } from "./column-facts.ts";

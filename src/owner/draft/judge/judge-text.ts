@@ -11,7 +11,7 @@ import { Terms } from "./vocabulary/terms.ts";
 
 const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
 const CODES = new Terms("code number reference ref identifier");
-/** Things in a table of their own, but in a column they are as often what someone typed. */
+/** As a table's name these mean things, but a column of that name often holds what someone typed. */
 const OFTEN_TYPED = new Terms("reason location");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
 /** In a clinical table, any other text may be a finding. */
@@ -20,7 +20,7 @@ const CLERICAL = new Terms("status state city country province county district r
 const TRAITS: readonly (Kind | undefined)[] = [KINDS.gender, KINDS.origin, KINDS.privateLife, KINDS.health];
 const FEWEST_TO_JUDGE = 3;
 
-/** Text that no sensitive word or unmistakable value gave away. It is public only for a reason. */
+/** For text that neither its name nor its values mark as sensitive. It stays hidden unless a rule here shows it. */
 export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   const { words, values } = column;
   const last = words.at(-1);
@@ -68,7 +68,7 @@ function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
   if (!isPlace && shareOf(values, isPersonalName) >= (isThing ? 0.6 : 0.15)) return recognised(KINDS.name, "values");
   if (subject.isClinical && !noun) return recognised(KINDS.health, "table");
   if (isThing) return shown("name of a thing");
-  // One word may be a given name, so values clear a column only if many could be no name at all.
+  // One word may be a given name, so the column is shown only if many of its values cannot be names.
   const mayBeName = (value: string): boolean => isShapedLikeName(value) || /^\p{Lu}\p{L}+$/u.test(value);
   const isUnlikeNames = values.length >= FEWEST_TO_JUDGE && shareOf(values, mayBeName) < 0.7;
   return isUnlikeNames && !subject.leadsToPeople
@@ -81,7 +81,7 @@ function judgeKey({ words }: ColumnFacts, subject: Subject, suggested: Kind | un
   return namesASetting && !suggested ? shown("name of a setting") : recognised(KINDS.secret, "name");
 }
 
-/** Text that identifies something in another system. Of a person, it finds them there. */
+/** A text id comes from another system. A person's id would identify them there. */
 function judgeId(column: ColumnFacts, subject: Subject): Verdict {
   const isOwnKey = column.words.length === 1 || PEOPLE.has(column.words.at(-2));
   if (isOwnKey || isOfAThing(column, subject) || subject.about !== "people") return shown("key");

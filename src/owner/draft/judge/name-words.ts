@@ -44,7 +44,7 @@ export function nameWords(name: string): string[] {
     .flatMap((word) => known(word) ?? split(word));
 }
 
-/** True for `c7`, `field_2` and the like, which leave everything to the values. */
+/** True for `c7`, `field_2` and the like, where only the values can tell what the column holds. */
 export function saysNothing(words: readonly string[]): boolean {
   return words.every((word) => harmless.MEANINGLESS.has(word) || (word.length < 4 && !KNOWN.has(word)));
 }

@@ -40,7 +40,7 @@ function canHold(kind: Kind, column: ColumnFacts, rest: readonly string[]): bool
     if (isPrimaryKey && !isReference && KEY_WORDS.has(last)) return false;
     return shape !== "date" || kind === KINDS.birth || kind === KINDS.privateLife;
   }
-  // Its parent decides, so that a `tax_id` that leads to a table of taxes stays a key.
+  // The referenced column decides, so that a `tax_id` that leads to a table of taxes stays a key.
   if (isReference && isSurrogate) return false;
   if (KEY_WORDS.has(last)) return kind === KINDS.identifier || (!isSurrogate && SPELLED_WITH_ID.includes(kind));
   if (shape === "date" || (shape !== "text" && QUESTIONS.has(words[0]))) return false;

@@ -30,13 +30,10 @@ export function settle(tables: readonly TableVerdict[]): void {
   spreadMasks();
   for (const group of linkedColumns(byName)) maskAlike(group);
   spreadMasks();
-  // A view's `reads` holds the views under it and all that they read. So inner views sort first.
+  // A view's `reads` includes all that the views under it read, so sorting by their number puts inner views first.
   const views = tables.filter((table) => table.relation.kind === "view" && tracedReads(table.relation).length > 0);
-  for (const view of views.sort(
-    (left, right) => tracedReads(left.relation).length - tracedReads(right.relation).length,
-  )) {
-    judgeView(view, byName);
-  }
+  views.sort((left, right) => tracedReads(left.relation).length - tracedReads(right.relation).length);
+  for (const view of views) judgeView(view, byName);
 }
 
 const verdictAt = ({ table, column }: Pick<End, "table" | "column">): Verdict => table.columns.get(column) as Verdict;
@@ -47,9 +44,9 @@ function revise({ table, column }: Pick<End, "table" | "column">, verdict: Verdi
 
 function judgeGenerated(table: TableVerdict): void {
   for (const { name, generatedFrom } of table.relation.columns) {
-    const masked = generatedFrom?.find((source) => table.columns.get(source)?.mask);
-    if (masked === undefined || table.columns.get(name)?.mask) continue;
-    revise({ table, column: name }, hidden(`generated from ${masked}, which is masked`));
+    const withMask = generatedFrom?.find((source) => table.columns.get(source)?.mask);
+    if (withMask === undefined || table.columns.get(name)?.mask) continue;
+    revise({ table, column: name }, hidden(`generated from ${withMask}, which is masked`));
   }
 }
 
@@ -80,7 +77,7 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
       const parent = tables.get(referencedTable);
       const verdict = verdictAt({ table, column });
       if (verdict.kind?.form === "trait") {
-        // `gender_id` has so few values that even its pseudonyms would tell, so the link is cut.
+        // `gender_id` has so few values that its pseudonyms would give them away. So it is hidden, and no longer joins.
         revise({ table, column }, { ...verdict, mask: "hide" });
       } else if (parent) {
         const [from, to] = [endAt(table, column), endAt(parent, referencedColumn)];
@@ -103,14 +100,15 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
   return groups;
 }
 
-/** Joined columns need one mask, or the join breaks. A parent that the policy already decides has the last word. */
+/** Joined columns need one mask, or the join breaks. A parent that the policy already decides sets it. */
 function maskAlike(group: readonly End[]): void {
   const listed = group.filter((end) => verdictAt(end).isDecided && !end.table.leftOut);
   const parents = listed.filter((end) => !end.isReference);
   const deciding = parents.length > 0 ? parents : group;
-  const masked = deciding.filter((end) => verdictAt(end).mask);
+  const withMask = deciding.filter((end) => verdictAt(end).mask);
   const cause =
-    masked.find((end) => !end.isReference) ?? masked.find((end) => KINDS_OF_THE_PARENT.includes(verdictAt(end).kind));
+    withMask.find((end) => !end.isReference) ??
+    withMask.find((end) => KINDS_OF_THE_PARENT.includes(verdictAt(end).kind));
   if (!cause) {
     for (const end of group) if (end.isReference) revise(end, shown("key"));
     return;
@@ -122,16 +120,16 @@ function maskAlike(group: readonly End[]): void {
   for (const end of group) revise(end, end === cause ? { ...verdict, mask } : { mask, reason });
 }
 
-/** Lineage is known for a view as a whole, not by column, so one masked source leaves all of it out. */
+/** What a view reads is known only for the whole view, so one source column with a mask leaves all of it out. */
 function judgeView(view: TableVerdict, tables: ReadonlyMap<string, TableVerdict>): void {
   if (view.isDecided) return;
   for (const { relation, columns } of tracedReads(view.relation)) {
     let source = tables.get(relation);
     // A partition is judged through the table that it is a part of.
     while (source?.relation.partitionOf !== undefined) source = tables.get(source.relation.partitionOf);
-    const masked = columns.find((column) => source?.columns.get(column)?.mask);
+    const withMask = columns.find((column) => source?.columns.get(column)?.mask);
     if (!source || source.leftOut) view.leftOut ??= `it reads ${relation}, which is left out`;
-    else if (masked !== undefined) view.leftOut ??= `it reads ${relation}.${masked}, which is masked`;
+    else if (withMask !== undefined) view.leftOut ??= `it reads ${relation}.${withMask}, which is masked`;
   }
   for (const column of view.columns.keys()) revise({ table: view, column }, shown("made of public columns"));
 }

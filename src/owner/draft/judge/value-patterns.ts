@@ -49,7 +49,7 @@ const UNMISTAKABLE: readonly Detector[] = [
   ],
 ];
 
-/** Patterns that codes, titles and places match too, so a name that explains them wins. */
+/** Patterns that codes, titles and places match too, so a harmless column name outweighs them. */
 const SUGGESTIVE: readonly Detector[] = [
   [KINDS.secret, 0.3, matching(/^[\da-f]{24,}…?$/i, /^(?=.*\d.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{16,}…?$/)],
   [KINDS.gender, 0.6, (value) => value.length < 16 && mentioning(common.GENDER_VALUES)(value)],
@@ -89,7 +89,7 @@ export function isPersonalName(value: string): boolean {
   return words.length <= 4 && common.PERSONAL_NAMES.occursIn(words);
 }
 
-/** Two or three capitalised words, or a few Chinese or Korean characters: a name that no list has may look so. */
+/** Two or three capitalised words, or a few Chinese or Korean characters: this catches names that are in no list. */
 export const isShapedLikeName = matching(
   /^\p{Lu}[\p{L}'’.-]*,?( \p{Lu}[\p{L}'’.-]*){1,2}$/u,
   /^[\p{Script=Han}\p{Script=Hangul} ]{2,5}$/u,

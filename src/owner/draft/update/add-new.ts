@@ -38,12 +38,8 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
   });
 }
 
-function addColumns(
-  editor: PolicyEditor,
-  table: TableVerdict,
-  { name, writtenAs }: DisclosedTable,
-  context: Context,
-): void {
+function addColumns(editor: PolicyEditor, table: TableVerdict, disclosed: DisclosedTable, context: Context): void {
+  const { name, writtenAs } = disclosed;
   const { role, seen } = context;
   const rule: Readonly<Record<string, unknown>> = { ...role.tables[writtenAs] };
   const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));

@@ -13,7 +13,7 @@ export interface LostName {
   readonly member: string | number;
 }
 
-/** All of them, where `disclose` stops at the first. */
+/** Finds every lost name, whereas `disclose` throws at the first. */
 export function lostNames(roles: readonly Role[], schema: SourceSchema, naming: Naming): LostName[] {
   const relations = new NameIndex(schema.relations, naming);
   return roles.flatMap((role) => {
@@ -32,10 +32,8 @@ export function lostNames(roles: readonly Role[], schema: SourceSchema, naming: 
 
 function lostColumns(role: Role, table: string, rule: TableRule, relation: SourceRelation, naming: Naming): LostName[] {
   const stored = new NameIndex(relation.columns, naming);
-  const computed = new NameIndex(
-    Object.keys(rule.computed).map((name) => ({ name })),
-    naming,
-  );
+  const computedNames = Object.keys(rule.computed).map((name) => ({ name }));
+  const computed = new NameIndex(computedNames, naming);
   return (["public_columns", "allow_sensitive", "masks", "descriptions"] as const).flatMap((key) => {
     const written = rule[key];
     if (written === "all") return [];

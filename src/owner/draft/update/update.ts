@@ -1,10 +1,9 @@
 import { disclose } from "../../../disclosure/disclose.ts";
 import { NameIndex } from "../../../disclosure/name-index.ts";
-import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import { ConfigError } from "../../../errors.ts";
 import { type Policy, parsePolicy } from "../../../policy/policy.ts";
-import type { Dialect } from "../../../sql/dialect.ts";
 import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
+import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
 import type { Step } from "../step.ts";
@@ -14,10 +13,7 @@ import { type Successor, successorsOf } from "./renames.ts";
 
 const GONE = "no longer in the database";
 
-interface Source {
-  readonly schema: SourceSchema;
-  readonly dialect: Dialect;
-}
+type Source = Pick<UnmaskedReader, "schema" | "dialect">;
 
 interface Edited {
   readonly text: string;
@@ -43,7 +39,7 @@ export function updatePolicy(text: string, policy: Policy, source: Source, judge
   return { text: editor.isJson ? edited : withSeen(edited, judged), steps: [...pruned.steps, ...added, ...unlisted] };
 }
 
-/** A named role gains no table. So without a top level to take a new one, it is only reported. */
+/** New tables are added only at the top level. In a policy that has only named roles, they are just reported. */
 function unlistedInRoles({ roles }: Policy, { schema, dialect }: Source, seen: Seen | undefined): Step[] {
   if (roles.some(({ name }) => name === undefined)) return [];
   const disclosures = roles.map((role) => disclose(role, schema, dialect));

@@ -1,9 +1,6 @@
 import { ConfigError } from "../../errors.ts";
-import { isLoopback } from "../../policy/http-settings.ts";
 
-// Addresses that go into a client's file. No message here quotes one, since it may hold a password.
-
-/** The MCP endpoint of a server that runs with `serve --http`. */
+/** The MCP endpoint of a server that runs with `serve --http`. No message quotes it, since it may hold a password. */
 export function endpointOf(written: string): URL {
   const url = URL.canParse(written) ? new URL(written) : undefined;
   if (url?.protocol !== "https:" && url?.protocol !== "http:") {
@@ -14,8 +11,4 @@ export function endpointOf(written: string): URL {
   }
   if (url.pathname === "/") url.pathname = "/mcp";
   return url;
-}
-
-export function travelsInTheClear({ protocol, hostname }: URL): boolean {
-  return protocol === "http:" && !isLoopback(hostname);
 }
