@@ -9,7 +9,7 @@ const NEWLINE = 0x0a;
 const TOO_LONG = { code: -32600, message: "The message is longer than the limit of 8 MiB." };
 
 /**
- * Serves until the input ends or the client is gone. The SDK gets a copy of stdin. Given stdin itself, it would drop the
+ * Serves until the input ends or the client is gone. The SDK reads a copy of stdin. On stdin itself, it would drop the
  * calls in flight at the end of input, shut down on one long line, and keep reading while no one takes its replies.
  */
 export async function serveOverStdio(options: ServerOptions): Promise<void> {

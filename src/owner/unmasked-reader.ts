@@ -14,7 +14,7 @@ import type { Dialect } from "../sql/dialect.ts";
 const OWNER_LIMITS: Limits = { ...DEFAULT_LIMITS, max_rows: 1000, max_response_bytes: 16_000_000, timeout_ms: 120_000 };
 
 /**
- * Reads a database without masks, for the owner's commands such as `init` and `reveal`.
+ * Read-only access to a database without masks, for the owner's commands such as `init` and `reveal`.
  * A lint rule keeps everything that serves a caller from importing it.
  */
 export class UnmaskedReader {

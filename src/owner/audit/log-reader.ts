@@ -62,7 +62,7 @@ export class LogReader {
     }
   }
 
-  /** Never ends, and carries on when the log is rotated. Yields "caught up" whenever there is nothing more to read for now. */
+  /** Never ends, and survives rotation of the log. Yields "caught up" whenever there is nothing more to read. */
   async *follow(): AsyncGenerator<AuditEntry[] | "caught up"> {
     let log: OpenLog | undefined;
     try {

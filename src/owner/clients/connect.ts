@@ -89,7 +89,7 @@ function remote(client: ClientFormat, url: URL, options: ConnectOptions): Regist
 }
 
 /** The environment variables that the server relies on here, and that no flag can stand in for. */
-export function neededVariables(policy: Policy, settings: Settings, roleName: string | undefined): string[] {
+function neededVariables(policy: Policy, settings: Settings, roleName: string | undefined): string[] {
   const { env } = settings;
   const role = policy.roles.find(({ name }) => name === roleName);
   const forKey = env.MCP_PSEUDONYM_KEY ? ["MCP_PSEUDONYM_KEY"] : environmentIn(policy.pseudonym_key_file);

@@ -11,7 +11,8 @@ export function probesFor(disclosure: Disclosure, hiddenTables: readonly string[
   const joins = tables.items.flatMap(({ sqlName, foreignKeys }) =>
     foreignKeys.map((key) => {
       const pairs = key.pairs.map((pair) => `c.${quoteName(pair.column)} = p.${quoteName(pair.referencedColumn)}`);
-      return `SELECT * FROM ${tables.find(key.referencedTable)?.sqlName} p LEFT JOIN ${sqlName} c ON ${pairs.join(" AND ")}`;
+      const parent = tables.find(key.referencedTable);
+      return `SELECT * FROM ${parent?.sqlName} p LEFT JOIN ${sqlName} c ON ${pairs.join(" AND ")}`;
     }),
   );
   const hidden = hiddenTables

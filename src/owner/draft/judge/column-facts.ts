@@ -55,7 +55,7 @@ function withKeyWordLast(words: readonly string[]): readonly string[] {
   return isPrefixed ? [...rest, "id"] : words;
 }
 
-/** The values count for more than the declared type: SQLite stores anything anywhere, and imports make every column text. */
+/** The values outweigh the declared type: SQLite stores anything anywhere, and imports make every column text. */
 function shapeOf(column: SourceColumn, words: readonly string[], values: readonly string[]): Family {
   const declared = column.family;
   const isNamedAsDate = DATES.has(words.at(-1)) || words.join(" ") === "last login";
