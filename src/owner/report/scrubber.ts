@@ -22,7 +22,7 @@ export class Scrubber {
   readonly #names: Set<string>;
 
   constructor({ relations }: SourceSchema, views: readonly RoleView[], dialect: Dialect) {
-    this.#dialect = dialect;
+    this.#dialect = { ...dialect, tokenize: (sql) => dialect.tokenize(sql).flatMap(splitParameter) };
     const tables = [...relations, ...views.flatMap(({ disclosure }) => disclosure.tables.items)];
     const names = [
       ...tables.flatMap(({ name, columns }) => [name, ...name.split("."), ...columns.map((column) => column.name)]),
@@ -34,7 +34,6 @@ export class Scrubber {
   /** Blanks unknown words as well as literals: refused text need not be SQL, and people forget the quotes. */
   sql(sql: string): string {
     const keeps = ({ kind, text, start }: Token): boolean => {
-      if (kind === "parameter") return /^[?$]\d*$/.test(text) || this.#isName(text.slice(1));
       if (kind !== "word") return true;
       const lower = text.toLowerCase();
       const isGrammar = KEYWORDS.has(lower) || CATALOG.test(lower) || sql[start + text.length] === "(";
@@ -51,4 +50,14 @@ export class Scrubber {
   #isName(name: string): boolean {
     return this.#names.has(name.toLowerCase());
   }
+}
+
+/** What follows a parameter's sign may be a value, as in `ada@example.org` or `$5000`, so it is judged as a word. */
+function splitParameter(token: Token): Token[] {
+  const { kind, text, start } = token;
+  if (kind !== "parameter" || text.length === 1) return [token];
+  return [
+    { kind: "symbol", text: text.charAt(0), start },
+    { kind: "word", text: text.slice(1), start: start + 1 },
+  ];
 }
