@@ -98,9 +98,9 @@ function expiryAfter(duration = "never"): string | undefined {
  * `readings` has the filters' variables once for each dialect that the database may have.
  */
 function checkVariables(readings: string[][], { var: given = {}, tell }: TokenOptions, { file }: Policy): void {
-  const used = readings.flat();
-  const needed = used.filter((name) => readings.every((names) => names.includes(name)));
-  const missing = needed.find((name) => !Object.hasOwn(given, name) || given[name] === "");
+  // Only what every dialect reads as a variable: SQLite would find one in the PostgreSQL cast `::text`.
+  const used = readings.flat().filter((name) => readings.every((names) => names.includes(name)));
+  const missing = used.find((name) => !Object.hasOwn(given, name) || given[name] === "");
   if (missing) {
     throw new ConfigError(`${file}: a row filter uses :${missing}, which has no value. Pass --var ${missing}=VALUE.`);
   }
