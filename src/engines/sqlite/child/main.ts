@@ -9,6 +9,7 @@ import type { SqliteSession } from "../guard/session.ts";
 import { DROP_COPIES, type Job, NotCompiled, type OutcomeOf, type Reply } from "../messages.ts";
 import { readSchema } from "../schema/read-schema.ts";
 import { describeFault } from "./faults.ts";
+import { liftIntegers } from "./lift-integers.ts";
 import { SessionPool } from "./session-pool.ts";
 import { startWatchdog } from "./start-watchdog.ts";
 
@@ -33,7 +34,7 @@ async function perform(job: Job, session: SqliteSession): Promise<OutcomeOf<Job>
   const { source } = session;
   if (job.kind === "schema") return source.file.version === job.knownVersion ? null : readSchema(source);
   if (source.file.version !== job.scope.sourceVersion) throw new SchemaChanged();
-  return job.kind === "vet" ? findOwnerSqlFault(source, job.scope.tables) : runQuery(session, job);
+  return job.kind === "vet" ? findOwnerSqlFault(source, job.scope.tables) : runQuery(session, liftIntegers(job));
 }
 
 async function answer(job: Job): Promise<Reply> {
