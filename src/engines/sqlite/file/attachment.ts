@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 import type { BigIntStats } from "node:fs";
+import type { StatementSyncInstance } from "@photostructure/sqlite";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../../guard/refusals.ts";
 import { foldCase } from "../tokens.ts";
@@ -41,6 +43,7 @@ export class Attachment {
   /** The case-folded tables for which the planner has loaded statistics. */
   readonly analysed: ReadonlySet<string>;
   readonly #file: DatabaseFile;
+  readonly #statements = new LRUCache<string, StatementSyncInstance>({ max: 10 });
   #seen: Seen;
   #isAttached = true;
   #dataVersion = 0;
@@ -105,6 +108,7 @@ export class Attachment {
   detach(): void {
     if (!this.#isAttached) return;
     this.end();
+    this.forgetStatements();
     this.database.exec(`DETACH ${this.schemaName}`);
     this.#isAttached = false;
   }
@@ -113,6 +117,17 @@ export class Attachment {
   end(): void {
     // The source is read-only, so this commits nothing but views and copies in `temp`.
     if (this.database.isTransaction) this.database.exec("COMMIT");
+  }
+
+  /** SQLite compiles a kept statement again whenever a bound value can change its plan. */
+  prepare(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  forgetStatements(): void {
+    this.#statements.clear();
   }
 
   close(): void {
@@ -156,7 +171,7 @@ export class Attachment {
   }
 
   #pragma(name: string): number {
-    return this.database.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
+    return this.prepare(`PRAGMA ${this.schemaName}.${name}`).get()[name];
   }
 
   #readAnalysed(): Set<string> {

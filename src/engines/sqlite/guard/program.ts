@@ -16,7 +16,11 @@ export type Instruction = readonly [
 export const [MAIN, TEMP, ATTACHED] = [0, 1, 2];
 
 /** The bytecode that SQLite would run for `sql` with these values. */
-export function programOf(database: Database, sql: string, values: readonly BoundValue[] = []): Instruction[] {
+export function programOf(
+  database: Pick<Database, "prepare">,
+  sql: string,
+  values: readonly BoundValue[] = [],
+): Instruction[] {
   const statement = database.prepare(`EXPLAIN ${sql}`);
   statement.setReturnArrays(true);
   return statement.all(...values);

@@ -106,7 +106,7 @@ export class SqliteSession implements Session<QueryJob> {
   /** For every call, with its values bound: a value can make the planner choose a partial index. */
   #program(sql: string, values: readonly BoundValue[]): readonly Instruction[] {
     try {
-      return this.source.guarded(() => programOf(this.source.database, sql, values));
+      return this.source.guarded(() => programOf(this.source.file, sql, values));
     } catch (error) {
       if (!isStatementFault(error)) throw error;
       throw new Refusal("QUERY_FAILED", "SQLite cannot plan the query over the masked tables.", {
@@ -124,7 +124,7 @@ export class SqliteSession implements Session<QueryJob> {
   ): void {
     try {
       this.source.guarded(() => {
-        const statement = this.source.database.prepare(sql);
+        const statement = this.source.file.prepare(sql);
         statement.setReturnArrays(true);
         statement.setReadBigInts(true);
         for (const row of statement.iterate(...values) as Iterable<unknown[]>) {

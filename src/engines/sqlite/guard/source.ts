@@ -43,6 +43,7 @@ export class Source {
 
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */
   changeTemp(work: () => void): void {
+    this.file.forgetStatements();
     this.database.exec("PRAGMA query_only = OFF");
     try {
       work();
