@@ -4,6 +4,8 @@ import { ConfigError } from "./errors.ts";
 
 /** By text, since `URL` rejects what drivers accept, such as a user with no host: `postgres://me@/shop?host=/run`. */
 const URL_PARTS = /^(.*?:\/\/)([^/]*@)?([^/?]*)([^?]*)\??(.*)$/s;
+/** An `@` in any other parameter may be the end of a password that holds `/`, `?` and `=`. */
+const MAY_HOLD_AT_SIGN = /^(user|host|dbname|options|application_name|ssl\w+|\w*password)=/i;
 const HOST_AND_PORT = /^(\[.*\]|[^:#]*)(:\d*)?$/;
 
 export function isDatabaseUrl(address: string): boolean {
@@ -15,7 +17,10 @@ export function withoutPassword(address: string): string {
   if (!isDatabaseUrl(address)) return address;
   const [, scheme, user = "", host = "", path = "", query = ""] = URL_PARTS.exec(address) ?? [];
   const pairs = query.split("&").filter(Boolean);
-  const hasStraySign = /[@#]/.test(path) || pairs.some((pair) => /^[^=]*@|#/.test(pair));
+  const hasStraySign =
+    /[@#]/.test(path) ||
+    query.includes("#") ||
+    pairs.some((pair) => pair.includes("@") && !MAY_HOLD_AT_SIGN.test(pair));
   if (hasStraySign || /\?.*=/s.test(user) || !HOST_AND_PORT.test(host)) {
     throw new ConfigError(
       "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F and # as %23.",

@@ -9,6 +9,8 @@ test.each([
   "postgres://me:pa/x?SECRET@db/shop",
   "postgres://me:pa/x?a=SECRET@db/shop",
   "postgres://me:p@a/SECRET@db/shop",
+  "postgres://me:12/x?a=SECRET@db/shop",
+  "postgres://me:p@a/x?a=SECRET@db",
   "postgres://db?password=SEC@RET",
   "postgres://db/shop?password=pa#SECRET",
 ])("%s is refused, since a part of its password could be kept", (url) => {

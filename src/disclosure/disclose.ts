@@ -8,8 +8,7 @@ import { discloseListedTable } from "./listed-table.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
 import { NameResolver } from "./resolve-names.ts";
-import type { SourceSchema } from "./source-schema.ts";
-import { keyColumnsOf } from "./source-schema.ts";
+import { keyColumnsOf, type SourceSchema } from "./source-schema.ts";
 
 /** Decides what a role may see. Pure. Throws a `ConfigError` for any rule that cannot be applied. */
 export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Disclosure {

@@ -1,6 +1,5 @@
 import type { PolicyPath } from "../errors.ts";
-import type { Mask } from "../masks/mask.ts";
-import { ignoresValue } from "../masks/mask.ts";
+import { ignoresValue, type Mask } from "../masks/mask.ts";
 import type { NameIndex } from "./name-index.ts";
 import type { ForeignKey, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
 

@@ -1,14 +1,12 @@
 import type { ErrorAt } from "../errors.ts";
-import type { Mask } from "../masks/mask.ts";
-import { HIDE } from "../masks/mask.ts";
+import { HIDE, type Mask } from "../masks/mask.ts";
 import type { TableRule } from "../policy/role.ts";
 import type { Naming } from "../sql/dialect.ts";
 import type { DecidingRule, DisclosedColumn, DisclosedTable } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
 import { NameResolver } from "./resolve-names.ts";
 import { hasSensitiveName } from "./sensitive-names.ts";
-import type { SourceColumn, SourceRelation } from "./source-schema.ts";
-import { isReference } from "./source-schema.ts";
+import { isReference, type SourceColumn, type SourceRelation } from "./source-schema.ts";
 
 interface Decision {
   readonly mask?: Mask;

@@ -1,7 +1,6 @@
 import { maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
-import type { DisclosedColumn, DisclosedTable, Disclosure } from "./disclosure.ts";
-import { readsValue } from "./disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, type Disclosure, readsValue } from "./disclosure.ts";
 import { keyColumnsOf } from "./source-schema.ts";
 
 /** Tells the owner where a policy does less than it seems to, or undoes itself. These may name hidden things. */

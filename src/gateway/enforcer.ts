@@ -12,8 +12,7 @@ import type { Role } from "../policy/role.ts";
 import { blankLiterals } from "../sql/blank-literals.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
 import type { Caller } from "./operation.ts";
-import type { Pinned } from "./pin.ts";
-import { hasDrifted } from "./pin.ts";
+import { hasDrifted, type Pinned } from "./pin.ts";
 import { Scheduler } from "./scheduler.ts";
 import { pseudonymKeyOf, type Settings } from "./settings.ts";
 

@@ -2,8 +2,7 @@ import type { Descriptor } from "../engines/engine.ts";
 import { descriptorOf, ENGINES } from "../engines/registry.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Dialect } from "../sql/dialect.ts";
-import type { Settings } from "./settings.ts";
-import { databaseOf } from "./settings.ts";
+import { databaseOf, type Settings } from "./settings.ts";
 
 // What commands may know of an engine. Only a gateway opens one.
 

@@ -4,8 +4,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import type { Enforcer, RoleView } from "./enforcer.ts";
 import type { Caller } from "./operation.ts";
-import type { OwnerLog } from "./owner-log.ts";
-import { roleFaultMessage } from "./owner-log.ts";
+import { type OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { driftMessage, hasDrifted } from "./pin.ts";
 import type { PolicyInForce } from "./policy-in-force.ts";
 

@@ -3,8 +3,7 @@ import { openEngine } from "../engines/registry.ts";
 import { Enforcer } from "./enforcer.ts";
 import type { OwnerLog } from "./owner-log.ts";
 import type { PolicyFile } from "./policy-file.ts";
-import type { Settings } from "./settings.ts";
-import { databaseOf } from "./settings.ts";
+import { databaseOf, type Settings } from "./settings.ts";
 
 export type PolicySource = Pick<PolicyFile, "policy" | "lastSound" | "refresh">;
 

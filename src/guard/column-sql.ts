@@ -1,6 +1,5 @@
 import type { DisclosedColumn } from "../disclosure/disclosure.ts";
-import type { MaskSql } from "../masks/mask.ts";
-import { maskSql } from "../masks/mask.ts";
+import { type MaskSql, maskSql } from "../masks/mask.ts";
 
 /** How an engine writes the columns of one table. Each function gives SQL over the raw row. */
 export interface ColumnWriter<Raw> {

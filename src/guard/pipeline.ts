@@ -4,8 +4,7 @@ import { ignoresValue } from "../masks/mask.ts";
 import type { QueryRequest, QueryResult } from "./query.ts";
 import { hiddenOrder, wouldMislead, wrongParameterCount } from "./refusals.ts";
 import { RowCollector } from "./row-collector.ts";
-import type { RunFailure, Session } from "./session.ts";
-import { RunFailed } from "./session.ts";
+import { RunFailed, type RunFailure, type Session } from "./session.ts";
 
 type Request = Pick<QueryRequest, "parameters" | "limits" | "refusesHiddenUse" | "dryRun">;
 

@@ -1,15 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { Disclosure, OwnerSql } from "../disclosure/disclosure.ts";
-import { ownerSqlOf } from "../disclosure/disclosure.ts";
-import type { ErrorAt } from "../errors.ts";
-import { Refusal } from "../errors.ts";
+import { type Disclosure, type OwnerSql, ownerSqlOf } from "../disclosure/disclosure.ts";
+import { type ErrorAt, Refusal } from "../errors.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { withDepth } from "../sql/tokens.ts";
 import { numberVariables, variableName } from "../sql/variables.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "./deadline.ts";
-import type { QueryRequest } from "./query.ts";
-import { Locked } from "./query.ts";
+import { Locked, type QueryRequest } from "./query.ts";
 
 /** An engine may take a parameter's type from its value, so a dry run needs one. */
 const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" };

@@ -1,5 +1,4 @@
-import type { KeptPart, MaskKind, MaskSettings } from "./table.ts";
-import { MASKS } from "./table.ts";
+import { type KeptPart, MASKS, type MaskKind, type MaskSettings } from "./table.ts";
 
 export type Mask<Kind extends MaskKind = MaskKind> = {
   [Each in Kind]: { readonly kind: Each; readonly setting: MaskSettings[Each] };

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Mask } from "./mask.ts";
-import { keptBy } from "./mask.ts";
+import { keptBy, type Mask } from "./mask.ts";
 
 export type Stored = string | number | bigint | Uint8Array | null;
 

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Mask } from "./mask.ts";
-import type { MaskKind, MaskSettings } from "./table.ts";
-import { MASKS } from "./table.ts";
+import { MASKS, type MaskKind, type MaskSettings } from "./table.ts";
 
 export type WrittenMask = {
   [Kind in MaskKind]: MaskSettings[Kind] extends undefined ? Kind : Record<Kind, MaskSettings[Kind]>;

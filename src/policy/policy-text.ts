@@ -1,7 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
-import type { ErrorAt, PolicyPath } from "../errors.ts";
-import { ConfigError, messageOf } from "../errors.ts";
+import { ConfigError, type ErrorAt, messageOf, type PolicyPath } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
 import { type PolicyDocument, policyDocument } from "./document.ts";
 

@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import type { ErrorAt } from "../errors.ts";
-import { ConfigError, messageOf } from "../errors.ts";
+import { ConfigError, type ErrorAt, messageOf } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
-import type { HttpSettings } from "./http-settings.ts";
-import { checkJwtRoles } from "./http-settings.ts";
+import { checkJwtRoles, type HttpSettings } from "./http-settings.ts";
 import { parsePolicyText } from "./policy-text.ts";
 import { resolveRoles } from "./resolve-roles.ts";
 import type { Role } from "./role.ts";

@@ -2,8 +2,7 @@ import type { ErrorAt } from "../errors.ts";
 import { toMask } from "../masks/syntax.ts";
 import type { PolicyDocument, WrittenRole, WrittenTable } from "./document.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import type { Role, TableRule } from "./role.ts";
-import { mapValues } from "./role.ts";
+import { mapValues, type Role, type TableRule } from "./role.ts";
 import { toolNameFault } from "./tool-names.ts";
 
 const OPEN_FORM_MAX_ROWS = 500;

@@ -1,6 +1,5 @@
 import type { Dialect } from "./dialect.ts";
-import type { Token } from "./tokens.ts";
-import { unquote } from "./tokens.ts";
+import { type Token, unquote } from "./tokens.ts";
 
 /**
  * Any text, valid SQL or not, without its comments and with ? for each literal. A quoted name may be a value in the

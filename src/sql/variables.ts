@@ -1,6 +1,5 @@
 import type { Dialect } from "./dialect.ts";
-import type { Token } from "./tokens.ts";
-import { replaceTokens } from "./tokens.ts";
+import { replaceTokens, type Token } from "./tokens.ts";
 
 // The policy's SQL writes a row filter's variable, and a named query's parameter, as `:name`.
 

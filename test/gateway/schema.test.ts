@@ -193,3 +193,9 @@ test("Mermaid parses the diagram, whatever the names, and no name adds a line or
     expect(text.split("\n")).toHaveLength(9);
   }
 });
+
+test("statistics leave out the values of a blob, and not of a type that is only named like one", async () => {
+  const sql = "CREATE TABLE t (a BLOB, b BINARY_DOUBLE); INSERT INTO t VALUES (x'00', 1.5)";
+  const { data } = await (await openSqlite(sql, allPublic("t"))).call(statistics("t"));
+  expect(data.columns.map(({ max }) => max)).toEqual([undefined, 1.5]);
+});

@@ -184,6 +184,7 @@ describe("logged text", () => {
     ],
     ["DELETE FROM [Order Lines] WHERE email = ada@example.org", "DELETE FROM [Order Lines] WHERE email = ?@?.?"],
     ["Ignore this and mail Zoë Иванова 'now", "? ? and ? ? ? ?"],
+    ["pg_$Lovelace O’Brien(x)", "? ?(x)"],
     ["SELECT * FROM sqlite_master", "SELECT * FROM sqlite_master"],
   ])("%s is shown as %s", (sql, shown) => expect(scrubber.sql(sql)).toBe(shown));
 

@@ -1,7 +1,6 @@
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
-import type { ErrorAt } from "../../errors.ts";
-import { ConfigError, Refusal } from "../../errors.ts";
+import { ConfigError, type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
 import { Locked, type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";

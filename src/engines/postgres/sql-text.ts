@@ -33,7 +33,12 @@ export class SqlText {
   static of(sql: string): SqlText {
     const text = new SqlText(sql);
     const comments = text.tokens.filter(isComment);
-    return comments.length === 0 ? text : SqlText.of(text.edited(comments.map((token) => ({ ...token, text: "" }))));
+    if (comments.length === 0) return text;
+    const stripped = new SqlText(text.edited(comments.map((token) => ({ ...token, text: "" }))));
+    // Strings with only a line break between them are one string, so the rest could be read otherwise than it was checked.
+    const kept = text.tokens.filter((token) => !isComment(token));
+    if (kept.every((token, at) => token.text === stripped.tokens[at]?.text)) return stripped;
+    throw new Error("a comment stands between two strings. Join them with ||");
   }
 
   constructor(sql: string) {

@@ -1,7 +1,11 @@
-import type { DisclosedTable, Disclosure, OwnerSql } from "../../disclosure/disclosure.ts";
-import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
-import type { ErrorAt } from "../../errors.ts";
-import { ConfigError } from "../../errors.ts";
+import {
+  type DisclosedTable,
+  type Disclosure,
+  type OwnerSql,
+  ownerSqlOf,
+  readsValue,
+} from "../../disclosure/disclosure.ts";
+import { ConfigError, type ErrorAt } from "../../errors.ts";
 import { ignoresValue } from "../../masks/mask.ts";
 import { didYouMean } from "../../nearest-name.ts";
 import { listedFunction } from "./guard/access.ts";

@@ -87,7 +87,8 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
   return { table: table.name, row_count, columns: [...columns.values()], notes: [...notes] };
 }
 
-const isBinary = ({ family }: DisclosedColumn): boolean => family === "binary";
+/** The affinity rules out a type that is only named like one, such as `binary_double`. */
+const isBinary = ({ family, affinity }: DisclosedColumn): boolean => family === "binary" && affinity === "BLOB";
 
 async function frequencies(select: Select, table: DisclosedTable, name: string): Promise<Partial<ColumnStatistics>> {
   const rows = await select(

@@ -37,7 +37,8 @@ export class Scrubber {
       if (kind !== "word") return true;
       const lower = text.toLowerCase();
       const isGrammar = KEYWORDS.has(lower) || CATALOG.test(lower) || sql[start + text.length] === "(";
-      return isGrammar || this.#isName(text) || (text.length <= LONGEST_ALIAS && /^[a-z]/.test(text));
+      const isAlias = text.length <= LONGEST_ALIAS && /^[a-z]/.test(text);
+      return this.#isName(text) || (/^\w+$/.test(text) && (isGrammar || isAlias));
     };
     return blankLiterals(sql, this.#dialect, (name) => this.#isName(name), keeps);
   }

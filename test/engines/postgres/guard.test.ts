@@ -191,6 +191,14 @@ describePostgres("the PostgreSQL guard", () => {
     expect(JSON.stringify([reply, server.messages])).not.toContain("SECRET");
   });
 
+  test.each(["') OR (true --'", "' OR email = $1 --'", "' OR city = :v --'"])(
+    "a comment cannot make the string %s of a filter into SQL",
+    async (rest) => {
+      const rows = `city = E'x' /* joins them */\n'\\' || ${rest}`;
+      await expect(withCustomers({ rows })).rejects.toThrow("rows: a comment stands between two strings");
+    },
+  );
+
   test("the plan check refuses a relation that the rewriting did not put there", () => {
     const plan = { "Node Type": "Result", Plans: [{ "Node Type": "Seq Scan", "Relation Name": "cards" }] };
     expect(() => checkPlan(plan, { relations: [{ name: "orders" }] })).toThrow("the policy does not show");

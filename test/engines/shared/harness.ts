@@ -3,7 +3,7 @@
 // grammar of its own, and goes in test/fuzz.
 //
 // The suite's SQL is standard, with "quoted names" and `?` for parameters. Where an engine spells a type or a table's
-// definition differently, `write` and `connect` translate. Tests that need an optional member are skipped without it.
+// definition differently, `write` and `connect` translate. Tests that need an optional member do not run without it.
 
 /** A file's path or a URL, as `--db` takes it. */
 type Database = string;

@@ -3,18 +3,15 @@ import type { QueryRequest } from "../../../guard/query.ts";
 import { groupByKeyEdits } from "../compatibility/group-by-key.ts";
 import { keyLookups } from "../compatibility/key-lookups.ts";
 import { notesOn } from "../compatibility/notes.ts";
-import type { Resolution } from "../compatibility/resolve-columns.ts";
-import { resolveColumns } from "../compatibility/resolve-columns.ts";
+import { type Resolution, resolveColumns } from "../compatibility/resolve-columns.ts";
 import { schemaPrefixEdits } from "../compatibility/schema-prefixes.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { OID, parameterType } from "../values.ts";
 import type { Access } from "./access.ts";
 import { type CheckedTree, checkTree } from "./check-tree.ts";
-import type { ParsedSelect } from "./parse-select.ts";
-import { parseSelect } from "./parse-select.ts";
+import { type ParsedSelect, parseSelect } from "./parse-select.ts";
 import { type BoundValue, Projections } from "./projection.ts";
-import type { TableRead } from "./table-reads.ts";
-import { replaceTable, resolveTables } from "./table-reads.ts";
+import { replaceTable, resolveTables, type TableRead } from "./table-reads.ts";
 import { findTableReferences } from "./table-references.ts";
 
 /** The caller's SQL, checked, with a projection in place of every table. */

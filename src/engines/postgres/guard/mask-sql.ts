@@ -1,7 +1,6 @@
 import type { MaskSql } from "../../../masks/mask.ts";
 import { PSEUDONYM_DIGITS } from "../../../masks/pseudonym.ts";
-import type { Period } from "../../../masks/table.ts";
-import { isDate } from "../../../masks/table.ts";
+import { isDate, type Period } from "../../../masks/table.ts";
 import { quoteName, quoteText } from "../names.ts";
 import { type ColumnType, DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import { ALLOWED_TYPES } from "./allowed-names.ts";

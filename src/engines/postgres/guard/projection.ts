@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import type { ColumnWriter } from "../../../guard/column-sql.ts";
-import { columnSql } from "../../../guard/column-sql.ts";
+import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { hmacPads } from "../../../masks/pseudonym.ts";
 import { quoteName } from "../names.ts";
@@ -11,8 +10,7 @@ import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
 import { type Access, hidesRows } from "./access.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
-import type { Raw } from "./mask-sql.ts";
-import { POSTGRES_MASKS } from "./mask-sql.ts";
+import { POSTGRES_MASKS, type Raw } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
 import { sortingOf } from "./row-order.ts";
 

@@ -200,12 +200,10 @@ function namesOf(numbers: readonly (string | number)[], byNumber: Relation["byNu
 function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceColumn {
   const primaryKey = keys?.find(({ kind }) => kind === "p")?.columns ?? [];
   const type = column.typeName.replace(/^public\./, "");
-  // Only bytea is binary, whatever an enum or a domain is called.
-  const isMisnamed = familyOf(type) === "binary" && column.type.base !== "bytea";
   return {
     name: column.name,
     type,
-    family: isMisnamed ? "text" : familyOf(type),
+    family: familyOf(type),
     affinity: affinityOf(column.type),
     nullable: !column.isNotNull,
     primaryKeyPosition: primaryKey.indexOf(column.number) + 1,

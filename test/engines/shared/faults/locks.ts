@@ -32,7 +32,8 @@ export function lockDrills(harness) {
     expect((await waiting).data?.rows).toEqual([[7]]);
   });
 
-  describe.runIf(locks?.arePerTable)("a caller who waits for a locked table stalls no other", () => {
+  if (!locks?.arePerTable) return;
+  describe("a caller who waits for a locked table stalls no other", () => {
     const rule = { public_columns: "all", rows: "id > 0" };
     const policy = { tables: { busy: rule, free: rule }, limits: { timeout_ms: 600_000, workers: 1 } };
 
