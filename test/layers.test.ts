@@ -23,6 +23,10 @@ const FORBIDDEN = [
   ["masks/m.ts", "../policy/role.ts"],
   ["owner/n.ts", "../policy/document.ts"],
   ["disclosure/o.ts", "../policy/policy-text.ts"],
+  ["gateway/r.ts", "pg"],
+  ["guard/s.ts", "@photostructure/sqlite"],
+  ["engines/sqlite/guard/t.ts", "../../postgres/names.ts"],
+  ["engines/postgres/u.ts", "../registry.ts"],
 ];
 const ALLOWED = [
   ["owner/p.ts", "./unmasked-reader.ts"],

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { maskLabel } from "../masks/mask.ts";
+import { isPseudonym, maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { variablesIn } from "../sql/variables.ts";
@@ -45,7 +45,7 @@ export function disclosureOf(granted: readonly DisclosedTable[], source: SourceS
     restricted: new NameIndex([], dialect),
     functions: [],
     variables: [...new Set(tables.flatMap(({ rows }) => (rows ? variablesIn(rows, dialect) : [])))],
-    usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => mask?.kind === "pseudonym")),
+    usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask))),
     fingerprint: fingerprintOf(tables),
   };
 }

@@ -32,7 +32,7 @@ export class RunningCall<Data> {
   #deadline: Deadline | undefined;
   #resumeDeadline: (() => void) | undefined;
   /** What to say if the time runs out now. Undefined while the operation itself runs. */
-  #delay: (() => Refusal) | undefined;
+  #timeoutRefusal: (() => Refusal) | undefined;
   #lockPauseMs = FIRST_LOCK_PAUSE_MS;
   #waitsForRules = 0;
 
@@ -48,7 +48,7 @@ export class RunningCall<Data> {
       return await this.#takeTurns();
     } catch (error) {
       const isLate = error === this.#deadline?.signal.reason && !this.#call.signal?.aborted;
-      throw isLate && this.#delay ? this.#delay() : error;
+      throw isLate && this.#timeoutRefusal ? this.#timeoutRefusal() : error;
     } finally {
       this.#deadline?.end();
     }
@@ -77,14 +77,14 @@ export class RunningCall<Data> {
     const role = enforcer.roleOf(this.#call);
     this.#deadline ??= new Deadline(role.limits.timeout_ms, this.#call.signal);
     const deadline = this.#deadline;
-    this.#delay ??= () => rulesTookTooLong(deadline);
+    this.#timeoutRefusal ??= () => rulesTookTooLong(deadline);
     const fresh = !this.#operation.startsWithQuery;
     return deadline.race(enforcer.withView(role, fresh, (view) => this.#perform(enforcer, view, deadline)));
   }
 
   async #perform(enforcer: Enforcer, view: RoleView, deadline: Deadline): Promise<Data> {
     deadline.signal.throwIfAborted();
-    this.#delay = undefined;
+    this.#timeoutRefusal = undefined;
     if (hasDrifted(view) && !this.#operation.ignoresPin) throw schemaMismatch(view);
     const { engine } = enforcer;
     const { role, disclosure, limits } = view;
@@ -101,14 +101,14 @@ export class RunningCall<Data> {
           engine.query({ ...common, sql, parameters, limits: { ...limits, ...tighter } }),
       });
     } catch (error) {
-      if (error instanceof SchemaChanged) this.#delay = () => rulesTookTooLong(deadline);
+      if (error instanceof SchemaChanged) this.#timeoutRefusal = () => rulesTookTooLong(deadline);
       throw error;
     }
   }
 
   async #waitForRules({ applying }: NotApplied, deadline: Deadline): Promise<void> {
     if (++this.#waitsForRules > MOST_WAITS_FOR_RULES) throw unavailable("The schema or the policy keeps changing.");
-    this.#delay = () => rulesTookTooLong(deadline);
+    this.#timeoutRefusal = () => rulesTookTooLong(deadline);
     try {
       await deadline.race(applying);
     } catch (error) {
@@ -122,7 +122,7 @@ export class RunningCall<Data> {
   async #waitForLock(locked: Locked, deadline: Deadline): Promise<void> {
     const pauseMs = this.#lockPauseMs;
     if (deadline.remainingMs < 2 * pauseMs) throw locked;
-    this.#delay = () => locked;
+    this.#timeoutRefusal = () => locked;
     this.#lockPauseMs = Math.min(pauseMs * 2, LONGEST_LOCK_PAUSE_MS);
     await deadline.race(sleep(pauseMs));
   }

@@ -12,7 +12,7 @@ type Request = Pick<QueryRequest, "parameters" | "limits" | "refusesHiddenUse" |
 export async function runQuery<Sent extends Request>(session: Session<Sent>, request: Sent): Promise<QueryResult> {
   const analysis = await session.analyse(request);
 
-  // Also what keeps the caller from naming a parameter that an engine numbers after theirs, such as the key.
+  // An engine may bind secrets, such as the key, after the caller's parameters. This also stops a `$3` from reading one.
   const given = request.parameters.length;
   if (analysis.parameterCount !== given) throw wrongParameterCount(analysis.parameterCount, given);
 

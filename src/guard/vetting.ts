@@ -40,7 +40,7 @@ function shapeFault({ sql, column }: OwnerSql, { tokenize }: Dialect): string | 
 
 /** Throws a `ConfigError` for a named query that could never run. */
 export async function vetNamedQueries(engine: Compiler, disclosure: Disclosure, role: Role): Promise<void> {
-  const scope = { id: randomUUID(), disclosure, variables: {}, pseudonymKey: "" };
+  const scope = { id: randomUUID(), disclosure, variables: {}, pseudonymKey: "a dry run reads no value" };
   const refusesHiddenUse = role.onMaskedUse === "refuse";
   const dryRun = { scope, limits: role.limits, refusesHiddenUse, dryRun: true, yieldsToLocks: true };
   for (const [name, written] of Object.entries(role.queries)) {

@@ -14,6 +14,11 @@ export function ignoresValue({ kind }: Mask): boolean {
   return MASKS[kind].reveals === "nothing";
 }
 
+/** True for a mask that needs the key, and gives equal results exactly for equal values. */
+export function isPseudonym(mask: Mask | undefined): boolean {
+  return mask !== undefined && MASKS[mask.kind].reveals === "equality";
+}
+
 /** As replies, reports and the fingerprint spell it. Every setting that can change what is revealed is in it. */
 export function maskLabel(mask: Mask): string {
   return mask.setting === undefined || ignoresValue(mask) ? mask.kind : `${mask.kind}(${mask.setting})`;

@@ -32,10 +32,13 @@ interface SettingSyntax<Setting> {
   schema(z: typeof zod): zod.ZodType<Setting>;
 }
 
-/** A setting is something that `maskLabel` can spell out. */
-interface Definition<Setting extends undefined | string | number | readonly string[]> {
+/** A setting is something that `maskLabel` spells in one way only, so that no two settings share a fingerprint. */
+interface Definition<Setting extends undefined | string | number> {
   readonly syntax: [Setting] extends [undefined] ? undefined : SettingSyntax<Setting>;
-  /** What a caller learns: nothing, whether there is a value, which values are equal, or a part of each. */
+  /**
+   * What a caller learns: nothing, whether there is a value, which values are equal, or a part of each.
+   * Only a mask that reveals `equality` is given the key.
+   */
   readonly reveals: "nothing" | "presence" | "equality" | "part";
   /** For the caller: what its query saw, and what the answer therefore does not mean. */
   meaning(setting: Setting): string;

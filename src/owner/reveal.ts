@@ -3,7 +3,7 @@ import { computedColumn } from "../disclosure/listed-table.ts";
 import { NameIndex } from "../disclosure/name-index.ts";
 import { asConfigError, ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
-import { HIDE } from "../masks/mask.ts";
+import { HIDE, isPseudonym } from "../masks/mask.ts";
 import { didYouMean } from "../nearest-name.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import type { SharedOptions } from "./options.ts";
@@ -61,9 +61,7 @@ function pseudonymStart(text: string): string {
 function findPseudonymised(written: string, views: readonly RoleView[], dialect: Dialect): Pseudonymised {
   const candidates = views
     .flatMap(({ disclosure }) => disclosure.tables.items)
-    .flatMap((table) =>
-      table.columns.filter(({ mask }) => mask?.kind === "pseudonym").map((column) => ({ table, column })),
-    );
+    .flatMap((table) => table.columns.filter(({ mask }) => isPseudonym(mask)).map((column) => ({ table, column })));
   const splits = [...written.matchAll(/\./g)].map(
     ({ index }) => [written.slice(0, index), written.slice(index + 1)] as const,
   );
@@ -88,7 +86,7 @@ async function lookUp(
   const stored = table.columns.filter(({ computed }) => computed === undefined);
   const columns = [
     ...stored.map((each) => (each === column ? each : { ...each, mask: HIDE })),
-    computedColumn(raw, `CAST(${masked} AS TEXT)`),
+    computedColumn(raw, `CAST(${masked} AS ${reader.dialect.textType})`),
   ];
   reader.lookThrough([{ ...table, columns, rows: undefined, sealed: false }], key);
   const value = reader.dialect.quoteName(raw);

@@ -1,5 +1,6 @@
 import type { ErrorAt } from "../errors.ts";
 import type { Mask } from "../masks/mask.ts";
+import { isPseudonym } from "../masks/mask.ts";
 import type { Limits } from "./limits.ts";
 
 export const FINGERPRINT = /^[0-9a-fA-F]{64}$/;
@@ -49,7 +50,7 @@ export function rowFiltersOf({ tables }: Role): string[] {
 }
 
 export function hasPseudonyms({ tables }: Role): boolean {
-  return Object.values(tables).some(({ masks }) => Object.values(masks).some(({ kind }) => kind === "pseudonym"));
+  return Object.values(tables).some(({ masks }) => Object.values(masks).some(isPseudonym));
 }
 
 export function withMasksChanged(role: Role, change: (mask: Mask) => Mask): Role {

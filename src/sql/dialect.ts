@@ -5,9 +5,11 @@ export interface Dialect extends Naming {
   readonly name: string;
   /** A sentence or two that teach a model this dialect. */
   readonly guidance: string;
+  /** As CAST takes it. */
+  readonly textType: string;
   readonly tokenize: Tokenizer;
   quoteName(name: string): string;
-  /** How SQL refers to a parameter. The first has the number 1. */
+  /** A parameter that can be used twice, from 1. The engine must take these as well as a plain `?`. */
   placeholder(number: number): string;
 }
 

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pseudonymOf } from "../../src/masks/pseudonym.ts";
+import { hmacPads, pseudonymOf } from "../../src/masks/pseudonym.ts";
 import { KEY, openSqlite } from "../support/gateway.ts";
 
 const expected = (key, value) => createHmac("sha256", key).update(value).digest("hex").slice(0, 16);
@@ -28,3 +28,8 @@ test.each(["UTF-8", "UTF-16le", "UTF-16be"])(
     ]);
   },
 );
+
+test("no pseudonym is made without a key", () => {
+  expect(() => pseudonymOf("a", "")).toThrow("was not given one");
+  expect(() => hmacPads("")).toThrow("was not given one");
+});

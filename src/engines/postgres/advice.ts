@@ -1,5 +1,5 @@
 import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
-import type { Access } from "./guard/access.ts";
+import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
 import { DEFAULT_SCHEMA, quoteName } from "./names.ts";
@@ -29,7 +29,7 @@ function firstFew(names: readonly unknown[]): string {
 /** Compares the connected role's rights with what the policy needs, and adds any other warning for the owner. */
 export async function advise(
   transaction: Transaction,
-  accesses: readonly Access[],
+  accesses: readonly RoleAccess[],
   catalog: Catalog,
 ): Promise<string[]> {
   const [roles, writable]: [Row[], string[]] = [[], []];
@@ -80,7 +80,7 @@ export async function advise(
   ];
 }
 
-function neededColumns(accesses: readonly Access[], catalog: Catalog): Map<Relation, Set<string>> {
+function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<Relation, Set<string>> {
   const needed = new Map<Relation, Set<string>>();
   const need = (relation: Relation, isNeeded: (name: string) => boolean): void => {
     const names = [...relation.columns.keys()].filter((name) => isNeeded(name) || needed.get(relation)?.has(name));
@@ -102,7 +102,7 @@ function neededColumns(accesses: readonly Access[], catalog: Catalog): Map<Relat
   return needed;
 }
 
-function grants(needed: Map<Relation, Set<string>>, accesses: readonly Access[], catalog: Catalog): string[] {
+function grants(needed: Map<Relation, Set<string>>, accesses: readonly RoleAccess[], catalog: Catalog): string[] {
   const listed = new Set(accesses.flatMap((access) => [...access.listed]));
   const functions = [...listed].flatMap((name) => catalog.functions.get(name) ?? []);
   // A schema without USAGE drops out of the search path, and its operators with it.
@@ -121,14 +121,14 @@ function policyFor(role: string, { sqlName }: Relation): string {
   return `CREATE POLICY ${role} ON ${sqlName} FOR SELECT TO ${role} USING (true); -- or the rows that it may read`;
 }
 
-function sortedTables(access: Access): string[] {
+function sortedTables(access: RoleAccess): string[] {
   return access.disclosure.tables.items.flatMap((table) => {
     const sorting = table.sealed ? undefined : sortingOf(table, access);
     return sorting ? `${table.name} ${sorting.reason}, so each query sorts its rows by what is disclosed.` : [];
   });
 }
 
-function unlistedCode(accesses: readonly Access[], catalog: Catalog): string[] {
+function unlistedCode(accesses: readonly RoleAccess[], catalog: Catalog): string[] {
   const { casts, operators } = catalog.path;
   const added = [casts, ...operators.values()].flat();
   const unlisted = accesses.flatMap((access) => added.filter((code) => !access.mayRun(code)));

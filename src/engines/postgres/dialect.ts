@@ -16,6 +16,7 @@ export const postgresDialect: Dialect = {
   spellings,
   isCatalog: looksLikeCatalog,
   quoteName,
+  textType: "text",
   tokenize,
   placeholder: (number) => ` $${number} `,
 };

@@ -9,7 +9,7 @@ import type { Analysis } from "../../guard/session.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import type { Engine } from "../engine.ts";
 import { advise } from "./advice.ts";
-import { Access } from "./guard/access.ts";
+import { RoleAccess } from "./guard/access.ts";
 import { checkQuery, guardQuery } from "./guard/guarded-query.ts";
 import { PreparedQuery, UntypedParameter } from "./prepared-query.ts";
 import { Catalog } from "./schema/catalog.ts";
@@ -132,9 +132,9 @@ export class PostgresEngine implements Engine {
     for (const table of late) this.#unvetted.delete(table);
   }
 
-  #accessOf(disclosure: Disclosure): Access {
+  #accessOf(disclosure: Disclosure): RoleAccess {
     if (this.#catalog?.schema.version !== disclosure.sourceVersion) throw new SchemaChanged();
-    return new Access(disclosure, this.#catalog);
+    return new RoleAccess(disclosure, this.#catalog);
   }
 
   async #onSchema<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {

@@ -19,6 +19,7 @@ export const sqliteDialect: Dialect = {
   spellings: (written) => [foldCase(written)],
   isCatalog: (table) => /^sqlite_/i.test(table),
   quoteName,
+  textType: "TEXT",
   tokenize,
   placeholder: (number) => `?${number}`,
 };

@@ -4,7 +4,7 @@ import { numberVariables } from "../../sql/variables.ts";
 import type { Operation } from "../operation.ts";
 import { answer, type QueryData } from "./query.ts";
 
-/** The owner's SQL goes the same way as a caller's: over the masked tables, through the same guard. */
+/** A named query runs like a caller's: over the masked tables, through the same pipeline. */
 export function namedQuery(name: string, values: Readonly<Record<string, Parameter>>): Operation<QueryData> {
   return {
     startsWithQuery: true,

@@ -8,6 +8,7 @@ import { MOST_PARAMETERS, query } from "../../gateway/operations/query.ts";
 import { inspectSchema } from "../../gateway/operations/schema.ts";
 import { statistics } from "../../gateway/operations/statistics.ts";
 import { toSettings } from "../../gateway/settings.ts";
+import { isPseudonym } from "../../masks/mask.ts";
 import { toMask } from "../../masks/syntax.ts";
 import { type Role, withMasksChanged } from "../../policy/role.ts";
 import { numberVariables } from "../../sql/variables.ts";
@@ -54,7 +55,7 @@ export async function prove(options: SharedOptions, folder: string, onProgress: 
     if (!view.disclosure.usesPseudonyms) return;
     // A pseudonymised value cannot be scrambled, since its pseudonym would change. Yet a view, a generated column or
     // an index may leak it. So a second round redacts those columns.
-    const redacting = withMasksChanged(role, (mask) => (mask.kind === "pseudonym" ? toMask("redact") : mask));
+    const redacting = withMasksChanged(role, (mask) => (isPseudonym(mask) ? toMask("redact") : mask));
     await compareUnder(redacting, join(folder, "2"), trial, evidence);
   });
   for (const list of ["untouched", "unread", "differences"] as const) evidence[list] = [...new Set(evidence[list])];

@@ -2,6 +2,7 @@ import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import { isReference } from "../../disclosure/source-schema.ts";
 import { Refusal } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
+import { isPseudonym } from "../../masks/mask.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import { variablesIn } from "../../sql/variables.ts";
 import { factsOf } from "../draft/judge/column-facts.ts";
@@ -60,9 +61,7 @@ function holdsPeople(table: DisclosedTable): boolean {
 /** The table as the role sees it, but without pseudonyms, a sealed copy, or a row filter that needs variables. */
 function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
   // Pseudonyms join exactly as their values do.
-  const columns = table.columns.map((column) =>
-    column.mask?.kind === "pseudonym" ? { ...column, mask: undefined } : column,
-  );
+  const columns = table.columns.map((column) => (isPseudonym(column.mask) ? { ...column, mask: undefined } : column));
   const rows = variablesIn(table.rows ?? "", dialect).length === 0 ? table.rows : undefined;
   return { ...table, columns, rows, sealed: false };
 }

@@ -1,5 +1,6 @@
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, isPublic } from "../../disclosure/disclosure.ts";
 import { type ForeignKey, isReference } from "../../disclosure/source-schema.ts";
+import { isPseudonym } from "../../masks/mask.ts";
 import { MASKS } from "../../masks/table.ts";
 
 const MOST_STEPS = 3;
@@ -45,7 +46,7 @@ function stepsFrom(table: DisclosedTable, disclosure: Disclosure): Step[] {
     const parent = disclosure.tables.find(referencedTable) as DisclosedTable;
     const canJoin = keys.every((key) => {
       const ends = [columnOf(table, key.column), columnOf(parent, key.referencedColumn)];
-      return ends.every((end) => end && isPublic(end)) || ends.every((end) => end?.mask?.kind === "pseudonym");
+      return ends.every((end) => end && isPublic(end)) || ends.every((end) => isPseudonym(end?.mask));
     });
     return canJoin ? { parent, keys } : [];
   });

@@ -1,10 +1,10 @@
 import type { Analysis } from "../../../guard/session.ts";
-import type { Access } from "../guard/access.ts";
+import type { RoleAccess } from "../guard/access.ts";
 import { sortingOf } from "../guard/row-order.ts";
 import { typeOffPath } from "../schema/types.ts";
 
 /** Where the answer may differ from what the caller expects of these tables. */
-export function notesOn(tables: Analysis["tables"], uses: Analysis["uses"], access: Access): string[] {
+export function notesOn(tables: Analysis["tables"], uses: Analysis["uses"], access: RoleAccess): string[] {
   const { catalog } = access;
   const reordered = tables
     .filter((table) => sortingOf(table, access)?.dropsOwnOrder)

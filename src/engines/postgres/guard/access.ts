@@ -5,7 +5,7 @@ import type { Catalog, Relation } from "../schema/catalog.ts";
 import type { Code } from "../schema/code-sql.ts";
 
 /** What one role may read and call: its disclosure, with the catalog that the disclosure was made from. */
-export class Access {
+export class RoleAccess {
   readonly disclosure: Disclosure;
   readonly catalog: Catalog;
   /** The policy's `functions`, as keys of `catalog.functions`. */

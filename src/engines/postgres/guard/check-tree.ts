@@ -6,7 +6,7 @@ import { DEFAULT_SCHEMA, policyName } from "../names.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";
 import type { Code } from "../schema/code-sql.ts";
 import { type Edit, insertSchema, type SqlText } from "../sql-text.ts";
-import type { Access } from "./access.ts";
+import type { RoleAccess } from "./access.ts";
 import { ALLOWED_FUNCTIONS, ALLOWED_NODES, ALLOWED_OPERATORS, ALLOWED_TYPES, SEARCH } from "./allowed-names.ts";
 import { checkFieldCalls, type FieldCalls } from "./field-calls.ts";
 import { COMPARISONS } from "./lookup-sql.ts";
@@ -35,7 +35,7 @@ function builtInName(parts: readonly string[]): string {
 }
 
 /** Refuses all that is not allowed by name. A refusal is the same whether or not the thing exists. */
-export function checkTree(text: SqlText, tree: ast.Node, access: Access): CheckedTree {
+export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): CheckedTree {
   const { path } = access.catalog;
   const edits: Edit[] = [];
   // User-defined code that the server might choose. Joins, IN and CASE compare without naming an operator.
@@ -129,7 +129,7 @@ export function checkTree(text: SqlText, tree: ast.Node, access: Access): Checke
 }
 
 /** The user-defined types that public columns are made of. */
-function disclosedTypes({ disclosure, catalog }: Access): TypeRow[] {
+function disclosedTypes({ disclosure, catalog }: RoleAccess): TypeRow[] {
   const types = disclosure.tables.items.flatMap((table) => {
     const { columns } = catalog.relationOf(table);
     return table.columns.filter(isPublic).flatMap(({ name }) => columns.get(name)?.type.userTypes ?? []);

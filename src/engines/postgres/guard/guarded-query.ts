@@ -7,7 +7,7 @@ import { type Resolution, resolveColumns } from "../compatibility/resolve-column
 import { schemaPrefixEdits } from "../compatibility/schema-prefixes.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { OID, parameterType } from "../values.ts";
-import type { Access } from "./access.ts";
+import type { RoleAccess } from "./access.ts";
 import { type CheckedTree, checkTree } from "./check-tree.ts";
 import { type ParsedSelect, parseSelect } from "./parse-select.ts";
 import { type BoundValue, Projections } from "./projection.ts";
@@ -16,7 +16,7 @@ import { findTableReferences } from "./table-references.ts";
 
 /** The caller's SQL, checked, with a projection in place of every table. */
 export interface GuardedQuery extends Omit<CheckedTree, "edits"> {
-  readonly access: Access;
+  readonly access: RoleAccess;
   readonly sql: string;
   /** The index in `sql` at which the projections end and the caller's text starts. */
   readonly callerStart: number;
@@ -36,7 +36,7 @@ export interface GuardedQuery extends Omit<CheckedTree, "edits"> {
 
 /** A SELECT in which every name is allowed. */
 interface CheckedQuery extends ParsedSelect {
-  readonly access: Access;
+  readonly access: RoleAccess;
   readonly names: CheckedTree;
   readonly reads: readonly TableRead[];
   readonly tables: readonly DisclosedTable[];
@@ -44,7 +44,7 @@ interface CheckedQuery extends ParsedSelect {
 }
 
 /** Pure. Throws a `Refusal`. */
-export function checkQuery(sql: string, access: Access): CheckedQuery {
+export function checkQuery(sql: string, access: RoleAccess): CheckedQuery {
   const parsed = parseSelect(sql);
   const names = checkTree(parsed.text, parsed.tree, access);
   const references = findTableReferences(parsed.tree);

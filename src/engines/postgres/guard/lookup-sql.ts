@@ -35,7 +35,7 @@ function findLookupType(column: DisclosedColumn, relation: Relation, catalog: Ca
   return base === "varchar" ? catalog.typeOf(OID.text).baseRow : baseRow;
 }
 
-/** `bind` gives the parameter for a value of a type. Undefined if the column allows no look-up. */
+/** `bind` adds a typed parameter and returns its `$n`. Undefined if the column allows no look-up. */
 export function lookupSql(
   { column, operator, value, isList }: Lookup,
   relation: Relation,

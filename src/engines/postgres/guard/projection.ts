@@ -8,7 +8,7 @@ import type { Column, Relation } from "../schema/catalog.ts";
 import type { ColumnType } from "../schema/types.ts";
 import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
-import { type Access, hidesRows } from "./access.ts";
+import { hidesRows, type RoleAccess } from "./access.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { POSTGRES_MASKS, type Raw } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
@@ -36,13 +36,13 @@ export class Projections {
   readonly ownerExpressions: OwnerExpression[] = [];
   hasVaryingColumn = false;
   readonly #scope: Scope;
-  readonly #access: Access;
+  readonly #access: RoleAccess;
   readonly #callersParameters: number;
   readonly #definitions: string[] = [];
   readonly #names = new Map<string, string>();
   #pads: string[] | undefined;
 
-  constructor(scope: Scope, access: Access, callersParameters: number) {
+  constructor(scope: Scope, access: RoleAccess, callersParameters: number) {
     this.#scope = scope;
     this.#access = access;
     this.#callersParameters = callersParameters;

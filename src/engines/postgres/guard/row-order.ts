@@ -3,7 +3,7 @@ import { memoize } from "../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { canBeSorted } from "../schema/types.ts";
-import { type Access, hidesRows, publicNames } from "./access.ts";
+import { hidesRows, publicNames, type RoleAccess } from "./access.ts";
 import { ownerExpression } from "./owner-sql.ts";
 
 // Where hidden data could decide the order of a table's rows, they are sorted by what is disclosed.
@@ -21,12 +21,12 @@ interface Sorting {
 }
 
 /** Undefined if the table needs no sorting. */
-export const sortingOf = memoize((table: DisclosedTable, access: Access): Sorting | undefined => {
+export const sortingOf = memoize((table: DisclosedTable, access: RoleAccess): Sorting | undefined => {
   const reason = reasonToSort(table, access);
   return reason === undefined ? undefined : { reason, ...sortKeys(table, access.catalog) };
 });
 
-function reasonToSort(table: DisclosedTable, access: Access): string | undefined {
+function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undefined {
   const { catalog } = access;
   const relation = catalog.relationOf(table);
   if (table.sealed) return "is sealed";
@@ -69,7 +69,7 @@ function storedByHidden(
 }
 
 /** The caller can read all that the view takes from its tables, and in the same order. */
-function readsWhatIsShown(view: Relation, sources: Relation[], access: Access): boolean {
+function readsWhatIsShown(view: Relation, sources: Relation[], access: RoleAccess): boolean {
   // No one checked the plan that filled a materialised view. It may have followed an index on any column.
   const wasFilled = [view, ...sources].some(({ kind }) => kind === "m");
   return sources.every((source) => {

@@ -5,7 +5,7 @@ import { catalogRefused, unknownTable } from "../../../guard/refusals.ts";
 import { looksLikeCatalog, policyName, quoteName } from "../names.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { type Edit, isWord, type SqlText } from "../sql-text.ts";
-import type { Access } from "./access.ts";
+import type { RoleAccess } from "./access.ts";
 import type { TableReferences } from "./table-references.ts";
 
 /** One place where the query names a disclosed table. */
@@ -18,7 +18,7 @@ export interface TableRead {
 }
 
 /** Refuses any name that is neither a CTE nor a disclosed table. */
-export function resolveTables(references: TableReferences, access: Access): TableRead[] {
+export function resolveTables(references: TableReferences, access: RoleAccess): TableRead[] {
   return [...references].flatMap(([node, cte]) => {
     if (cte) return [];
     const { catalogname, schemaname, relname = "", alias } = node;
@@ -34,7 +34,7 @@ export function resolveTables(references: TableReferences, access: Access): Tabl
   });
 }
 
-function missingTable(name: string, { disclosure, catalog }: Access): Refusal {
+function missingTable(name: string, { disclosure, catalog }: RoleAccess): Refusal {
   if (disclosure.restricted.find(name)) return unknownTable(name, disclosure);
   if (looksLikeCatalog(name)) return catalogRefused();
   const meant = disclosure.tables.items.find((table) =>

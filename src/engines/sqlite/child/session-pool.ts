@@ -2,7 +2,7 @@ import type { BigIntStats } from "node:fs";
 import { LRUCache } from "lru-cache";
 import { Locked } from "../../../guard/query.ts";
 import { Attachment } from "../file/attachment.ts";
-import { type Access, DatabaseFile } from "../file/database-file.ts";
+import { DatabaseFile, type FileAccess } from "../file/database-file.ts";
 import { SqliteSession } from "../guard/session.ts";
 import type { Announce } from "../messages.ts";
 import { temporaryMegabytes } from "./temporary-files.ts";
@@ -59,7 +59,7 @@ export class SessionPool {
     for (const id of [...this.#sessions.keys()]) if (id !== kept) this.drop(id);
   }
 
-  #begin(id: string, access: Access, stats: BigIntStats): Promise<SqliteSession> {
+  #begin(id: string, access: FileAccess, stats: BigIntStats): Promise<SqliteSession> {
     const begin = async (): Promise<SqliteSession> => {
       const known = this.#sessions.get(id);
       if (known?.source.file.begin(access)) return known;

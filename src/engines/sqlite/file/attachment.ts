@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../../guard/refusals.ts";
 import { foldCase } from "../tokens.ts";
-import { type Access, DatabaseFile } from "./database-file.ts";
+import { DatabaseFile, type FileAccess } from "./database-file.ts";
 import { type Database, faultOf, openEmptyDatabase, prepareCommand, rowsOf, unguessableName } from "./driver.ts";
 
 const SMALLEST_PAGE_BYTES = 512n;
@@ -49,7 +49,7 @@ export class Attachment {
   #dataVersion = 0;
 
   /** Returns inside a read transaction. */
-  static open(path: string, access: Access = "owner"): Attachment {
+  static open(path: string, access: FileAccess = "owner"): Attachment {
     const file = new DatabaseFile(path);
     const stats = file.stat();
     const schemaName = unguessableName();
@@ -90,7 +90,7 @@ export class Attachment {
   }
 
   /** Begins a read transaction. False when the file was replaced or its schema changed: open a new `Attachment`. */
-  begin(access: Access): boolean {
+  begin(access: FileAccess): boolean {
     const stats = this.#file.stat();
     if (stats.ino !== this.#seen.stats.ino || stats.dev !== this.#seen.stats.dev) return false;
     try {
@@ -149,7 +149,7 @@ export class Attachment {
     return wasWritten && hashOf(this.#readCatalog()) === this.version;
   }
 
-  #beginDetached(stats: BigIntStats, access: Access): boolean {
+  #beginDetached(stats: BigIntStats, access: FileAccess): boolean {
     const { mark } = this.#seen;
     attach(this.database, this.#file, access, this.schemaName);
     this.#isAttached = true;
@@ -193,7 +193,7 @@ export class Attachment {
   }
 }
 
-function attach(database: Database, file: DatabaseFile, access: Access, schemaName: string): void {
+function attach(database: Database, file: DatabaseFile, access: FileAccess, schemaName: string): void {
   const statement = prepareCommand(database, `ATTACH ? AS ${schemaName}`);
   const uri = file.uri(access);
   try {

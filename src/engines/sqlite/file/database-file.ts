@@ -14,9 +14,9 @@ const WAL_MODE = "02";
  * missing, and if it is another user, the owner cannot write to them. So a `guest` uses only those that exist. Where
  * there are none the file is whole, and is read `unlocked`: the answer counts only if the file did not change meanwhile.
  */
-export type Access = "owner" | "guest" | "unlocked";
+export type FileAccess = "owner" | "guest" | "unlocked";
 
-const URI_PARAMETERS: Record<Access, string> = {
+const URI_PARAMETERS: Record<FileAccess, string> = {
   owner: "mode=ro",
   guest: "mode=ro&readonly_shm=1",
   unlocked: "mode=ro&immutable=1",
@@ -39,7 +39,7 @@ export class DatabaseFile {
     throw unavailable(`${this.path}: ${stats ? "this is not a file" : "there is no such file"}.`);
   }
 
-  access(stats: BigIntStats): Access {
+  access(stats: BigIntStats): FileAccess {
     // What root creates, SQLite hands to the database's owner.
     if ([undefined, 0, Number(stats.uid)].includes(process.geteuid?.())) return "owner";
     if (this.#read(this.path, stats, READ_VERSION) !== WAL_MODE) return "guest";
@@ -47,7 +47,7 @@ export class DatabaseFile {
     return wal && (wal.size > 0n || statOf(this.#beside("-shm"))) ? "guest" : "unlocked";
   }
 
-  uri(access: Access): string {
+  uri(access: FileAccess): string {
     return `${pathToFileURL(this.path).href}?${URI_PARAMETERS[access]}`;
   }
 

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../../errors.ts";
 import { quoteName } from "../dialect.ts";
 import { isStatementFault, unguessableName } from "../file/driver.ts";
 import type { Announce, QueryJob } from "../messages.ts";
-import { closeNames, closingKeepsMeaning, hasOpenNames } from "./open-names.ts";
+import { hasCapturableNames, rewriteKeepsMeaning, withoutCapturableNames } from "./capturable-names.ts";
 import type { Openable } from "./plan-check.ts";
 import { inlinedSelect, liveSelect } from "./projection.ts";
 import type { Demand, Route } from "./routes.ts";
@@ -35,9 +35,9 @@ export class MaskedViews {
     return storage;
   };
 
-  /** False when the owner's SQL for this table needs an open name. It may then run only to fill a copy. */
+  /** False when the owner's SQL for this table needs a capturable name. It may then run only to fill a copy. */
   readonly canShowInPlace = (table: DisclosedTable): boolean => {
-    const verdict = this.#canShowInPlace.get(table.name) ?? this.#survivesClosing(this.#stored(table));
+    const verdict = this.#canShowInPlace.get(table.name) ?? this.#worksWithoutCapturableNames(this.#stored(table));
     this.#canShowInPlace.set(table.name, verdict);
     return verdict;
   };
@@ -76,20 +76,20 @@ export class MaskedViews {
     return { table, source: this.#source, storage: this.storageOf(table) };
   }
 
-  #survivesClosing(stored: StoredTable): boolean {
+  #worksWithoutCapturableNames(stored: StoredTable): boolean {
     const select = stored.table.kind === "view" ? inlinedSelect(stored) : liveSelect(stored, false);
-    if (!hasOpenNames(select)) return true;
+    if (!hasCapturableNames(select)) return true;
     this.#source.changeTemp(() => this.#hideAll());
-    return closingKeepsMeaning(this.#source.database, select);
+    return rewriteKeepsMeaning(this.#source.database, select);
   }
 
-  /** Invariant: a caller's query reaches the owner's SQL only through these views, and none holds an open name. */
+  /** Invariant: a caller's query reaches the owner's SQL only through these views, and none holds a capturable name. */
   #show(table: DisclosedTable, select: string): void {
     if (this.#shown.get(table.name) === select) return;
     const columns = table.columns.map(({ name }) => quoteName(name));
     this.#source.changeTemp(() => {
       this.#hide(table.name);
-      this.#source.database.exec(`CREATE TEMP VIEW ${table.sqlName} (${columns}) AS ${closeNames(select)}`);
+      this.#source.database.exec(`CREATE TEMP VIEW ${table.sqlName} (${columns}) AS ${withoutCapturableNames(select)}`);
     });
     this.#shown.set(table.name, select);
   }

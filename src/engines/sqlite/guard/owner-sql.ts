@@ -6,7 +6,7 @@ import { isWord, replaceTokens } from "../../../sql/tokens.ts";
 import { isStatementFault } from "../file/driver.ts";
 import type { OwnerSqlFault } from "../messages.ts";
 import { possibleNames, tokenize } from "../tokens.ts";
-import { asNameOnly } from "./open-names.ts";
+import { asNameOnly } from "./capturable-names.ts";
 import { ATTACHED, opensBtree, opensVirtualTable, programOf } from "./program.ts";
 import type { Authorizer, Source } from "./source.ts";
 

@@ -27,7 +27,7 @@ export function liveSelect(stored: StoredTable, useIndexes: boolean): string {
 }
 
 /** The masked view, with its own SELECT inside, where the tables it names are the masked views. */
-export function inlinedSelect(stored: StoredTable, isLookedUp = false): string {
+export function inlinedSelect(stored: StoredTable, needsIndex = false): string {
   const { table: view, source } = stored;
   const definition = source.catalog.get(foldCase(view.name))?.sql ?? "";
   const tokens = withDepth(tokenize(definition));
@@ -40,7 +40,7 @@ export function inlinedSelect(stored: StoredTable, isLookedUp = false): string {
   const named = columns.map((sql, at) => ({ sql: `${sql} AS ${inner}_${at}`, name: `${inner}_${at}`, type: "" }));
   const masked = `WITH ${inner} (${ownColumns}) AS (${select}) SELECT ${named.map(({ sql }) => sql)} FROM ${inner} AS ${view.sqlName}`;
   // The OFFSET keeps the rows whole, so that SQLite can index a derived column of them for a join.
-  if (!view.sealed) return isLookedUp ? `${masked} LIMIT -1 OFFSET 0` : masked;
+  if (!view.sealed) return needsIndex ? `${masked} LIMIT -1 OFFSET 0` : masked;
   // Sorted as a copy would be. A copy would run the view on the source's tables, where an index may decide its values.
   const own = viewOrder(view, source).terms.map(
     ({ column, direction }) => `${inner}_${view.columns.indexOf(column)}${direction}`,

@@ -1,4 +1,5 @@
 import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
+import { isPseudonym } from "../../../masks/mask.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
 import type { ColumnUse } from "../masked-use.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
@@ -45,13 +46,13 @@ export function demandsOf(
   const inlined = tables.filter((table) => rehearsed.reads.has(table.name) && canInline(table, tables, source));
   const behindViews = new Set(inlined.flatMap((view) => tracedReads(view).map(({ relation }) => relation)));
   const joinsByName = tokens.some((token) => isWord(token, "natural", "using"));
-  // The rehearsal does not look inside a view, so any condition anywhere may be a look-up.
+  // The rehearsal does not look inside a view, so any condition anywhere may need an index.
   const viewTokens = [...inlined.map(({ name }) => name), ...behindViews].flatMap((name) => source.viewTokens(name));
-  const mayLookUp = [...tokens, ...viewTokens].some((token) => isWord(token, "where", "join"));
+  const mayNeedIndex = [...tokens, ...viewTokens].some((token) => isWord(token, "where", "join"));
 
-  const isLookUp = ({ column, kinds }: ColumnUse): boolean =>
-    kinds.has("join key") || (column.mask?.kind === "pseudonym" && kinds.has("matched"));
-  const needCopies = new Set(uses.filter(isLookUp).map(({ table }) => table.name));
+  const needsOwnIndex = ({ column, kinds }: ColumnUse): boolean =>
+    kinds.has("join key") || (isPseudonym(column.mask) && kinds.has("matched"));
+  const needCopies = new Set(uses.filter(needsOwnIndex).map(({ table }) => table.name));
 
   return tables.flatMap((table) => {
     const isBehindView = behindViews.has(table.name);
@@ -61,7 +62,7 @@ export function demandsOf(
       table,
       // The rehearsal is not told of columns that NATURAL or USING compare, nor of those a view's SELECT reads.
       columns: named && !joinsByName && !isBehindView ? named : new Set(table.columns.map(({ name }) => name)),
-      needsIndex: (isBehindView && mayLookUp) || indexed.has(table.name),
+      needsIndex: (isBehindView && mayNeedIndex) || indexed.has(table.name),
       needsCopy: needCopies.has(table.name),
       isInlined: canInline(table, tables, source),
     };

@@ -1,5 +1,6 @@
 import { type DisclosedColumn, type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
 import { isReference } from "../../../disclosure/source-schema.ts";
+import { isPseudonym } from "../../../masks/mask.ts";
 import { quoteName } from "../dialect.ts";
 import { prepareCommand, rowsOf, unguessableName } from "../file/driver.ts";
 import { ownerExpression } from "./owner-sql.ts";
@@ -124,7 +125,7 @@ function fill(stored: StoredTable, copy: string, fields: Fields, select: string,
 
 function createIndexes({ table, source, storage }: StoredTable, copy: string, fields: Fields): void {
   const rowid = joinColumnOf(table) && storage.publicRowidAlias;
-  const singles = table.columns.filter(({ name, mask }) => mask?.kind === "pseudonym" || name === rowid);
+  const singles = table.columns.filter(({ name, mask }) => isPseudonym(mask) || name === rowid);
   const keys = [...storage.publicIndexes, ...singles.map(({ name }) => [{ name, collation: "BINARY" }])];
   for (const [at, key] of keys.entries()) {
     const columns = key.map(({ name, collation }) => `${fields.get(name)?.name} COLLATE ${collation}`);
@@ -133,12 +134,12 @@ function createIndexes({ table, source, storage }: StoredTable, copy: string, fi
 }
 
 /**
- * The pseudonym that a whole table is most likely copied to be joined on. Two copies that are sorted by it join
+ * The pseudonym column that is most likely to be a join key. Two copies that are sorted by it join
  * without jumping about, which is three times as fast.
  */
 function joinColumnOf({ columns, foreignKeys, rows, sealed }: DisclosedTable): DisclosedColumn | undefined {
   if (sealed || rows !== undefined) return undefined;
-  const pseudonyms = columns.filter(({ mask }) => mask?.kind === "pseudonym");
+  const pseudonyms = columns.filter(({ mask }) => isPseudonym(mask));
   const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
     primaryKeyPosition > 0 || isReference({ foreignKeys }, name);
   return pseudonyms.find(isKey) ?? pseudonyms.at(-1);

@@ -19,7 +19,7 @@ import { type Demand, demandsOf, fastestRoute, type Route, saferRoute } from "./
 import { Source } from "./source.ts";
 import { checkShape } from "./statement-shape.ts";
 
-/** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept. A plan never is. */
+/** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept. A plan is judged on every call. */
 interface Accepted extends Omit<Analysis, "prepare"> {
   readonly columns: string[];
   readonly notes: string[];

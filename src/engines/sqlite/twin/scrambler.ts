@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
-import { HIDE, ignoresValue, type Mask, maskSql } from "../../../masks/mask.ts";
+import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
 import { type Stored, scramble } from "../../../masks/scramble.ts";
 import type { Twins } from "../../engine.ts";
 import { quoteName } from "../dialect.ts";
@@ -67,7 +67,7 @@ export class Scrambler {
           continue;
         }
         if (hasHiddenRows) this.#scramble(target, column, undefined);
-        if (mask && mask.kind !== "pseudonym") this.#scramble(target, column, mask);
+        if (mask && !isPseudonym(mask)) this.#scramble(target, column, mask);
       }
     }
     return this.#changes;
@@ -166,7 +166,7 @@ function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: strin
 /** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if the value does. */
 function shownSql(mask: Mask | undefined, raw: string): string[] {
   if (!mask || ignoresValue(mask)) return [];
-  return [mask.kind === "pseudonym" ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" })];
+  return [isPseudonym(mask) ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" })];
 }
 
 /** Something that tells most rows apart. */

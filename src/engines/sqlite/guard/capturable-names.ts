@@ -5,7 +5,7 @@ import { foldCase, tokenize } from "../tokens.ts";
 import { programOf } from "./program.ts";
 
 // SQLite compiles each view alone before it uses it, so a name that the view's own tables lack is an error. There are
-// two exceptions, which we call open names: `true` and `false`, and a "double-quoted" word. SQLite reads them as
+// two exceptions, which we call capturable names: `true` and `false`, and a "double-quoted" word. SQLite reads them as
 // values only after looking in every enclosing query, where a caller's alias or column would take their place.
 
 /** SQLite parses these to the same nodes as the two words, so `IS TRUE` keeps its meaning. */
@@ -16,23 +16,26 @@ export function asNameOnly(token: Token): string | undefined {
   return token.text.startsWith('"') ? quoteName(unquote(token)) : undefined;
 }
 
-function closedForm(token: Token): string | undefined {
+function uncapturableForm(token: Token): string | undefined {
   return isWord(token, "true", "false") ? TRUTH[foldCase(token.text) as keyof typeof TRUTH] : asNameOnly(token);
 }
 
-export function hasOpenNames(sql: string): boolean {
-  return tokenize(sql).some((token) => closedForm(token) !== undefined);
+export function hasCapturableNames(sql: string): boolean {
+  return tokenize(sql).some((token) => uncapturableForm(token) !== undefined);
 }
 
-/** The same SQL without open names. Use it only if `closingKeepsMeaning`. */
-export function closeNames(sql: string): string {
-  return replaceTokens(sql, tokenize, closedForm);
+/** The same SQL without capturable names. Use it only if `rewriteKeepsMeaning`. */
+export function withoutCapturableNames(sql: string): string {
+  return replaceTokens(sql, tokenize, uncapturableForm);
 }
 
 /** False for a "word" that was text, or a `true` that was a column. SQLite decides: both must compile to one program. */
-export function closingKeepsMeaning(database: Database, select: string): boolean {
+export function rewriteKeepsMeaning(database: Database, select: string): boolean {
   try {
-    return JSON.stringify(programOf(database, select)) === JSON.stringify(programOf(database, closeNames(select)));
+    return (
+      JSON.stringify(programOf(database, select)) ===
+      JSON.stringify(programOf(database, withoutCapturableNames(select)))
+    );
   } catch (error) {
     if (isStatementFault(error)) return false;
     throw error;
