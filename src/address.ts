@@ -3,29 +3,34 @@ import { ConfigError } from "./errors.ts";
 // A database's address is a file's path or a URL.
 
 /** By text, since `URL` rejects what drivers accept, such as a user with no host: `postgres://me@/shop?host=/run`. */
-const URL_PARTS = /^(.*?:\/\/)([^/]*@)?([^/?]*)([^?]*)\??(.*)$/s;
+const URL_PARTS = /^(.*?:\/\/)([^/?:]*(?::[^/]*)?@)?([^/?]*)([^?]*)\??(.*)$/s;
 /** An `@` in any other parameter may be the end of a password that holds `/`, `?` and `=`. */
-const MAY_HOLD_AT_SIGN = /^(user|host|dbname|options|application_name|ssl\w+|\w*password)=/i;
+const MAY_HOLD_AT_SIGN = /^(user|host|dbname|options|passfile|\w*application_name|ssl\w+)=/;
 const HOST_AND_PORT = /^(\[.*\]|[^:#]*)(:\d*)?$/;
 
 export function isDatabaseUrl(address: string): boolean {
   return /^[a-z][a-z0-9+.-]+:\/\//i.test(address);
 }
 
-/** An address that may be stored or shown. Throws where a part of a password could be taken for something else. */
+/**
+ * An address that may be stored or shown. Throws where a part of a password could be taken for something else, unless
+ * that part reads as a valid parameter, as in `password=a&b=c`.
+ */
 export function withoutPassword(address: string): string {
   if (!isDatabaseUrl(address)) return address;
   const [, scheme, user = "", host = "", path = "", query = ""] = URL_PARTS.exec(address) ?? [];
   const pairs = query.split("&").filter(Boolean);
-  const hasStraySign =
-    /[@#]/.test(path) ||
-    query.includes("#") ||
-    pairs.some((pair) => pair.includes("@") && !MAY_HOLD_AT_SIGN.test(pair));
-  if (hasStraySign || /\?.*=/s.test(user) || !HOST_AND_PORT.test(host)) {
+  const kept = pairs.filter((pair) => !/password/i.test([...new URLSearchParams(pair).keys()].join()));
+  const isStray = (pair: string): boolean =>
+    /#|password=/i.test(pair) ||
+    (pair.includes("@") && !MAY_HOLD_AT_SIGN.test(pair)) ||
+    // The rest of a password that holds an `&`.
+    (!pair.includes("=") && kept.length < pairs.length);
+  if (/\?.*=/s.test(user) || !HOST_AND_PORT.test(host) || /[@#]|password=/i.test(host + path) || kept.some(isStray)) {
     throw new ConfigError(
-      "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F and # as %23.",
+      "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F, & as %26 " +
+        "and # as %23. Put ? before the first parameter, and & before each other.",
     );
   }
-  const kept = pairs.filter((pair) => !/password/i.test([...new URLSearchParams(pair).keys()].join()));
   return `${scheme}${user.replace(/:.*/s, "@")}${host}${path}${kept.length > 0 ? `?${kept.join("&")}` : ""}`;
 }

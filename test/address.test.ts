@@ -11,8 +11,11 @@ test.each([
   "postgres://me:p@a/SECRET@db/shop",
   "postgres://me:12/x?a=SECRET@db/shop",
   "postgres://me:p@a/x?a=SECRET@db",
-  "postgres://db?password=SEC@RET",
-  "postgres://db/shop?password=pa#SECRET",
+  "postgres://db:5432?password=SEC@RET",
+  "postgres://db/shop?sslmode=require?password=SECRET",
+  "postgres://db/shop&password=SECRET",
+  "postgres://db;password=SECRET",
+  "postgres://db/shop?password=pa&SECRET",
 ])("%s is refused, since a part of its password could be kept", (url) => {
   expect(() => withoutPassword(url)).toThrow(/^The database URL is ambiguous\. (?!.*SECRET)/);
   expect(() => databaseName(url, ".")).toThrow("ambiguous");
@@ -22,3 +25,9 @@ test.each(["/data/me:pa@ss.db", "postgres://", "postgres://[::1]/shop", "postgre
   "%s holds no password, and stays as it is",
   (address) => expect(withoutPassword(address)).toBe(address),
 );
+
+test.each([
+  ["postgres://db?user=me@corp.com&password=SEC@RET", "postgres://db?user=me@corp.com"],
+  ["postgres://db/shop?password=pa#SECRET", "postgres://db/shop"],
+  ["postgres://me@corp:SECRET@db/shop?passfile=/home/me@corp/p", "postgres://me@corp@db/shop?passfile=/home/me@corp/p"],
+])("%s becomes %s", (url, stripped) => expect(withoutPassword(url)).toBe(stripped));
