@@ -59,14 +59,16 @@ async function checkRoles(
   views: readonly RoleView[],
   { role, pin }: CheckOptions,
 ): Promise<CheckResult> {
+  const policy = await gateway.owner.policy();
+  const shared = await sharedWarningsFor(gateway, views);
+  // After the last question to the gateway, which would report our own edit as a change to the policy.
+  if (pin) writePins(policy, views);
   const isOverridden = gateway.settings.fingerprint !== undefined;
-  if (pin) writePins(await gateway.owner.policy(), views);
   // One --fingerprint cannot fit every role. As when serving, it is for the role that is named, or the top level.
   const pinned = views.map((view) => {
     if (isOverridden && (view.role.name === role || views.length === 1)) return view;
     return { ...view, pin: pin ? view.disclosure.fingerprint : view.role.fingerprint };
   });
-  const shared = await sharedWarningsFor(gateway, pinned);
   return { drifted: pinned.some(hasDrifted), lost: [], roles: pinned.map(describe), ...shared };
 }
 

@@ -42,6 +42,10 @@ test("shows every role with the rule behind each column, and needs no key, varia
   expect(readdirSync(dirname(file))).toEqual(["policy.yaml"]);
 });
 
+test("--pin does not report its own edit as a change to the policy", async () => {
+  expect(await setUp().check("--pin")).toMatchObject({ status: 0, stderr: "" });
+});
+
 test("--role shows and pins that role alone", async () => {
   const { check, json } = setUp();
   expect(await json("--role", "buyer", "--pin")).toMatchObject({ roles: [{ role: "buyer" }], warnings: [] });
