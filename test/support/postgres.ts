@@ -1,5 +1,8 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe } from "vitest";
-import { atEnd } from "./files.ts";
+import { atEnd, tempFolder } from "./files.ts";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, runSql, startCluster } from "./postgres-cluster.ts";
 
 export { PASSWORD, runSql } from "./postgres-cluster.ts";
@@ -15,6 +18,21 @@ export async function startPostgres(options) {
   const cluster = await startCluster(options);
   atEnd(() => cluster.remove());
   return cluster;
+}
+
+/** Restarts the cluster with TLS, under a self-signed certificate for `host`. Returns the certificate's path. */
+export async function enableTls(cluster, host) {
+  const [key, certificate] = ["key", "certificate"].map((name) => join(tempFolder(), name));
+  const request = `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=${host}`.split(" ");
+  execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
+  cluster.configure({
+    ssl: "on",
+    ssl_key_file: cluster.writePrivate("key", readFileSync(key)),
+    ssl_cert_file: cluster.writePrivate("certificate", readFileSync(certificate)),
+  });
+  await cluster.stop();
+  await cluster.start();
+  return certificate;
 }
 
 let shared;

@@ -1,5 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -8,7 +7,7 @@ import { query } from "../../../src/gateway/operations/query.ts";
 import { connect, run } from "../../support/command.ts";
 import { tempFolder, writePolicy } from "../../support/files.ts";
 import { open } from "../../support/gateway.ts";
-import { describePostgres, PASSWORD, runSql, startPostgres } from "../../support/postgres.ts";
+import { describePostgres, enableTls, PASSWORD, runSql, startPostgres } from "../../support/postgres.ts";
 import { freePort } from "../../support/postgres-cluster.ts";
 import { ENDLESS, SHOP, SHOP_POLICY } from "../../support/shop.ts";
 
@@ -178,16 +177,7 @@ describePostgres("the connection to PostgreSQL", () => {
   });
 
   test("sslmode means what it means to psql", async () => {
-    const [key, certificate] = ["key", "certificate"].map((name) => join(tempFolder(), name));
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=elsewhere.invalid".split(" ");
-    execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
-    cluster.configure({
-      ssl: "on",
-      ssl_key_file: cluster.writePrivate("key", readFileSync(key)),
-      ssl_cert_file: cluster.writePrivate("certificate", readFileSync(certificate)),
-    });
-    await cluster.stop();
-    await cluster.start();
+    const certificate = await enableTls(cluster, "elsewhere.invalid");
     const usesTls = async (search) => {
       const server = await open(`${db}?${new URLSearchParams({ ...search, application_name: "tls" })}`, SHOP_POLICY);
       const [[ssl]] = await runSql(

@@ -1,11 +1,7 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Client, statement } from "../../../src/engines/postgres/wire/client.ts";
-import { tempFolder } from "../../support/files.ts";
-import { describePostgres, runSql, startPostgres } from "../../support/postgres.ts";
+import { describePostgres, enableTls, runSql, startPostgres } from "../../support/postgres.ts";
 
 test("the installed pg is the one exact version that package.json names", () => {
   const require = createRequire(import.meta.url);
@@ -16,16 +12,7 @@ describePostgres("the private members of pg that the client uses", () => {
   let cluster;
   beforeAll(async () => {
     cluster = await startPostgres();
-    const [key, certificate] = ["key", "certificate"].map((name) => join(tempFolder(), name));
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost".split(" ");
-    execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
-    cluster.configure({
-      ssl: "on",
-      ssl_key_file: cluster.writePrivate("key", readFileSync(key)),
-      ssl_cert_file: cluster.writePrivate("certificate", readFileSync(certificate)),
-    });
-    await cluster.stop();
-    await cluster.start();
+    await enableTls(cluster, "localhost");
   });
 
   async function rowsOf(client, sql, maxValueBytes) {

@@ -5,6 +5,7 @@ import { writeSqlite } from "../../support/files.ts";
 import { openSqlite } from "../../support/gateway.ts";
 import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
 import { openTwins } from "../../support/twins.ts";
+import { expectCardsRestricted } from "../shared/twins/hidden-data.ts";
 
 describe("a masked column is masked wherever it is used", () => {
   let twins;
@@ -35,13 +36,7 @@ describe("what is not disclosed cannot be reached", () => {
     "SELECT * FROM main.cards",
     "SELECT id FROM customers FULL JOIN cards USING (id)",
     "SELECT 1 WHERE (1, 1, 'x') IN cards",
-  ])("a denied table is called restricted: %s", async (sql) => {
-    expect((await shop.ask(sql)).error).toMatchObject({
-      code: "QUERY_REJECTED",
-      message: expect.stringMatching(/restricted/),
-    });
-    expect(shop.audit().at(-1)).toMatchObject({ decision: "denied", tables: ["cards"] });
-  });
+  ])("a denied table is called restricted: %s", (sql) => expectCardsRestricted(shop, sql));
 
   test.each([
     "SELECT * FROM sqlite_master",

@@ -5,6 +5,14 @@ import { open } from "../../../support/gateway.ts";
 import { SHOP, SHOP_POLICY } from "../../../support/shop.ts";
 import { twinsOn } from "../../../support/twins.ts";
 
+export async function expectCardsRestricted(shop, sql) {
+  expect((await shop.ask(sql)).error).toMatchObject({
+    code: "QUERY_REJECTED",
+    message: expect.stringMatching(/restricted/),
+  });
+  expect(shop.audit().at(-1)).toMatchObject({ decision: "denied", tables: ["cards"] });
+}
+
 export function hiddenDataTests({ write, spelling }) {
   const openTwins = twinsOn(write);
   let shop;
@@ -102,13 +110,7 @@ export function hiddenDataTests({ write, spelling }) {
     "WITH w AS (SELECT * FROM cards) SELECT * FROM w",
     "WITH customers AS (SELECT number FROM cards) SELECT * FROM customers",
     "SELECT name FROM customers UNION SELECT number FROM cards",
-  ])("a denied table is called restricted: %s", async (sql) => {
-    expect((await shop.ask(sql)).error).toMatchObject({
-      code: "QUERY_REJECTED",
-      message: expect.stringMatching(/restricted/),
-    });
-    expect(shop.audit().at(-1)).toMatchObject({ decision: "denied", tables: ["cards"] });
-  });
+  ])("a denied table is called restricted: %s", (sql) => expectCardsRestricted(shop, sql));
 
   test.each([
     ["SELECT 'cards', 'FROM cards' -- cards", [["cards", "FROM cards"]]],
