@@ -20,12 +20,13 @@ export function withoutPassword(address: string): string {
   if (!isDatabaseUrl(address)) return address;
   const [, scheme, user = "", host = "", path = "", query = ""] = URL_PARTS.exec(address) ?? [];
   const pairs = query.split("&").filter(Boolean);
-  const kept = pairs.filter((pair) => !/password/i.test([...new URLSearchParams(pair).keys()].join()));
-  const isStray = (pair: string): boolean =>
-    /#|password=/i.test(pair) ||
+  const kept = pairs.filter((pair) => !isPassword(pair));
+  const passwordAt = pairs.findIndex(isPassword);
+  const isStray = (pair: string, at: number): boolean =>
+    /password=/i.test(pair) ||
     (pair.includes("@") && !MAY_HOLD_AT_SIGN.test(pair)) ||
     // The rest of a password that holds an `&`.
-    (!pair.includes("=") && kept.length < pairs.length);
+    (passwordAt !== -1 && at >= passwordAt && (pair.includes("#") || !pair.includes("=")));
   if (/\?.*=/s.test(user) || !HOST_AND_PORT.test(host) || /[@#]|password=/i.test(host + path) || kept.some(isStray)) {
     throw new ConfigError(
       "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F, & as %26 " +
@@ -33,4 +34,8 @@ export function withoutPassword(address: string): string {
     );
   }
   return `${scheme}${user.replace(/:.*/s, "@")}${host}${path}${kept.length > 0 ? `?${kept.join("&")}` : ""}`;
+}
+
+function isPassword(pair: string): boolean {
+  return /password/i.test([...new URLSearchParams(pair).keys()].join());
 }

@@ -16,6 +16,8 @@ test.each([
   "postgres://db/shop&password=SECRET",
   "postgres://db;password=SECRET",
   "postgres://db/shop?password=pa&SECRET",
+  "postgres://db/shop?password=pa&b=c#SECRET",
+  "postgres://db/shop?sslmode=require#password=SECRET",
 ])("%s is refused, since a part of its password could be kept", (url) => {
   expect(() => withoutPassword(url)).toThrow(/^The database URL is ambiguous\. (?!.*SECRET)/);
   expect(() => databaseName(url, ".")).toThrow("ambiguous");
@@ -29,5 +31,7 @@ test.each(["/data/me:pa@ss.db", "postgres://", "postgres://[::1]/shop", "postgre
 test.each([
   ["postgres://db?user=me@corp.com&password=SEC@RET", "postgres://db?user=me@corp.com"],
   ["postgres://db/shop?password=pa#SECRET", "postgres://db/shop"],
+  ["postgres://db/shop?pgbouncer&password=SECRET", "postgres://db/shop?pgbouncer"],
+  ["postgres://me:SECRET@db/shop?application_name=job#1", "postgres://me@db/shop?application_name=job#1"],
   ["postgres://me@corp:SECRET@db/shop?passfile=/home/me@corp/p", "postgres://me@corp@db/shop?passfile=/home/me@corp/p"],
 ])("%s becomes %s", (url, stripped) => expect(withoutPassword(url)).toBe(stripped));
