@@ -27,11 +27,17 @@ const FORBIDDEN = [
   ["guard/s.ts", "@photostructure/sqlite"],
   ["engines/sqlite/guard/t.ts", "../../postgres/names.ts"],
   ["engines/postgres/u.ts", "../registry.ts"],
+  ["gateway/v.ts", "libpg-query"],
+  ["owner/w.ts", "pgpass"],
+  ["engines/x.ts", "./sqlite/dialect.ts"],
+  ["engines/y.ts", "pg"],
 ];
 const ALLOWED = [
   ["owner/p.ts", "./unmasked-reader.ts"],
   ["owner/unmasked-reader.ts", "../engines/registry.ts"],
   ["gateway/q.ts", "../engines/registry.ts"],
+  ["engines/registry.ts", "./sqlite/descriptor.ts"],
+  ["engines/postgres/z.ts", "pg"],
 ];
 
 let report;
