@@ -69,3 +69,8 @@ export function keyColumnsOf({ foreignKeys }: HasKeys): (ForeignKey["pairs"][num
 export function isReference({ foreignKeys }: HasKeys, column: string): boolean {
   return foreignKeys.some(({ pairs }) => pairs.some((pair) => pair.column === column));
 }
+
+/** True for a column of the primary key or of a foreign key. */
+export function isKey(table: HasKeys, column: Pick<SourceColumn, "name" | "primaryKeyPosition">): boolean {
+  return column.primaryKeyPosition > 0 || isReference(table, column.name);
+}

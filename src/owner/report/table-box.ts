@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
-import { isReference, keyColumnsOf } from "../../disclosure/source-schema.ts";
+import { isKey, keyColumnsOf } from "../../disclosure/source-schema.ts";
 import { EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
 import { shorten } from "./parts.ts";
@@ -62,9 +62,8 @@ export function markOf(exposure: Exposure, x: number, y: number): Markup {
 
 /** A wide table keeps its keys, then what is most exposed. */
 function columnsToShow({ columns, foreignKeys }: DisclosedTable): DisclosedColumn[] {
-  const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
-    primaryKeyPosition > 0 || isReference({ foreignKeys }, name);
-  const rank = (column: DisclosedColumn): number => (isKey(column) ? -1 : EXPOSURES.indexOf(exposureOf(column)));
+  const rank = (column: DisclosedColumn): number =>
+    isKey({ foreignKeys }, column) ? -1 : EXPOSURES.indexOf(exposureOf(column));
   const kept = columns.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_ROWS);
   return columns.filter((column) => kept.includes(column));
 }

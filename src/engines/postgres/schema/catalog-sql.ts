@@ -4,7 +4,7 @@ const IS_USER_DEFINED = `c.oid >= 16384 AND c.relpersistence <> 't'
   AND c.relnamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'pg_toast')`;
 
 /** The numbers after `label` in a stored expression tree. pg_depend is not enough: it omits what is built in. */
-export const numbersIn = (tree: string, label: string): string =>
+const numbersIn = (tree: string, label: string): string =>
   `ARRAY(SELECT DISTINCT m[1] FROM regexp_matches(${tree}::text, ':(?:${label}) ([0-9]+)', 'g') m ORDER BY 1)`;
 
 export const changesIn = (catalog: string, condition: string): string =>

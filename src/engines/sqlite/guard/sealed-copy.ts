@@ -1,5 +1,5 @@
 import { type DisclosedColumn, type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
-import { isReference } from "../../../disclosure/source-schema.ts";
+import { isKey } from "../../../disclosure/source-schema.ts";
 import { isPseudonym } from "../../../masks/mask.ts";
 import { quoteName } from "../dialect.ts";
 import { prepareCommand, rowsOf, unguessableName } from "../file/driver.ts";
@@ -140,7 +140,5 @@ function createIndexes({ table, source, storage }: StoredTable, copy: string, fi
 function joinColumnOf({ columns, foreignKeys, rows, sealed }: DisclosedTable): DisclosedColumn | undefined {
   if (sealed || rows !== undefined) return undefined;
   const pseudonyms = columns.filter(({ mask }) => isPseudonym(mask));
-  const isKey = ({ name, primaryKeyPosition }: DisclosedColumn): boolean =>
-    primaryKeyPosition > 0 || isReference({ foreignKeys }, name);
-  return pseudonyms.find(isKey) ?? pseudonyms.at(-1);
+  return pseudonyms.find((column) => isKey({ foreignKeys }, column)) ?? pseudonyms.at(-1);
 }
