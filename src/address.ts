@@ -22,11 +22,12 @@ export function withoutPassword(address: string): string {
   const pairs = query.split("&").filter(Boolean);
   const kept = pairs.filter((pair) => !isPassword(pair));
   const passwordAt = pairs.findIndex(isPassword);
-  const isStray = (pair: string, at: number): boolean =>
+  const afterPassword = passwordAt === -1 ? [] : pairs.slice(passwordAt);
+  const isStray = (pair: string): boolean =>
     /password=/i.test(pair) ||
     (pair.includes("@") && !MAY_HOLD_AT_SIGN.test(pair)) ||
     // The rest of a password that holds an `&`.
-    (passwordAt !== -1 && at >= passwordAt && (pair.includes("#") || !pair.includes("=")));
+    (afterPassword.includes(pair) && (pair.includes("#") || !pair.includes("=")));
   if (/\?.*=/s.test(user) || !HOST_AND_PORT.test(host) || /[@#]|password=/i.test(host + path) || kept.some(isStray)) {
     throw new ConfigError(
       "The database URL is ambiguous. In its password and parameters, write @ as %40, / as %2F, ? as %3F, & as %26 " +
