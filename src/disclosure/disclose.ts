@@ -30,7 +30,12 @@ export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Di
       });
 
   const restricted = new NameIndex([...denied].map(({ name }) => ({ name })).sort(byName), dialect);
-  return { ...disclosureOf(granted, source, dialect), restricted, functions: role.functions };
+  return {
+    ...disclosureOf(granted, source, dialect),
+    restricted,
+    functions: role.functions,
+    extensions: role.extensions,
+  };
 }
 
 /** A disclosure of these tables, and of nothing else. */
@@ -44,6 +49,7 @@ export function disclosureOf(granted: readonly DisclosedTable[], source: SourceS
     tables: new NameIndex(tables, dialect),
     restricted: new NameIndex([], dialect),
     functions: [],
+    extensions: [],
     variables: [...new Set(tables.flatMap(({ rows }) => (rows ? variablesIn(rows, dialect) : [])))],
     usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask))),
     fingerprint: fingerprintOf(tables),

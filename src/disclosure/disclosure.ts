@@ -10,6 +10,7 @@ export interface Disclosure {
   readonly tables: NameIndex<DisclosedTable>;
   readonly restricted: NameIndex<{ readonly name: string }>;
   readonly functions: readonly string[];
+  readonly extensions: readonly string[];
   /** Those that its row filters use. */
   readonly variables: readonly string[];
   readonly usesPseudonyms: boolean;

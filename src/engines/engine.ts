@@ -6,6 +6,16 @@ import type { Dialect } from "../sql/dialect.ts";
 
 // What an engine is. docs/architecture.md says how to add one.
 
+/** Which database to open, and how. */
+export interface Target {
+  /** A URL, which may hold a password, or an absolute path. */
+  readonly address: string;
+  /** The policy's `schema`: what a bare table name means. */
+  readonly schema?: string;
+  /** A shell command that prints the password. It is run for each new connection. */
+  readonly passwordCommand?: string;
+}
+
 /** What is known of an engine before its driver is loaded. */
 export interface Descriptor {
   /** Completes "The database must be …". */
@@ -16,7 +26,7 @@ export interface Descriptor {
   /** For SQL that must be read without a database. */
   loadDialect(): Promise<Dialect>;
   /** Problems with the database itself surface on first use. */
-  open(address: string): Promise<Engine>;
+  open(target: Target): Promise<Engine>;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { ConfigError } from "../errors.ts";
-import type { Descriptor, Engine } from "./engine.ts";
+import type { Descriptor, Engine, Target } from "./engine.ts";
 import { postgres } from "./postgres/descriptor.ts";
 import { sqlite } from "./sqlite/descriptor.ts";
 
@@ -11,6 +11,6 @@ export function descriptorOf(address: string): Descriptor {
   throw new ConfigError(`The database must be ${ENGINES.map(({ addresses }) => addresses).join(" or ")}.`);
 }
 
-export async function openEngine(address: string): Promise<Engine> {
-  return descriptorOf(address).open(address);
+export async function openEngine(target: Target): Promise<Engine> {
+  return descriptorOf(target.address).open(target);
 }

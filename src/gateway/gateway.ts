@@ -1,4 +1,5 @@
 import { isDatabaseUrl } from "../address.ts";
+import type { Target } from "../engines/engine.ts";
 import { ConfigError, messageOf, Refusal } from "../errors.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { DEFAULT_LIMITS } from "../policy/limits.ts";
@@ -12,7 +13,7 @@ import { PolicyFile } from "./policy-file.ts";
 import { PolicyInForce, type PolicySource } from "./policy-in-force.ts";
 import { RunningCall } from "./running-call.ts";
 import { Scheduler } from "./scheduler.ts";
-import { databaseOf, type GatewayOptions, type Settings, toSettings } from "./settings.ts";
+import { type GatewayOptions, type Settings, targetOf, toSettings } from "./settings.ts";
 
 /** Which roles must work for a gateway to open. After a migration that broke one, a restart must not stop the others. */
 export type NeededRoles = "every role" | "some role" | Caller;
@@ -48,13 +49,14 @@ export class Gateway {
     this.#inForce = new PolicyInForce(source, settings, log);
     this.owner = new OwnerAccess(this.#inForce, log);
     const { policyFile, auditFile } = settings;
-    const ownFiles = isDatabaseUrl(this.database) ? [policyFile] : [policyFile, this.database];
+    const { address } = this.target;
+    const ownFiles = isDatabaseUrl(address) ? [policyFile] : [policyFile, address];
     this.#auditLog = auditFile === undefined ? undefined : new AuditLog(auditFile, ownFiles);
   }
 
-  /** For the owner: a path, or a URL that may hold a password. */
-  get database(): string {
-    return databaseOf(this.#inForce.source.policy, this.settings);
+  /** For the owner alone: it may hold a password. */
+  get target(): Target {
+    return targetOf(this.#inForce.source.policy, this.settings);
   }
 
   /** Never throws. No data is returned unless its audit line was written. */

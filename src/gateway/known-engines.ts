@@ -6,6 +6,8 @@ import { databaseOf, type Settings } from "./settings.ts";
 
 // What commands may know of an engine. Only a gateway opens one.
 
+export type { Target } from "../engines/engine.ts";
+
 export function signInOf(address: string): Descriptor["signIn"] {
   return descriptorOf(address).signIn;
 }

@@ -1,9 +1,10 @@
-import type { Engine } from "../engines/engine.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Engine, Target } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { Enforcer } from "./enforcer.ts";
 import type { OwnerLog } from "./owner-log.ts";
 import type { PolicyFile } from "./policy-file.ts";
-import { databaseOf, type Settings } from "./settings.ts";
+import { type Settings, targetOf } from "./settings.ts";
 
 export type PolicySource = Pick<PolicyFile, "policy" | "lastSound" | "refresh">;
 
@@ -14,7 +15,7 @@ export class PolicyInForce {
   latest: Enforcer | undefined;
   readonly #settings: Settings;
   readonly #log: OwnerLog;
-  #connection: { readonly database: string; readonly engine: Promise<Engine> } | undefined;
+  #connection: { readonly target: Target; readonly engine: Promise<Engine> } | undefined;
 
   constructor(source: PolicySource, settings: Settings, log: OwnerLog) {
     this.source = source;
@@ -27,7 +28,7 @@ export class PolicyInForce {
     await this.source.refresh();
     const { policy } = this.source;
     if (this.latest?.policy === policy) return this.latest;
-    const engine = await this.#engineFor(databaseOf(policy, this.#settings));
+    const engine = await this.#engineFor(targetOf(policy, this.#settings));
     // The file was edited again while the engine opened.
     if (this.source.policy !== policy) return this.enforcer();
     if (this.latest?.policy !== policy) {
@@ -41,10 +42,10 @@ export class PolicyInForce {
     await (await this.#connection?.engine.catch(() => undefined))?.close();
   }
 
-  #engineFor(database: string): Promise<Engine> {
-    if (this.#connection?.database !== database) {
+  #engineFor(target: Target): Promise<Engine> {
+    if (!this.#connection || !isDeepStrictEqual(this.#connection.target, target)) {
       void this.close();
-      this.#connection = { database, engine: openEngine(database) };
+      this.#connection = { target, engine: openEngine(target) };
     }
     return this.#connection.engine;
   }

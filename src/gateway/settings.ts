@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDatabaseUrl } from "../address.ts";
+import type { Target } from "../engines/engine.ts";
 import { ConfigError, messageOf } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import { FINGERPRINT } from "../policy/role.ts";
@@ -16,6 +17,8 @@ const HOW_TO_MAKE_A_KEY =
 export interface GatewayOptions {
   readonly policy?: string;
   readonly db?: string;
+  /** A shell command that prints the database's password. It is run for each new connection. */
+  readonly passwordCommand?: string;
   readonly maxRows?: number | string;
   readonly fingerprint?: string;
   /** A file, or `off`. */
@@ -30,6 +33,7 @@ export interface GatewayOptions {
 export interface Settings {
   readonly policyFile: string;
   readonly database: string | undefined;
+  readonly passwordCommand: string | undefined;
   readonly maxRows: number | undefined;
   readonly fingerprint: string | undefined;
   /** Undefined when the log is off. */
@@ -55,6 +59,7 @@ export function toSettings({ env = process.env, ...options }: GatewayOptions): S
   return {
     policyFile: resolve(policy),
     database: database ? locate(database, ".") : undefined,
+    passwordCommand: options.passwordCommand || undefined,
     maxRows: maxRows === undefined ? undefined : Number(maxRows),
     fingerprint: fingerprint?.toLowerCase(),
     auditFile: audit === "off" ? undefined : resolve(audit),
@@ -68,6 +73,10 @@ export function databaseOf(policy: Policy, settings: Settings): string {
   const written = expanded(policy, "database", settings);
   if (!written) throw new ConfigError("No database. Pass --db PATH_OR_URL, or set `database` in the policy.");
   return locate(written, dirname(policy.file));
+}
+
+export function targetOf(policy: Policy, settings: Settings): Target {
+  return { address: databaseOf(policy, settings), schema: policy.schema, passwordCommand: settings.passwordCommand };
 }
 
 export function pseudonymKeyOf(policy: Policy, settings: Settings): string {

@@ -4,7 +4,7 @@ import { ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { hasDrifted } from "../gateway/pin.ts";
-import { databaseOf, toSettings } from "../gateway/settings.ts";
+import { targetOf, toSettings } from "../gateway/settings.ts";
 import { maskLabel } from "../masks/mask.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../policy/policy.ts";
 import { readSeen } from "./draft/render/seen-list.ts";
@@ -116,7 +116,7 @@ async function lostByMigration(options: CheckOptions): Promise<CheckResult["lost
   const text = readPolicyText(settings.policyFile);
   const policy = parsePolicy(text, settings.policyFile);
   const seen = readSeen(text, policy.file);
-  const reader = await UnmaskedReader.open(databaseOf(policy, settings));
+  const reader = await UnmaskedReader.open(targetOf(policy, settings));
   await reader.close();
   const roles = policy.roles.filter(({ name }) => options.role === undefined || name === options.role);
   return lostNames(roles, reader.schema, reader.dialect).flatMap(({ role, table, column, path, member }) => {

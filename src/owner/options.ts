@@ -4,6 +4,7 @@ import type { Toolset } from "../policy/tool-names.ts";
 /** What every command gets: the flags that they share, and a way to reach the owner. */
 export interface SharedOptions {
   readonly db?: string;
+  readonly passwordCommand?: string;
   readonly policy?: string;
   readonly maxRows?: string;
   readonly fingerprint?: string;

@@ -32,7 +32,7 @@ export function reveal(written: string, text: string, options: RevealOptions): P
   return withViews(options, async (gateway, views) => {
     const [policy, pseudonymKey] = [await gateway.owner.policy(), await gateway.owner.pseudonymKey()];
     const target = findPseudonymised(written, views, await gateway.owner.dialect());
-    const reader = await UnmaskedReader.open(gateway.database);
+    const reader = await UnmaskedReader.open(gateway.target);
     const found = await lookUp(reader, target, pseudonymKey, sought)
       .catch((error) => Promise.reject(asConfigError(error)))
       .finally(() => reader.close());

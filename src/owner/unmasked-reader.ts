@@ -3,7 +3,7 @@ import { disclosureOf } from "../disclosure/disclose.ts";
 import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.ts";
 import { disclosedColumn, disclosedTable } from "../disclosure/listed-table.ts";
 import type { SourceColumn, SourceSchema } from "../disclosure/source-schema.ts";
-import type { Engine } from "../engines/engine.ts";
+import type { Engine, Target } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError } from "../errors.ts";
 import { Deadline } from "../guard/deadline.ts";
@@ -23,9 +23,9 @@ export class UnmaskedReader {
   readonly #engine: Engine;
   #scope: Scope;
 
-  /** `database` is a URL or an absolute path. Throws a `ConfigError`. */
-  static async open(database: string): Promise<UnmaskedReader> {
-    const engine = await openEngine(database);
+  /** Throws a `ConfigError`. */
+  static async open(target: Target): Promise<UnmaskedReader> {
+    const engine = await openEngine(target);
     try {
       return new UnmaskedReader(engine, await engine.readSchema());
     } catch (error) {

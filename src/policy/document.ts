@@ -59,6 +59,7 @@ const role = z.strictObject({
   limits: limits.partial().optional().describe("Caps on time, memory and reply size."),
   queries: z.record(z.string(), namedQuery).optional().describe("Named SQL; each becomes a typed tool."),
   functions: names.optional().describe("User-defined functions that queries may call (PostgreSQL)."),
+  extensions: names.optional().describe("Extensions whose immutable functions queries may call (PostgreSQL)."),
   fingerprint: fingerprintText.optional().describe("Refuse queries once the disclosed structure differs from this."),
 });
 
@@ -67,6 +68,12 @@ export const policyDocument = z.strictObject({
   $schema: z.string().optional().describe("Where an editor finds this schema."),
   version: z.literal(1, "this release reads policy version 1").optional().describe("The policy format."),
   database: z.string().min(1).optional().describe("A SQLite file or a postgres:// URL. May read the environment."),
+  schema: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("What a table name without a schema means (PostgreSQL). Default: public."),
+  error_flag: z.boolean().optional().describe("A refusal also sets MCP's isError."),
   pseudonym_key_file: z.string().min(1).optional().describe("The file holding the secret behind pseudonyms."),
   audit_sql: z.enum(["verbatim", "blanked"]).optional().describe("blanked: log SQL without its literals."),
   ...role.partial().shape,

@@ -16,6 +16,9 @@ export interface Policy {
   /** These two may hold `${VARIABLES}`. */
   readonly database: string | undefined;
   readonly pseudonym_key_file: string | undefined;
+  readonly schema: string | undefined;
+  /** A refusal also sets MCP's `isError`. */
+  readonly flagsErrors: boolean;
   readonly blanksAuditedSql: boolean;
   readonly http: HttpSettings | undefined;
   /** The top level comes first, unless the policy holds nothing but roles. */
@@ -47,11 +50,12 @@ export function readPolicyText(file: string): string {
 export function parsePolicy(savedText: string, file: string): Policy {
   const text = savedText.replace(/\r\n?/g, "\n");
   const { document, errorAt } = parsePolicyText(text, file);
-  const { database, pseudonym_key_file, audit_sql, http } = document;
+  const { database, pseudonym_key_file, schema, audit_sql, error_flag, http } = document;
   const roles = resolveRoles(document, errorAt);
   checkJwtRoles(http, Object.keys(document.roles ?? {}), errorAt);
   const hash = createHash("sha256").update(text).digest("hex");
-  return { file, hash, database, pseudonym_key_file, blanksAuditedSql: audit_sql === "blanked", http, roles, errorAt };
+  const switches = { flagsErrors: error_flag ?? false, blanksAuditedSql: audit_sql === "blanked" };
+  return { file, hash, database, pseudonym_key_file, schema, ...switches, http, roles, errorAt };
 }
 
 /** Tells the owner that a caller's role is not in the policy. */

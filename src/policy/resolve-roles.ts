@@ -27,6 +27,7 @@ export function resolveRoles(document: PolicyDocument, errorAt: ErrorAt): Role[]
       parameters: mapValues(parameters, (type) => (typeof type === "string" ? { type } : type)),
     })),
     functions: written.functions ?? [],
+    extensions: written.extensions ?? [],
     fingerprint: written.fingerprint?.toLowerCase(),
     errorAt: name === undefined ? errorAt : (path, cause) => errorAt(["roles", name, ...path], cause),
   });
@@ -57,9 +58,9 @@ function formOfTopLevel(document: PolicyDocument, errorAt: ErrorAt): "listed" | 
     }
     if (Object.keys({ ...tables, ...roles }).length === 0) throw errorAt([], empty);
     if (tables) return "listed";
-    const unused = (["denied_tables", "on_masked_use", "queries", "functions", "fingerprint"] as const).find(
-      (key) => key in document,
-    );
+    const unused = (
+      ["denied_tables", "on_masked_use", "queries", "functions", "extensions", "fingerprint"] as const
+    ).find((key) => key in document);
     if (unused) throw errorAt([unused], "roles do not inherit this, and the top level has no `tables`. Move it.");
     return "absent";
   }

@@ -18,6 +18,7 @@ export interface Role {
   readonly limits: Limits;
   readonly queries: Readonly<Record<string, NamedQuery>>;
   readonly functions: readonly string[];
+  readonly extensions: readonly string[];
   readonly fingerprint: string | undefined;
   /** Takes a path inside this role. */
   readonly errorAt: ErrorAt;

@@ -11,7 +11,7 @@ import { SHOP } from "../support/shop.ts";
 
 test("3,000 damaged policies are read, or refused with their file and line", async () => {
   const random = new Random(3);
-  const reader = await UnmaskedReader.open(writeSqlite(SHOP));
+  const reader = await UnmaskedReader.open({ address: writeSqlite(SHOP) });
   await reader.close();
   const sound = `version: 1
 tables:

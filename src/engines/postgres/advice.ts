@@ -2,7 +2,7 @@ import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
 import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
-import { DEFAULT_SCHEMA, quoteName } from "./names.ts";
+import { PUBLIC, quoteName } from "./names.ts";
 import type { Catalog, Relation } from "./schema/catalog.ts";
 import { type Row, statement } from "./wire/client.ts";
 import type { Transaction } from "./wire/connections.ts";
@@ -74,7 +74,7 @@ export async function advise(
     `GRANT CONNECT ON DATABASE ${quoteName(database ?? "")} TO ${NEW_ROLE};`,
     ...grants(needed, accesses, catalog).map((grant) => `GRANT ${grant} TO ${NEW_ROLE};`),
     ...secured.map((relation) => policyFor(NEW_ROLE, relation)),
-    ...(schemas.join() === DEFAULT_SCHEMA || schemas.length === 0
+    ...(schemas.join() === PUBLIC || schemas.length === 0
       ? []
       : [`ALTER ROLE ${NEW_ROLE} SET search_path = ${schemas.map(quoteName).join(", ")};`]),
   ];

@@ -9,8 +9,8 @@ export const postgres: Descriptor = {
     passwordFile: "~/.pgpass",
   },
   loadDialect: async () => (await import("./dialect.ts")).loadDialect(),
-  async open(url) {
-    const [dialect, { PostgresEngine }] = await Promise.all([this.loadDialect(), import("./postgres-engine.ts")]);
-    return new PostgresEngine(url, dialect);
+  async open(target) {
+    const [{ PostgresEngine }] = await Promise.all([import("./postgres-engine.ts"), this.loadDialect()]);
+    return new PostgresEngine(target);
   },
 };

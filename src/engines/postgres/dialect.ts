@@ -1,7 +1,7 @@
 import { loadModule, type ScanToken } from "libpg-query";
 import type { Dialect } from "../../sql/dialect.ts";
 import type { Token } from "../../sql/tokens.ts";
-import { looksLikeCatalog, quoteName, spellings } from "./names.ts";
+import { looksLikeCatalog, PolicyNames, quoteName } from "./names.ts";
 import { isComment, SqlText } from "./sql-text.ts";
 
 export const GUIDANCE =
@@ -9,25 +9,27 @@ export const GUIDANCE =
   "quotes, and parameters are ? or $1.";
 
 /** Its scanner works once `loadDialect` has been awaited. */
-export const postgresDialect: Dialect = {
-  name: "postgresql",
-  guidance: GUIDANCE,
-  key: (stored) => stored,
-  spellings,
-  isCatalog: looksLikeCatalog,
-  quoteName,
-  textType: "text",
-  tokenize,
-  placeholder: (number) => ` $${number} `,
-};
+export function postgresDialect(names = new PolicyNames()): Dialect {
+  return {
+    name: "postgresql",
+    guidance: GUIDANCE,
+    key: (stored) => stored,
+    spellings: (written) => names.spellings(written),
+    isCatalog: looksLikeCatalog,
+    quoteName,
+    textType: "text",
+    tokenize,
+    placeholder: (number) => ` $${number} `,
+  };
+}
 
 export async function loadDialect(): Promise<Dialect> {
   await loadModule();
-  return postgresDialect;
+  return postgresDialect();
 }
 
 /** PostgreSQL's own scanner, with each `:name` as one token. Text that it cannot scan counts as one string. */
-function tokenize(sql: string): Token[] {
+export function tokenize(sql: string): Token[] {
   let scanned: SqlText;
   try {
     scanned = new SqlText(sql);

@@ -1,4 +1,4 @@
-export const DEFAULT_SCHEMA = "public";
+export const PUBLIC = "public";
 
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
@@ -13,23 +13,32 @@ export function qualifiedSql(schema: string, name: string): string {
   return `${quoteName(schema)}.${quoteName(name)}`;
 }
 
-/** How a policy writes a table, function or type. A part with a dot is quoted, so that no two objects share a name. */
-export function policyName(schema: string | undefined, name: string): string {
-  const parts = schema === undefined || schema === DEFAULT_SCHEMA ? [name] : [schema, name];
-  return parts.map((part) => (/\.|^"/.test(part) ? quoteName(part) : part)).join(".");
-}
-
 const PART = '"(?:[^"]|"")+"|[^."][^.]*';
 const ONE_OR_TWO_PARTS = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
 
-/** First the name exactly as it is stored, then as SQL would read it: folded to lower case unless quoted. */
-export function spellings(written: string): string[] {
-  const [, schema, name] = ONE_OR_TWO_PARTS.exec(written) ?? [];
-  const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
-  const fold = (part: string): string =>
-    part.startsWith('"') ? unquote(part) : part.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-  const parsed = name === undefined ? [] : [unquote, fold].map((as) => policyName(schema && as(schema), as(name)));
-  return [written, ...parsed, policyName(undefined, written)];
+/** How a policy writes tables and functions: with their schema, unless that is the default one. */
+export class PolicyNames {
+  readonly defaultSchema: string;
+
+  constructor(defaultSchema = PUBLIC) {
+    this.defaultSchema = defaultSchema;
+  }
+
+  /** A part with a dot is quoted, so that no two objects share a name. */
+  of(schema: string | undefined, name: string): string {
+    const parts = schema === undefined || schema === this.defaultSchema ? [name] : [schema, name];
+    return parts.map((part) => (/\.|^"/.test(part) ? quoteName(part) : part)).join(".");
+  }
+
+  /** First the name exactly as it is stored, then as SQL would read it: folded to lower case unless quoted. */
+  spellings(written: string): string[] {
+    const [, schema, name] = ONE_OR_TWO_PARTS.exec(written) ?? [];
+    const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
+    const fold = (part: string): string =>
+      part.startsWith('"') ? unquote(part) : part.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+    const parsed = name === undefined ? [] : [unquote, fold].map((as) => this.of(schema && as(schema), as(name)));
+    return [written, ...parsed, this.of(undefined, written)];
+  }
 }
 
 /** Such a name is a catalog's, unless the owner has a table called that. */

@@ -7,10 +7,12 @@ import { Locked, type QueryRequest, type QueryResult, SchemaChanged } from "../.
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import type { Dialect } from "../../sql/dialect.ts";
-import type { Engine } from "../engine.ts";
+import type { Engine, Target } from "../engine.ts";
 import { advise } from "./advice.ts";
+import { postgresDialect } from "./dialect.ts";
 import { RoleAccess } from "./guard/access.ts";
 import { checkQuery, guardQuery } from "./guard/guarded-query.ts";
+import { PolicyNames } from "./names.ts";
 import { PreparedQuery, UntypedParameter } from "./prepared-query.ts";
 import { Catalog } from "./schema/catalog.ts";
 import { STAMP } from "./schema/catalog-sql.ts";
@@ -24,6 +26,7 @@ import { ROLE_SETTINGS } from "./wire/settings.ts";
 /** Queries run in the owner's cluster, rewritten so that they see only masked rows. Nothing is installed there. */
 export class PostgresEngine implements Engine {
   readonly dialect: Dialect;
+  readonly #target: Target;
   readonly #connections: Connections;
   /** The tables that were locked when the policy was vetted. Each is vetted before it is first read. */
   readonly #unvetted = new WeakMap<DisclosedTable, ErrorAt>();
@@ -32,9 +35,10 @@ export class PostgresEngine implements Engine {
   /** A reading of the schema after a refusal. Calls share it, since it may outlast their deadlines. */
   #rereading: Promise<SourceSchema> | undefined;
 
-  constructor(url: string, dialect: Dialect) {
-    this.dialect = dialect;
-    this.#connections = new Connections(url);
+  constructor(target: Target) {
+    this.dialect = postgresDialect(new PolicyNames(target.schema));
+    this.#target = target;
+    this.#connections = new Connections(target);
   }
 
   async readSchema(): Promise<SourceSchema> {
@@ -56,7 +60,7 @@ export class PostgresEngine implements Engine {
       if (this.#catalog && found.join() === this.#stamp) return this.#catalog;
       const [schemas = "", codeStamp = "", typeStamp = "", styles = ""] = found;
       const surroundings = { schemas: JSON.parse(schemas), codeStamp, typeStamp, styles: JSON.parse(styles) };
-      this.#catalog = await Catalog.read(transaction, surroundings, this.#catalog);
+      this.#catalog = await Catalog.read(transaction, surroundings, this.#target, this.#catalog);
       this.#stamp = found.join();
       return this.#catalog;
     });

@@ -5,5 +5,5 @@ export const sqlite: Descriptor = {
   addresses: "a SQLite file",
   owns: (address) => !isDatabaseUrl(address),
   loadDialect: async () => (await import("./dialect.ts")).sqliteDialect,
-  open: async (file) => new (await import("./sqlite-engine.ts")).SqliteEngine(file),
+  open: async ({ address }) => new (await import("./sqlite-engine.ts")).SqliteEngine(address),
 };

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ConfigError } from "../../errors.ts";
-import { signInOf } from "../../gateway/known-engines.ts";
+import { signInOf, type Target } from "../../gateway/known-engines.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
-import { databaseOf, type Settings, toSettings } from "../../gateway/settings.ts";
+import { type Settings, targetOf, toSettings } from "../../gateway/settings.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../../policy/policy.ts";
 import { hasPseudonyms } from "../../policy/role.ts";
 import type { OnProgress, SharedOptions } from "../options.ts";
@@ -35,14 +35,14 @@ export async function draft(
   options: SharedOptions,
   onProgress: OnProgress,
 ): Promise<{ steps: Step[]; warning?: string }> {
-  const { policyFile, database } = toSettings(options);
+  const { policyFile, database, passwordCommand } = toSettings(options);
   if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
   if (existsSync(policyFile)) {
     throw new ConfigError(`${policyFile} exists, and init never overwrites. Use init --update, or another --out.`);
   }
   const folder = dirname(policyFile);
   const { written, hadPassword } = databaseName(database, folder);
-  const { tables } = await judge(database, onProgress);
+  const { tables } = await judge({ address: database, passwordCommand }, onProgress);
   settle(tables);
   if (tables.every(({ leftOut }) => leftOut)) {
     const reasons = tables.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
@@ -70,7 +70,7 @@ export async function update(options: SharedOptions, onProgress: OnProgress): Pr
   if (policy.roles.some(({ openForm }) => openForm)) {
     throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
   }
-  const { reader, tables } = await judge(databaseOf(policy, settings), onProgress);
+  const { reader, tables } = await judge(targetOf(policy, settings), onProgress);
   const { text, steps } = updatePolicy(before, policy, reader, tables);
   const editor = new PolicyEditor(text, policy.errorAt);
   if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
@@ -99,10 +99,10 @@ function hasKey({ pseudonym_key_file, roles }: Policy, { env }: Settings): boole
 }
 
 async function judge(
-  database: string,
+  target: Target,
   onProgress: OnProgress,
 ): Promise<{ reader: UnmaskedReader; tables: TableVerdict[] }> {
-  const reader = await UnmaskedReader.open(database);
+  const reader = await UnmaskedReader.open(target);
   return { reader, tables: await judgeTables(reader, onProgress).finally(() => reader.close()) };
 }
 

@@ -85,7 +85,7 @@ async function compareUnder(role: Role, folder: string, trial: Trial, evidence: 
     return each;
   };
   try {
-    const { owner } = await open(gateway.database);
+    const { owner } = await open(gateway.target.address);
     const [{ disclosure }] = (await owner.views()) as [RoleView];
     const dialect = await owner.dialect();
     const twins = await owner.buildTwins(caller, folder, onProgress);

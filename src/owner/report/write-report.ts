@@ -33,12 +33,12 @@ export async function writeReport(
   const { auditFile } = toSettings(options);
   // The log is only read, so it may be a rotated or read-only one.
   const unlogged = { ...options, audit: "off" };
-  const { policy, views, shared, database } = await withViews(unlogged, async (gateway, views) => {
+  const { policy, views, shared, target } = await withViews(unlogged, async (gateway, views) => {
     const shared = await sharedWarningsFor(gateway, views);
-    return { policy: await gateway.owner.policy(), views, shared, database: gateway.database };
+    return { policy: await gateway.owner.policy(), views, shared, target: gateway.target };
   });
 
-  const reader = await UnmaskedReader.open(database);
+  const reader = await UnmaskedReader.open(target);
   try {
     const scrubber = new Scrubber(reader.schema, views, reader.dialect);
     const roles: RoleReview[] = [];
@@ -54,7 +54,7 @@ export async function writeReport(
     // A log that the owner names must exist. The one beside the policy is missing until a server has run.
     const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
     const activity = log && (await readActivity(log, options.role, scrubber, onProgress));
-    const name = isDatabaseUrl(database) ? "the database" : basename(database);
+    const name = isDatabaseUrl(target.address) ? "the database" : basename(target.address);
     const page = pageOf({ policy, database: name, roles, activity }, scrubber);
     writing(out, "write the report", () => writeFileSync(out, page));
     return out;

@@ -7,7 +7,7 @@ import { writeSqlite } from "../../support/files.ts";
 
 /** What the draft shows of each `table.column`, and `left out` for a table. */
 async function draftOf(sql) {
-  const reader = await UnmaskedReader.open(writeSqlite(sql));
+  const reader = await UnmaskedReader.open({ address: writeSqlite(sql) });
   const tables = await judgeTables(reader, () => {}).finally(() => reader.close());
   settle(tables);
   const steps = tables.flatMap((table) => stepsFor(table));

@@ -1,6 +1,5 @@
 import { type DisclosedTable, type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
 import { memoize } from "../memoize.ts";
-import { policyName, spellings } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import type { Code } from "../schema/code-sql.ts";
 
@@ -18,7 +17,7 @@ export class RoleAccess {
   }
 
   isListed({ functionSchema, functionName }: Code): boolean {
-    return this.listed.has(policyName(functionSchema, functionName));
+    return this.listed.has(this.catalog.names.of(functionSchema, functionName));
   }
 
   mayRun(code: Code): boolean {
@@ -33,8 +32,8 @@ export class RoleAccess {
 }
 
 /** The user-defined function that an entry of the policy's `functions` means. */
-export function listedFunction(written: string, { functions }: Catalog): string | undefined {
-  return spellings(written).find((name) => functions.has(name));
+export function listedFunction(written: string, { functions, names }: Catalog): string | undefined {
+  return names.spellings(written).find((name) => functions.has(name));
 }
 
 export const publicNames = memoize(

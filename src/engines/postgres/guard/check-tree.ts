@@ -2,7 +2,7 @@ import type * as ast from "libpg-query";
 import { isPublic } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { functionRefused, notASelect } from "../../../guard/refusals.ts";
-import { DEFAULT_SCHEMA, policyName } from "../names.ts";
+import { PUBLIC } from "../names.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";
 import type { Code } from "../schema/code-sql.ts";
 import { type Edit, insertSchema, type SqlText } from "../sql-text.ts";
@@ -66,9 +66,9 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
       const overloads = path.functions.get(name);
       if (overloads?.some((code) => access.mayRun(code) || code.schema === "pg_catalog")) inReach.add(overloads);
       else if (overloads || path.types.has(name)) qualify(parts, "pg_catalog", location);
-    } else if (parts.length <= 2 && access.listed.has(policyName(parts.at(-2), parts.at(-1) ?? ""))) {
+    } else if (parts.length <= 2 && access.listed.has(access.catalog.names.of(parts.at(-2), parts.at(-1) ?? ""))) {
       callsListedFunction = true;
-      qualify(parts, DEFAULT_SCHEMA, location);
+      qualify(parts, access.catalog.names.defaultSchema, location);
     } else throw functionRefused(parts.join("."));
   }
 
@@ -77,8 +77,7 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     if (ALLOWED_TYPES.has(builtInName(parts)) && path.builtIns.has(builtInName(parts))) return;
     types ??= disclosedTypes(access);
     const named = types.filter(({ name }) => name === parts.at(-1));
-    const schemas =
-      parts.length === 1 ? [...path.schemas, DEFAULT_SCHEMA] : parts.length === 2 ? parts.slice(0, 1) : [];
+    const schemas = parts.length === 1 ? [...path.schemas, PUBLIC] : parts.length === 2 ? parts.slice(0, 1) : [];
     const schema = schemas.find((each) => named.some((type) => type.schema === each));
     if (schema === undefined) {
       throw rejected(`The type ${parts.join(".")} is not allowed.`, "Cast to text, numeric, date, jsonb or the like.");

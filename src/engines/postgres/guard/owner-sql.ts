@@ -3,8 +3,8 @@ import { ConfigError, messageOf } from "../../../errors.ts";
 import { didYouMean } from "../../../nearest-name.ts";
 import { replaceTokens } from "../../../sql/tokens.ts";
 import { variableName } from "../../../sql/variables.ts";
-import { postgresDialect } from "../dialect.ts";
-import { DEFAULT_SCHEMA, policyName } from "../names.ts";
+import { tokenize } from "../dialect.ts";
+import { PUBLIC } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { type Edit, insertSchema, SqlText } from "../sql-text.ts";
 import { ALLOWED_FUNCTIONS } from "./allowed-names.ts";
@@ -70,7 +70,7 @@ export function ownerExpression(
   walk(tree, (key, value) => {
     const [name, ...more] = key === "typeName" ? partsOf((value as TypeName).names) : [];
     if (name === undefined || more.length > 0) return;
-    const types = path.types.get(name) ?? (path.has(DEFAULT_SCHEMA) ? [] : [{ schema: DEFAULT_SCHEMA }]);
+    const types = path.types.get(name) ?? (path.has(PUBLIC) ? [] : [{ schema: PUBLIC }]);
     qualifyIfClear(name, types, (value as TypeName).location);
   });
 
@@ -90,20 +90,20 @@ export function ownerExpression(
 }
 
 function relationCalled(schema: string | undefined, name: string, catalog: Catalog): Relation {
-  const inPolicy = catalog.byName.get(policyName(schema, name));
+  const inPolicy = catalog.byName.get(catalog.names.of(schema, name));
   const inPsql = schema === undefined ? catalog.relationOnPath(name) : inPolicy;
   if (inPolicy && inPsql && inPolicy !== inPsql) {
     throw new ConfigError(`"${name}" could mean ${inPsql.policyName} or public.${name}. Write its schema too.`);
   }
   const relation = inPsql ?? inPolicy;
   if (relation) return relation;
-  const wanted = policyName(schema, name);
+  const wanted = catalog.names.of(schema, name);
   throw new ConfigError(`there is no table "${wanted}".${didYouMean(wanted, catalog.byName.keys())}`);
 }
 
 function parseExpression(written: string, bind: (variable: string) => string): { text: SqlText; tree: Node } {
   try {
-    const bound = replaceTokens(SqlText.of(written).sql, postgresDialect.tokenize, (token) => {
+    const bound = replaceTokens(SqlText.of(written).sql, tokenize, (token) => {
       const variable = variableName(token);
       return variable && ` ${bind(variable)} `;
     });

@@ -2,7 +2,7 @@ import type { RangeVar } from "libpg-query";
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { catalogRefused, unknownTable } from "../../../guard/refusals.ts";
-import { looksLikeCatalog, policyName, quoteName } from "../names.ts";
+import { looksLikeCatalog, quoteName } from "../names.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { type Edit, isWord, type SqlText } from "../sql-text.ts";
 import type { RoleAccess } from "./access.ts";
@@ -22,7 +22,7 @@ export function resolveTables(references: TableReferences, access: RoleAccess): 
   return [...references].flatMap(([node, cte]) => {
     if (cte) return [];
     const { catalogname, schemaname, relname = "", alias } = node;
-    const name = policyName(schemaname, relname);
+    const name = access.catalog.names.of(schemaname, relname);
     const table = access.disclosure.tables.get(name);
     if (!table) throw missingTable(name, access);
     if (catalogname !== undefined) {

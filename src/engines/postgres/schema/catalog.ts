@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import { familyOf } from "../../../sql/type-families.ts";
+import type { Target } from "../../engine.ts";
 import { listsBy } from "../../lists-by-key.ts";
-import { DEFAULT_SCHEMA, policyName, qualifiedSql } from "../names.ts";
+import { PolicyNames, PUBLIC, qualifiedSql } from "../names.ts";
 import { type Row, type Step, statement } from "../wire/client.ts";
 import type { Transaction } from "../wire/connections.ts";
 import * as sql from "./catalog-sql.ts";
@@ -55,6 +56,7 @@ interface Rows extends codeSql.CodeRows {
 /** The database's structure at one moment, with what only this engine needs to know of it. */
 export class Catalog {
   readonly schema: SourceSchema;
+  readonly names: PolicyNames;
   readonly lineage: Lineage;
   readonly byOid: ReadonlyMap<string, Relation>;
   /** By the name that a policy writes. */
@@ -71,7 +73,12 @@ export class Catalog {
   readonly #namingObjects: ReadonlySet<string>;
 
   /** Finishes the transaction. Returns `known` if nothing that matters has changed. */
-  static async read(transaction: Transaction, surroundings: Surroundings, known?: Catalog): Promise<Catalog> {
+  static async read(
+    transaction: Transaction,
+    surroundings: Surroundings,
+    target: Target,
+    known?: Catalog,
+  ): Promise<Catalog> {
     const hash = createHash("sha256").update(JSON.stringify(surroundings));
     const steps: Step[] = [];
     /** The list is filled when `steps` are sent. */
@@ -94,13 +101,14 @@ export class Catalog {
     };
     await transaction.finish(steps);
     const version = hash.digest("hex");
-    return known?.schema.version === version ? known : new Catalog(rows, surroundings, version);
+    return known?.schema.version === version ? known : new Catalog(rows, surroundings, target, version);
   }
 
-  private constructor(rows: Rows, surroundings: Surroundings, version: string) {
+  private constructor(rows: Rows, surroundings: Surroundings, target: Target, version: string) {
+    this.names = new PolicyNames(target.schema);
     this.#types = new Map(rows.types.map((type) => [type.oid, type]));
     this.#namingObjects = new Set(rows.namingObjects.map(({ oid }) => oid));
-    this.functions = listsBy(rows.functions, ({ schema, name }) => policyName(schema, name));
+    this.functions = listsBy(rows.functions, ({ schema, name }) => this.names.of(schema, name));
     this.code = listsBy([...rows.functions, ...rows.operatorsAndCasts], ({ oid }) => oid);
     this.surroundings = surroundings;
     this.path = new SearchPath(surroundings.schemas, rows, rows.types);
@@ -127,7 +135,7 @@ export class Catalog {
 
   /** What a name without a schema means in psql. */
   relationOnPath(name: string): Relation | undefined {
-    return this.path.schemas.map((schema) => this.byName.get(policyName(schema, name))).find(Boolean);
+    return this.path.schemas.map((schema) => this.byName.get(this.names.of(schema, name))).find(Boolean);
   }
 
   /** The relations whose row security applies to the connected role when it reads `relation`. */
@@ -146,7 +154,7 @@ export class Catalog {
     const clusterKey = row.indexes?.find(({ isClustered }) => isClustered)?.columns;
     return {
       ...row,
-      policyName: policyName(row.schema, row.name),
+      policyName: this.names.of(row.schema, row.name),
       sqlName: qualifiedSql(row.schema, row.name),
       columns,
       byNumber,
@@ -176,7 +184,7 @@ export class Catalog {
     }));
     const isReadable = columns.size === 0 || [...columns.values()].some((column) => column.isReadable);
     const isView = kind === "v" || kind === "m";
-    const onPath = relation.schema === DEFAULT_SCHEMA ? this.relationOnPath(relation.name) : undefined;
+    const onPath = relation.schema === PUBLIC ? this.relationOnPath(relation.name) : undefined;
     return {
       name: relation.policyName,
       sqlName: relation.sqlName,

@@ -5,6 +5,7 @@ import pg from "pg";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
+import type { Target } from "../../engine.ts";
 import { type Client, type Step, StepFailed, statement } from "./client.ts";
 import { poolConfigs } from "./pool-configs.ts";
 import { SETTINGS } from "./settings.ts";
@@ -57,12 +58,12 @@ export class Connections {
   readonly #hangUp = new AbortController();
   #closing: Promise<unknown> | undefined;
 
-  constructor(url: string) {
+  constructor({ address }: Target) {
     const { signal } = this.#hangUp;
     setMaxListeners(0, signal);
     const stream = (): Socket => new Socket({ signal });
     // The pool drops an idle connection that breaks; there is nobody to tell.
-    this.#pools = poolConfigs(url).map((config) => new pg.Pool({ ...config, stream }).on("error", () => {}));
+    this.#pools = poolConfigs(address).map((config) => new pg.Pool({ ...config, stream }).on("error", () => {}));
   }
 
   /** Takes a connection at the first step. If the server is still busy when `work` ends, it is told to stop. */
