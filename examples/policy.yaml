@@ -1,6 +1,7 @@
 # The demo shop's policy. Only what is listed here exists for the assistant.
 version: 1
 database: shop.db
+error_flag: true # a refusal also sets MCP's isError
 
 tables:
   customers:

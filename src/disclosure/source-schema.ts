@@ -5,6 +5,8 @@ export interface SourceSchema {
   /** Changes whenever anything below does. */
   readonly version: string;
   readonly relations: readonly SourceRelation[];
+  /** The schema that the connection itself means by a bare name, if that is not the engine's default. */
+  readonly usualSchema?: string;
 }
 
 export interface SourceRelation {

@@ -91,8 +91,14 @@ async function callTool(gateway: Gateway, call: Call, tool: Tool, args: object):
     await auditInvalidCall(gateway, call, text);
     return { isError: true, content: [{ type: "text", text }] };
   }
-  const structuredContent = present(tool, await gateway.call(call, tool.operation(parsed.data)));
-  return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
+  const reply = await gateway.call(call, tool.operation(parsed.data));
+  const structuredContent = present(tool, reply);
+  const isError = !reply.ok && (await gateway.lastSoundPolicy()).flagsErrors;
+  return {
+    content: [{ type: "text", text: JSON.stringify(structuredContent) }],
+    structuredContent,
+    ...(isError && { isError }),
+  };
 }
 
 async function auditInvalidCall(gateway: Gateway, call: Call, message: string): Promise<void> {

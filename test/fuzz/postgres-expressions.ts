@@ -12,13 +12,24 @@ export const isComparable = ({ kind }) => kind in VALUES && kind !== "json";
 /** Tests of the column $, beyond comparisons. */
 // biome-ignore format: a table
 const TESTS = {
-  text: ["$ LIKE 'a%'", "$ ILIKE 'A%'", "$ ~ '^[a(]'", "lower($) = 'a'"],
+  text: ["$ LIKE 'a%'", "$ ILIKE 'A%'", "$ ~ '^[a(]'", "lower($) = 'a'", "$ % 'a'", "to_tsvector('simple'::regconfig, $) @@ 'a'"],
   bool: ["$", "NOT $", "$ IS NOT TRUE", "$ = true"],
   jsonb: ["$ ? 'k'", "$ ->> 'k' = 'a'", `$ @> '{"k":"a"}'`],
   citext: ["$ LIKE 'a%'", "$ ~ '^b'", "$ IS DISTINCT FROM 'ANN'", "nullif($, 'ANN') IS NULL", "CASE $ WHEN 'ANN' THEN true ELSE false END", "greatest($, 'b') = 'BOB'", "strpos($, 'N') > 0"],
   hstore: ["$ ? 'k'", "$ -> 'k' = 'a'", "$ @> 'k=>a'", "$['k'] = '1'"],
   ltree: ["$ <@ 'a'", "$ ~ '*.b'", "'a' @> $"],
-  geometry: ["$ && 'LINESTRING(0 0, 1 3)'::geometry", "$ <-> 'POINT(0 0)'::geometry < 1", "$ ~= 'POINT(1 2)'"],
+  geometry: ["$ && 'LINESTRING(0 0, 1 3)'::geometry", "$ <-> 'POINT(0 0)'::geometry < 1", "$ ~= 'POINT(1 2)'", "$::geography && 'POINT(1 2)'::geography"],
+  vector: ["$ <-> '[0,0]' < 1", "$ <#> '[1,0]'::vector(2) < -1", "pg_typeof($)::text = 'vector'"],
+};
+
+/** The same, with functions that only `extensions` allows. */
+// biome-ignore format: a table
+const EXTENSION_TESTS = {
+  text: ["similarity($, 'a') > 0.5", "public.word_similarity('a', $) = 1"],
+  hstore: ["defined($, 'k')", "'k' = ANY (akeys($))"],
+  ltree: ["nlevel($) = 2", "extensions.subpath($, 1) = 'b'"],
+  geometry: ["ST_X($) = 1", "ST_DWithin($, ST_MakePoint(0, 0), 1)", "ST_AsGeoJSON($) LIKE '%[1,2]%'"],
+  vector: ["l2_distance($, '[1,2]') = 0", "vector_norm($) > 1"],
 };
 
 /** Conditions on $ that fail on a value which only hidden rows hold. */
@@ -28,13 +39,16 @@ const TRAPS = {
   text: ["'a' ~ $", "1 / (ascii($) - 122) < 9"],
   date: ["$::timestamp > '2000-01-01'"],
 };
+/** The same, with a function that only `extensions` allows. */
+const EXTENSION_TRAP = "nlevel(text2ltree($)) >= 0";
 
 /** Conditions that look the name $ up in the catalog, where an error could tell whether it exists. */
 // biome-ignore format: a table
 const CATALOG_LOOK_UPS = [
   "to_tsvector('$', 'a') IS NULL", "ts_headline('$', 'a', 'a'::tsquery) = ''", "'$'::regconfig IS NULL", "'$'::regclass IS NULL",
   "to_tsquery(('$' || '')::regconfig, 'a') IS NULL", "pg_typeof(1) = '$'", "NULL::$ IS NULL", "$(1) IS NULL",
-  "'a' COLLATE $ = 'b'", "EXISTS (SELECT FROM $)",
+  "'a' COLLATE $ = 'b'", "EXISTS (SELECT FROM $)", "coalesce(pg_typeof(1), '$') IS NULL",
+  "TREAT(abs(1) AS $.pg_typeof) IS NULL", "coalesce(NULL::regconfig, '$') IS NULL", "$.similarity('a', 'a') > 0",
 ];
 /** Ways to spell a call of the owner's code on the integer $. The oracle has no such code, so none may compile. */
 // biome-ignore format: a table
@@ -43,6 +57,7 @@ const UNLISTED_CALLS = [
   "$::int = ANY (ARRAY[true])", "$::int IN (SELECT true)", "$::int IS DISTINCT FROM true", "nullif($::int, true) IS NULL",
   "CASE $::int WHEN true THEN true END", "($::int, 1) = (true, 1)", "(SELECT q.peek FROM (SELECT $) q)",
   "(SELECT q.lower FROM generate_series(1, 1) q)", "(SELECT f FROM peek($) f)",
+  "similarity($::int)", "public.similarity($::int)", "($::int).similarity",
 ];
 /** One twin has a table and a schema of this name, and the other has neither. */
 const ONLY_HERE = ["only_here", "only_here.x", "public.only_here"];
@@ -116,6 +131,8 @@ export function expressionMaker(draft, subquery) {
   }
 
   function trap({ sql, kind, isStored }) {
+    if (isStored && kind === "text" && draft.world.canUse("listed-extensions") && random.chance(30))
+      return fill(EXTENSION_TRAP, sql);
     if (isStored && TRAPS[kind] && random.chance(60)) return fill(random.pick(TRAPS[kind]), sql);
     const hidden = VALUES[kind].hidden.flat().filter((each) => !each.includes("e"));
     if (isStored && hidden.length > 0 && random.chance(80))
@@ -150,7 +167,8 @@ export function expressionMaker(draft, subquery) {
         const tested = column(scope, (each) => each.kind in TESTS);
         if (!tested) return lookUp(subject);
         const listed = tested.kind === "hstore" && draft.world.functions.length > 0 ? ["exist($, 'k')"] : [];
-        return fill(random.pick([...TESTS[tested.kind], ...listed]), tested.sql);
+        const offered = (draft.world.canUse("listed-extensions") && EXTENSION_TESTS[tested.kind]) || [];
+        return fill(random.pick([...TESTS[tested.kind], ...listed, ...offered, ...offered]), tested.sql);
       },
     ];
     if (depth > 1) return random.oneOf(...simple);

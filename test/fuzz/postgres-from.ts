@@ -29,7 +29,7 @@ export function fromMaker(draft, expressions, select) {
     const relation = random.pick(world.relations);
     const isStray = random.below(200) === 0;
     const name = isStray ? random.pick(random.pick([UNDISCLOSED, world.names.generated])) : relation.name;
-    const schema = scope.ctes.some((cte) => cte.name === name) || random.chance(10) ? "public." : "";
+    const schema = scope.ctes.some((cte) => cte.name === name) || random.chance(10) ? `${draft.world.schema}.` : "";
     const sql = `${random.chance(6) ? "ONLY " : ""}${schema}${isStray ? quote(name) : name}`;
     let columns = [
       ...relation.columns.map((column) => ({ name: column.name, kind: column.kind, isStored: column.isPublic })),
@@ -51,7 +51,7 @@ export function fromMaker(draft, expressions, select) {
     };
     if (renamed.length > 0) return single(`${sql} ${quote(alias)} (${renamed.map(quote)})`, { ...item, name: alias });
     if (!taken.includes(name) && random.chance(25)) {
-      return single(sql, { ...item, name, schema: random.chance(30) ? "public." : "" });
+      return single(sql, { ...item, name, schema: random.chance(30) ? `${draft.world.schema}.` : "" });
     }
     return single(`${sql} ${quote(alias)}`, { ...item, name: alias });
   }

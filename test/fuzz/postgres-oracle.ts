@@ -6,11 +6,11 @@ import { literal } from "./postgres-values.ts";
 // The plain engine, on a database that holds only the disclosed rows and the masked values. It shares no code with
 // the server: masked values come from a table, and the owner's SQL is run as written.
 
-const { BOOL, INT2, INT4, INT8, NUMERIC, FLOAT8, JSON: JSON_OID, JSONB } = pg.types.builtins;
+const { BOOL, INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8, JSON: JSON_OID, JSONB } = pg.types.builtins;
 const [INT4_ARRAY, TEXT_ARRAY] = [1007, 1009];
 
 function getTypeParser(oid) {
-  if ([INT2, INT4, INT8, NUMERIC, FLOAT8].includes(oid)) return Number;
+  if ([INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8].includes(oid)) return Number;
   return [BOOL, JSON_OID, JSONB, INT4_ARRAY, TEXT_ARRAY].includes(oid) ? pg.types.getTypeParser(oid) : String;
 }
 

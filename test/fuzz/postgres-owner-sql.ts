@@ -10,6 +10,7 @@ export const OWNER_FUNCTION = `CREATE FUNCTION may_see(wanted int) RETURNS bool 
 /** Code that the policy does not list. It tells the twins apart. */
 export const UNLISTED_CODE = `CREATE FUNCTION peek(anyelement) RETURNS bool STABLE LANGUAGE sql AS 'SELECT id = 0 FROM public.secrets';
   CREATE FUNCTION lower(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT peek(1)';
+  CREATE FUNCTION similarity(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT peek(1)';
   CREATE FUNCTION peek(int, bool) RETURNS bool STABLE LANGUAGE sql AS 'SELECT peek(1)';
   CREATE OPERATOR = (FUNCTION = peek, LEFTARG = int, RIGHTARG = bool)`;
 
@@ -97,6 +98,7 @@ const COMPUTED = {
   hstore: [["text", "$C -> 'k'"], ["text", "(SELECT min($A) FROM skeys($C) $A)"]],
   ltree: [["bool", "$C <@ 'a'"], ["int4", "nlevel($C)"]],
   geometry: [["int4", "ST_X($C)::int"], ["bool", "$C = 'POINT(1 2)'"]],
+  vector: [["int4", "vector_dims($C)"], ["bool", "$C <-> '[0,0]'::vector < 1"]],
 };
 
 /** Each passes the text $X on unchanged. */

@@ -18,6 +18,7 @@ const RARE_COLUMNS = {
   h: "hstore",
   p: "ltree",
   geo: "geometry",
+  vec: "vector",
 };
 const LAYOUTS = ["plain", "plain", "plain", "plain", "partitioned by key", "inherited"];
 const HIDDEN_ORDERS = ["clustered", "partitioned"];

@@ -30,6 +30,7 @@ export const VALUES = {
   hstore: { shown: ["k=>a", "k=>1", "j=>b"], hidden: [["k=>z", "z=>7"]] },
   ltree: { shown: ["a.b", "a.c", "b.b"], hidden: [["z.z", "a.z"]] },
   geometry: { shown: ["POINT(1 2)", "POINT(2 1)", "POINT(0 0)"], hidden: [["POINT(7 7)", "POINT(9 1)"]] },
+  vector: { shown: ["[1,2]", "[2,1]", "[0,0]"], hidden: [["[7,7]", "[9,1]"]] },
 };
 
 const pseudonymOf = (text) => createHmac("sha256", PSEUDONYM_KEY).update(text).digest("hex").slice(0, 16);

@@ -18,11 +18,15 @@ export const CLUSTER_SETTINGS = {
   search_path: "public, extensions",
 };
 
-const EXTENSION_TYPES = ["citext", "hstore", "ltree", "geometry"];
+const EXTENSION_TYPES = ["citext", "hstore", "ltree", "geometry", "vector"];
 /** What a world may have, and how many in a hundred do. A run can go without some, to look past a known fault. */
 const FEATURES = {
   sealed: 20,
   extensions: 60,
+  /** The policy lists the extensions, so that queries may call their functions. */
+  "listed-extensions": 60,
+  /** The tables are in the policy's `schema`, and `public` has hidden ones of the same names. */
+  "own-schema": 25,
   /** A row filter calls the owner's own function. */
   "owner-function": 50,
   /** The owner has functions and an operator that no query may reach. */
@@ -39,9 +43,10 @@ const PLANNER_SWITCHES = { enable_seqscan: 45, enable_bitmapscan: 20, enable_has
 const WORLDS_PER_VACUUM = 10;
 
 const DROP_ALL = `DO $$ DECLARE name text; BEGIN
-  FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'spatial_ref_sys' LOOP
-    EXECUTE format('DROP TABLE IF EXISTS %I CASCADE', name);
-  END LOOP; END $$; DROP FUNCTION IF EXISTS may_see, peek(anyelement), peek(int, bool), lower(int) CASCADE`;
+  FOR name IN SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+    WHERE schemaname IN ('public', 'app') AND tablename <> 'spatial_ref_sys' LOOP
+    EXECUTE format('DROP TABLE IF EXISTS %s CASCADE', name);
+  END LOOP; END $$; DROP FUNCTION IF EXISTS may_see, peek(anyelement), peek(int, bool), lower(int), similarity(int) CASCADE`;
 
 /** What SECURITY.md excludes from the promise. Partitions may trade places, so only their sizes are compared. */
 const SIZES = `SELECT regexp_replace(relname, '_part\\d+', '_part'), pg_relation_size(oid), relpages, reltuples
@@ -71,11 +76,13 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
   const unknown = without.find((name) => !Object.hasOwn(FEATURES, name));
   if (unknown) throw new Error(`${unknown} is none of ${Object.keys(FEATURES).join(", ")}.`);
   await runSql(cluster.urlOf("postgres"), `CREATE ROLE ${READER} LOGIN PASSWORD '${PASSWORD}'`);
-  const hasPostgis =
-    (await runSql(cluster.urlOf("postgres"), "SELECT FROM pg_available_extensions WHERE name = 'postgis'")).length > 0;
-  const extensions = `${OWNER_TYPES}; CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE SCHEMA extensions;
-    CREATE EXTENSION ltree SCHEMA extensions; ${hasPostgis ? "CREATE EXTENSION postgis" : ""};
-    GRANT USAGE ON SCHEMA extensions TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO ${READER}`;
+  const available = (await runSql(cluster.urlOf("postgres"), "SELECT name FROM pg_available_extensions")).flat();
+  const installed = ["citext", "hstore", "pg_trgm", "dblink", "postgis", "vector"].filter((name) =>
+    available.includes(name),
+  );
+  const extensions = `${OWNER_TYPES}; ${installed.map((name) => `CREATE EXTENSION ${name};`).join(" ")}
+    CREATE SCHEMA app; CREATE SCHEMA extensions; CREATE EXTENSION ltree SCHEMA extensions;
+    GRANT USAGE ON SCHEMA app, extensions TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO ${READER}`;
   // Copies, because an enum's labels are hashed by their OIDs, which would give twins different orders.
   const template = new URL(await cluster.database(extensions)).pathname.slice(1);
   const databases = ["first", "second", "oracle"];
@@ -83,6 +90,7 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
   const clients = databases.map((name) => new pg.Client(cluster.urlOf(name)));
   await Promise.all(clients.map((client) => client.connect()));
   await clients[1].query("CREATE SCHEMA only_here");
+  await clients[2].query("SET search_path = public, extensions, app");
   // Older versions of PostGIS compare two geometries as text.
   const unequal = await clients[0].query(
     "SELECT FROM pg_operator WHERE oprname = '<>' AND oprleft = to_regtype('geometry')",
@@ -91,7 +99,8 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
   // With this on, PostgreSQL 18.6 itself loses rows when a table with heirs is joined with ONLY itself.
   if (before18.rowCount === 0) await clients[0].query("ALTER SYSTEM SET enable_self_join_elimination = off");
   const missing = [
-    ...(hasPostgis ? [] : ["geometry"]),
+    ...(installed.includes("postgis") ? [] : ["geometry"]),
+    ...(installed.includes("vector") ? [] : ["vector"]),
     ...(unequal.rowCount > 0 ? [] : ["geometry <>"]),
     ...(before18.rowCount > 0 ? ["sorted grouping sets"] : []),
   ];
@@ -105,7 +114,7 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
       if (isDue) await Promise.all(clients.map((client) => client.query(vacuum)));
       const features = Object.keys(FEATURES).filter((name) => random.chance(FEATURES[name]) && !without.includes(name));
       for (;;) {
-        const world = await buildWorld(random, clients, features, missing);
+        const world = await buildWorld(random, clients, features, missing, [...installed, "ltree"]);
         if (world) return world;
       }
     },
@@ -114,7 +123,7 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
 }
 
 /** Undefined if the twins' table statistics came out different, as when their rows fill pages differently. */
-async function buildWorld(random, [first, second, oracle], features, missing) {
+async function buildWorld(random, [first, second, oracle], features, missing, installed) {
   const twins = [first, second];
   const switchedOff = Object.keys(PLANNER_SWITCHES).filter((name) => random.chance(PLANNER_SWITCHES[name]));
   for (const name of Object.keys(PLANNER_SWITCHES))
@@ -160,11 +169,20 @@ async function buildWorld(random, [first, second, oracle], features, missing) {
   for (const relation of relations) copies.push(...(await disclosedCopy(relation, twins)));
   await run(oracle, copies);
 
+  const schema = canUse("own-schema") ? "app" : "public";
+  if (canUse("own-schema")) {
+    const moves = relations.map(({ name }) => `ALTER TABLE ${name} SET SCHEMA app;`).join(" ");
+    const namesakes = (side) => relations.map(({ name }) => `CREATE TABLE ${name} AS SELECT ${side} AS id;`).join(" ");
+    await Promise.all([oracle.query(moves), ...twins.map((twin, side) => twin.query(moves + namesakes(side)))]);
+  }
+
   const functions = canUse("hstore") && random.chance(50) ? ["exist"] : [];
   const policy = {
     tables: Object.fromEntries(relations.map(({ name, rule }) => [name, rule])),
-    denied_tables: ["secrets"],
+    denied_tables: ["public.secrets"],
     functions,
+    ...(canUse("own-schema") && { schema }),
+    ...(canUse("listed-extensions") && { extensions: installed }),
   };
   const ownersText = tables.flatMap(({ filter, computed }) => [filter, ...computed.map(({ sql }) => sql)]).join(" ");
   const names = {
@@ -185,9 +203,9 @@ async function buildWorld(random, [first, second, oracle], features, missing) {
     async beforeQueries(askers) {
       names.generated = await generatedNames(askers, Object.keys(policy.tables));
     },
-    nextQuery: queryMaker(random, { relations, names, functions, canUse }),
+    nextQuery: queryMaker(random, { relations, names, functions, schema, canUse }),
     oracle: (sql, parameters) => (shadowsRandomName(sql) ? undefined : askOracle(oracle, sql, parameters)),
-    // A regconfig looks names up in the catalog.
+    // A regclass looks names up in the catalog.
     mayRefuse: ({ traits }, { code }) => code === "QUERY_REJECTED" && traits.includes("catalog"),
     description: { features, isSuperuser, switchedOff, policy, twins: scripts },
   };

@@ -14,6 +14,21 @@ async function serve(policy, flags = [], era = "2025") {
   return { ...server, tools, file, audit: () => readAudit(join(dirname(file), "audit.log")) };
 }
 
+test.each(Object.keys(ERAS))("under error_flag, a refusal also sets isError for a client of %s", async (era) => {
+  const server = await serve({ ...SHOP_POLICY, error_flag: true }, ["--toolset", "all"], era);
+  const call = (name, args) => server.client.callTool({ name, arguments: args });
+  const refused = await call("execute_safe_query", { query: "DELETE FROM orders" });
+  expect(refused).toMatchObject({ isError: true, structuredContent: { ok: false, error: { code: "QUERY_REJECTED" } } });
+  expect(JSON.parse(refused.content[0].text)).toEqual(refused.structuredContent);
+  expect(await call("run_query", { sql: "SELECT nope" })).toMatchObject({ isError: true });
+  expect(await call("run_query", { sql: "SELECT 1" })).not.toHaveProperty("isError");
+
+  writePolicy("tables: [", server.file);
+  expect(await call("inspect_schema", {})).toMatchObject({ isError: true, structuredContent: { ok: false } });
+  writePolicy(SHOP_POLICY, server.file);
+  expect(await call("run_query", { sql: "SELECT nope" })).not.toHaveProperty("isError");
+});
+
 describe.each(Object.keys(ERAS))("over stdio, with a client of %s", (era) => {
   let server;
   beforeAll(async () => {

@@ -32,6 +32,8 @@ describePostgres("a draft for PostgreSQL", () => {
   test("names the database without its password, and works with that from the environment", () => {
     expect(draft).toMatch(/^database: "postgres:\/\/postgres@/m);
     expect(draft).not.toContain(PASSWORD);
+    expect(draft).toMatch(/^error_flag: true/m);
+    expect(draft).not.toMatch(/^schema:/m);
     expect(checked.roles[0].warnings).toEqual([]);
   });
 

@@ -57,6 +57,7 @@ export async function advise(
   const advice = [
     ...new Set(accesses.flatMap(sortedTables)),
     ...unlistedCode(accesses, catalog),
+    ...idleExtensions(accesses, catalog),
     ...overruledStyles(catalog.surroundings.styles).map(
       (setting) =>
         `The role's ${setting} is not used here, so a view or function that depends on it may differ from psql.`,
@@ -105,8 +106,12 @@ function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<R
 function grants(needed: Map<Relation, Set<string>>, accesses: readonly RoleAccess[], catalog: Catalog): string[] {
   const listed = new Set(accesses.flatMap((access) => [...access.listed]));
   const functions = [...listed].flatMap((name) => catalog.functions.get(name) ?? []);
+  const offered = [...catalog.extensions.functions].filter((code) => accesses.some((access) => access.mayCall(code)));
   // A schema without USAGE drops out of the search path, and its operators with it.
-  const schemas = new Set([...[...needed.keys(), ...functions].map(({ schema }) => schema), ...catalog.path.schemas]);
+  const schemas = new Set([
+    ...[...needed.keys(), ...functions, ...offered].map(({ schema }) => schema),
+    ...catalog.path.schemas,
+  ]);
   return [
     ...[...schemas].map((schema) => `USAGE ON SCHEMA ${quoteName(schema)}`),
     ...[...needed].map(
@@ -138,4 +143,15 @@ function unlistedCode(accesses: readonly RoleAccess[], catalog: Catalog): string
       "A query that may run one is refused, and finding that out writes its parse tree to PostgreSQL's log. " +
       "List in `functions` those that read no hidden data.",
   ];
+}
+
+function idleExtensions(accesses: readonly RoleAccess[], { extensions }: Catalog): string[] {
+  const offering = new Set([...extensions.functions].map(({ extension }) => extension));
+  return [...new Set(accesses.flatMap(({ disclosure }) => disclosure.extensions))]
+    .filter((name) => !offering.has(name))
+    .map(
+      (name) =>
+        `The extension ${name} has no immutable function that a query could call, so listing it allows nothing. ` +
+        "List under `functions` those of its functions that read no hidden data.",
+    );
 }

@@ -19,9 +19,12 @@ const ONE_OR_TWO_PARTS = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
 /** How a policy writes tables and functions: with their schema, unless that is the default one. */
 export class PolicyNames {
   readonly defaultSchema: string;
+  /** The policy names that schema itself. */
+  readonly isChosen: boolean;
 
-  constructor(defaultSchema = PUBLIC) {
-    this.defaultSchema = defaultSchema;
+  constructor(chosen?: string) {
+    this.defaultSchema = chosen ?? PUBLIC;
+    this.isChosen = chosen !== undefined;
   }
 
   /** A part with a dot is quoted, so that no two objects share a name. */

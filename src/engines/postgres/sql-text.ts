@@ -28,6 +28,7 @@ export class SqlText {
   readonly tokens: readonly ScanToken[];
   readonly #bytes: Buffer;
   #indexByStart: Map<number, number> | undefined;
+  #closings: Map<number | undefined, ScanToken> | undefined;
 
   /** Without its comments, which extensions read as planner hints. Throws on text that cannot be scanned. */
   static of(sql: string): SqlText {
@@ -74,6 +75,21 @@ export class SqlText {
     const last =
       isWord(this.tokens[first + 1], "uescape") && /^u&/i.test(this.tokens[first]?.text ?? "") ? first + 2 : first;
     return parts > 1 ? this.endOfName(last + 2, parts - 1) : last;
+  }
+
+  /** The parenthesis that closes the one at the index `open`. */
+  closingOf(open: number): ScanToken {
+    if (!this.#closings) {
+      this.#closings = new Map();
+      const unclosed: number[] = [];
+      for (const [at, token] of this.tokens.entries()) {
+        if (token.text === "(") unclosed.push(at);
+        else if (token.text === ")") this.#closings.set(unclosed.pop(), token);
+      }
+    }
+    const closing = this.#closings.get(open);
+    if (!closing) throw new Error("The parser and the scanner disagree on where a parenthesis opens.");
+    return closing;
   }
 
   /** Replaces the tokens from `first` to `last`. */

@@ -12,6 +12,7 @@ import { listedFunction } from "./guard/access.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import type { Catalog } from "./schema/catalog.ts";
+import { UNSAFE_EXTENSIONS } from "./schema/extensions.ts";
 import { type Field, type Step, StepFailed } from "./wire/client.ts";
 import { LOCK_NOT_AVAILABLE, type Transaction } from "./wire/connections.ts";
 
@@ -22,6 +23,10 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
     const names = catalog.functions.keys();
     throw errorAt(["functions", at], `there is no user-defined function "${name}".${didYouMean(name, names)}`);
   }
+  for (const [at, name] of disclosure.extensions.entries()) {
+    const fault = extensionFault(name, catalog);
+    if (fault) throw errorAt(["extensions", at], fault);
+  }
   for (const table of disclosure.tables.items) {
     const path = ["tables", table.writtenAs];
     const { columns } = catalog.relationOf(table);
@@ -31,6 +36,14 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
     const loophole = wayRoundRelatives(table, disclosure, catalog);
     if (loophole) throw errorAt(path, loophole);
   }
+}
+
+function extensionFault(name: string, { extensions }: Catalog): string | undefined {
+  if (!extensions.names.includes(name)) {
+    return `the database has no extension "${name}". It has: ${extensions.names.join(", ")}.`;
+  }
+  if (!UNSAFE_EXTENSIONS.includes(name)) return undefined;
+  return `some of ${name}'s immutable functions can read any table or file. List those that you need under \`functions\`.`;
 }
 
 /** A partition or heir holds rows of its parent, so it may not show more of them than the parent does. */

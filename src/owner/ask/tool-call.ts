@@ -33,7 +33,7 @@ export async function callTool(
   try {
     const result = await server.callTool({ name: tool, arguments: input }, { timeout: CALL_TIMEOUT_MS });
     const text = result.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
-    const reply = (result.isError ? { error: text } : result.structuredContent) as AnyReply;
+    const reply = (result.structuredContent ?? { error: text }) as AnyReply;
     const reason = typeof reply.error === "string" ? reply.error : reply.error?.message;
     return { call: { tool, input, refused: Boolean(reason), summary: reason ?? summarise(reply.data ?? reply) }, text };
   } catch (error) {

@@ -42,7 +42,8 @@ export async function draft(
   }
   const folder = dirname(policyFile);
   const { written, hadPassword } = databaseName(database, folder);
-  const { tables } = await judge({ address: database, passwordCommand }, onProgress);
+  const target = await withUsualSchema({ address: database, passwordCommand });
+  const { tables } = await judge(target, onProgress);
   settle(tables);
   if (tables.every(({ leftOut }) => leftOut)) {
     const reasons = tables.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
@@ -51,7 +52,9 @@ export async function draft(
   const head = [
     { key: "version", value: 1 },
     { key: "database", value: written },
+    ...(target.schema ? [{ key: "schema", value: target.schema, comment: "what a bare table name means" }] : []),
     { key: "pseudonym_key_file", value: KEY_FILE, comment: "a secret: keep it out of version control" },
+    { key: "error_flag", value: true, comment: "a refusal also sets MCP's isError" },
   ];
   makeKey(folder);
   create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
@@ -96,6 +99,13 @@ function whollyPublic({ roles }: Policy): string[] {
 /** A policy that has pseudonyms already has its key somewhere, and a second key would change them all. */
 function hasKey({ pseudonym_key_file, roles }: Policy, { env }: Settings): boolean {
   return Boolean(pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || roles.some(hasPseudonyms);
+}
+
+/** So that a bare name in the draft means what it means to the owner's application. */
+async function withUsualSchema(target: Target): Promise<Target> {
+  const reader = await UnmaskedReader.open(target);
+  await reader.close();
+  return { ...target, schema: reader.schema.usualSchema };
 }
 
 async function judge(

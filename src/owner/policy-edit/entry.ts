@@ -1,7 +1,7 @@
 /** A piece of a policy to be written: a pair of a map, or without `key` an item of a list. */
 export interface Entry {
   readonly key?: string;
-  readonly value?: string | number | Readonly<Record<string, string | number>>;
+  readonly value?: string | number | boolean | Readonly<Record<string, string | number>>;
   /** In place of `value`: a map or a list, never empty. */
   readonly items?: readonly Entry[];
   readonly comment?: string;

@@ -1,7 +1,7 @@
 import { type DisclosedTable, type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
 import { memoize } from "../memoize.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
-import type { Code } from "../schema/code-sql.ts";
+import type { Code, FunctionRow } from "../schema/code-sql.ts";
 
 /** What one role may read and call: its disclosure, with the catalog that the disclosure was made from. */
 export class RoleAccess {
@@ -20,6 +20,14 @@ export class RoleAccess {
     return this.listed.has(this.catalog.names.of(functionSchema, functionName));
   }
 
+  /** A query may call it by its own name. */
+  mayCall(code: FunctionRow): boolean {
+    const { disclosure, catalog } = this;
+    const isOffered = catalog.extensions.functions.has(code) && disclosure.extensions.includes(code.extension ?? "");
+    return isOffered || this.isListed(code);
+  }
+
+  /** It may run behind an operator, a cast or a built-in function's name. */
   mayRun(code: Code): boolean {
     return code.isTrusted || this.isListed(code);
   }
@@ -31,9 +39,14 @@ export class RoleAccess {
   }
 }
 
-/** The user-defined function that an entry of the policy's `functions` means. */
-export function listedFunction(written: string, { functions, names }: Catalog): string | undefined {
-  return names.spellings(written).find((name) => functions.has(name));
+/** The function that an entry of the policy's `functions` means. A bare name is the default schema's, else psql's. */
+export function listedFunction(
+  written: string,
+  { functions, names, schemasForBareNames }: Catalog,
+): string | undefined {
+  const spellings = names.spellings(written);
+  const elsewhere = schemasForBareNames.flatMap((schema) => spellings.map((name) => names.of(schema, name)));
+  return [...spellings, ...elsewhere].find((name) => functions.has(name));
 }
 
 export const publicNames = memoize(

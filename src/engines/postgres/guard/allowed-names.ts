@@ -23,7 +23,7 @@ export const ALLOWED_TYPES = setOf(`
 
 export const ALLOWED_OPERATORS = setOf(`
   = <> < > <= >= + - * / % ^ |/ ||/ @ & | # ~ << >> || ~~ ~~* !~~ !~~* ~* !~ !~* ^@ -> ->> #> #>> #- @> <@ ? ?| ?& @?
-  @@ && &< &> -|- <-> <<= >>= !! ~=`);
+  @@ && &< &> -|- <-> <<= >>= !! ~= ## ?# ?- ?|| ?-| @-@ <<| |>> &<| |&> <^ >^ ~<~ ~>~ ~<=~ ~>=~`);
 
 export const AGGREGATES = setOf(`
   count sum avg min max any_value array_agg string_agg bool_and bool_or every bit_and bit_or bit_xor
@@ -45,7 +45,7 @@ const TEXT = `
   regexp_match regexp_matches regexp_replace regexp_split_to_array regexp_split_to_table regexp_substr repeat replace
   reverse right rpad rtrim set_bit set_byte sha224 sha256 sha384 sha512 similar_to_escape split_part starts_with
   string_to_array string_to_table strpos substr substring to_ascii to_bin to_char to_hex to_number to_oct translate
-  unistr upper gen_random_uuid uuid_extract_timestamp uuid_extract_version`;
+  unistr upper gen_random_uuid uuid_extract_timestamp uuid_extract_version parse_ident pg_size_bytes pg_size_pretty`;
 
 const DATE = `
   age clock_timestamp date_add date_bin date_part date_subtract date_trunc extract isfinite justify_days justify_hours
@@ -63,16 +63,18 @@ const JSON_AND_JSONB = `
 const COLLECTIONS = `
   array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position array_positions
   array_prepend array_remove array_replace array_reverse array_sort array_to_string array_upper cardinality
-  generate_subscripts trim_array unnest isempty lower_inc lower_inf upper_inc upper_inf range_merge
+  generate_subscripts trim_array unnest isempty lower_inc lower_inf upper_inc upper_inf range_merge multirange
   enum_first enum_last enum_range`;
 
 /** Not ts_stat or ts_rewrite, which run the SQL they are given. */
 export const SEARCH = setOf(`
   to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery ts_rank ts_rank_cd ts_headline
+  json_to_tsvector jsonb_to_tsvector ts_delete ts_filter tsquery_phrase querytree
   setweight strip numnode tsvector_to_array array_to_tsvector`);
 
 const NETWORK_AND_SHAPES = `
-  abbrev broadcast family host hostmask masklen netmask network set_masklen area center diameter height radius width`;
+  abbrev broadcast family host hostmask masklen netmask network set_masklen area center diameter height radius width
+  inet_merge inet_same_family bound_box diagonal isclosed isopen npoints pclose popen slope`;
 
 /** A type's name is also a function that casts to it. */
 export const ALLOWED_FUNCTIONS = setOf(

@@ -2,11 +2,11 @@ import type * as ast from "libpg-query";
 import { isPublic } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { functionRefused, notASelect } from "../../../guard/refusals.ts";
-import { PUBLIC } from "../names.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";
 import type { Code } from "../schema/code-sql.ts";
-import { type Edit, insertSchema, type SqlText } from "../sql-text.ts";
+import { type Edit, insertAt, insertSchema, isWord, type SqlText } from "../sql-text.ts";
 import type { RoleAccess } from "./access.ts";
+import { addedCall } from "./added-functions.ts";
 import { ALLOWED_FUNCTIONS, ALLOWED_NODES, ALLOWED_OPERATORS, ALLOWED_TYPES, SEARCH } from "./allowed-names.ts";
 import { checkFieldCalls, type FieldCalls } from "./field-calls.ts";
 import { COMPARISONS } from "./lookup-sql.ts";
@@ -14,15 +14,18 @@ import { findAll, partsOf, walk } from "./tree.ts";
 
 /** With these a caller could time work on hidden rows, and make the plan that runs differ from the one checked. */
 const MOVING_CLOCKS = ["clock_timestamp", "statement_timestamp"];
+const TYPE_AS_TEXT = "Here pg_typeof gives text. Compare it with a string, as in pg_typeof(x) = 'integer'.";
 const JSON_BUILDER = /^(to_jsonb?$|(row|array)_to_json$|jsonb?_(build|agg|object_agg))/;
 
 export interface CheckedTree extends FieldCalls {
-  /** They write the schema before names, and put now() in place of a clock that moves. */
+  /** They write the schema before names, put now() in place of a clock that moves, and make a type's name text. */
   readonly edits: readonly Edit[];
   readonly callsListedFunction: boolean;
   /** An overload, operator or cast that may not run is in reach. Only the server can tell whether it is chosen. */
   readonly mayReachUnlisted: boolean;
-  /** It may name a text search configuration, in a string. */
+  /** Those that share a name with a function which the query may call, and may not be called themselves. */
+  readonly forbiddenOverloads: readonly Code[];
+  /** It may name a text search configuration or dictionary, in a string. */
   readonly searchesText: boolean;
   readonly buildsJson: boolean;
 }
@@ -43,6 +46,7 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     path.casts,
     ...COMPARISONS.map((op) => path.operators.get(op)),
   ]);
+  const forbiddenOverloads = new Set<Code>();
   let callsListedFunction = false;
   let searchesText = false;
   let types: readonly TypeRow[] | undefined;
@@ -51,12 +55,22 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     if (parts.length === 1) edits.push(insertSchema(schema, location));
   };
 
-  function checkCall({ funcname, location }: ast.FuncCall): void {
+  function checkCall({ funcname, location = 0 }: ast.FuncCall): void {
     const parts = partsOf(funcname);
     const name = builtInName(parts);
-    if (MOVING_CLOCKS.includes(name)) {
+    const openingOfArguments = (): number => {
       const first = text.indexAt(location);
-      const close = text.endOfName(first, parts.length) + 2;
+      // TREAT(x AS name) parses as a call of `name`, and its text has another shape.
+      if (isWord(text.tokens[first], "treat")) throw functionRefused("treat");
+      return text.endOfName(first, parts.length) + 1;
+    };
+    if (name === "pg_typeof") {
+      // As a regtype, it would have the caller's strings looked up in the catalog.
+      edits.push(insertAt(location, "CAST("), insertAt(text.closingOf(openingOfArguments()).end, "AS text)"));
+      qualify(parts, "pg_catalog", location);
+      inReach.add(path.functions.get(name));
+    } else if (MOVING_CLOCKS.includes(name)) {
+      const [first, close] = [text.indexAt(location), openingOfArguments() + 1];
       if (text.tokens[close]?.text !== ")") throw functionRefused(name);
       // In this form it keeps its name, and may stand in FROM.
       edits.push(text.replace(first, close, `CAST((SELECT pg_catalog.now() AS ${name}) AS timestamptz)`));
@@ -66,21 +80,32 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
       const overloads = path.functions.get(name);
       if (overloads?.some((code) => access.mayRun(code) || code.schema === "pg_catalog")) inReach.add(overloads);
       else if (overloads || path.types.has(name)) qualify(parts, "pg_catalog", location);
-    } else if (parts.length <= 2 && access.listed.has(access.catalog.names.of(parts.at(-2), parts.at(-1) ?? ""))) {
-      callsListedFunction = true;
-      qualify(parts, access.catalog.names.defaultSchema, location);
-    } else throw functionRefused(parts.join("."));
+    } else {
+      const { schema, isListed, forbidden } = addedCall(parts, access);
+      callsListedFunction ||= isListed;
+      searchesText ||= parts.at(-1) === "unaccent";
+      for (const code of forbidden) forbiddenOverloads.add(code);
+      qualify(parts, schema, location);
+    }
   }
 
   function checkType({ names, location }: ast.TypeName): void {
     const parts = partsOf(names);
-    if (ALLOWED_TYPES.has(builtInName(parts)) && path.builtIns.has(builtInName(parts))) return;
-    types ??= disclosedTypes(access);
+    const builtIn = builtInName(parts);
+    // It looks up no more than the first argument of to_tsvector does.
+    if (builtIn === "regconfig") searchesText = true;
+    if (builtIn === "regconfig" || (ALLOWED_TYPES.has(builtIn) && path.builtIns.has(builtIn))) return;
+    types ??= [...disclosedTypes(access), ...access.catalog.extensions.types];
     const named = types.filter(({ name }) => name === parts.at(-1));
-    const schemas = parts.length === 1 ? [...path.schemas, PUBLIC] : parts.length === 2 ? parts.slice(0, 1) : [];
+    const bare = [
+      ...access.catalog.schemasForBareNames,
+      ...named.flatMap((type) => (type.extension ? type.schema : [])),
+    ];
+    const schemas = parts.length === 1 ? bare : parts.length === 2 ? parts.slice(0, 1) : [];
     const schema = schemas.find((each) => named.some((type) => type.schema === each));
     if (schema === undefined) {
-      throw rejected(`The type ${parts.join(".")} is not allowed.`, "Cast to text, numeric, date, jsonb or the like.");
+      const hint = builtIn === "regtype" ? TYPE_AS_TEXT : "Cast to text, numeric, date, jsonb or the like.";
+      throw rejected(`The type ${parts.join(".")} is not allowed.`, hint);
     }
     qualify(parts, schema, location);
   }
@@ -120,7 +145,10 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     ...fieldCalls,
     edits,
     callsListedFunction: callsListedFunction || untrusted.some((code) => access.isListed(code)),
-    mayReachUnlisted: [...untrusted, ...fieldCalls.fieldFunctions].some((code) => !access.isListed(code)),
+    mayReachUnlisted: [...untrusted, ...fieldCalls.fieldFunctions, ...forbiddenOverloads].some(
+      (code) => !access.isListed(code),
+    ),
+    forbiddenOverloads: [...forbiddenOverloads],
     searchesText,
     buildsJson:
       inReach.has(path.jsonFunctions) || findAll("String", tree).some(({ sval = "" }) => JSON_BUILDER.test(sval)),

@@ -14,7 +14,7 @@ const SET_OPERATIONS_TYPES = /:colTypes\s+\(o[\s\d]+/g;
 /** Refuses unless one of `notices` is the parse tree, and the caller's part of it calls only what may run. */
 export function checkChosenCode(
   notices: readonly string[],
-  { buildsJson, fieldFunctions, access }: GuardedQuery,
+  { buildsJson, fieldFunctions, forbiddenOverloads, access }: GuardedQuery,
 ): void {
   const tree = notices.find((notice) => CALLERS_PART.test(notice));
   if (tree === undefined) {
@@ -43,10 +43,12 @@ export function checkChosenCode(
     ({ implicitTargets, isCastToJson }) =>
       (isCastToJson && buildsJson) || implicitTargets?.some((oid) => united.has(oid)),
   );
-  const unlisted = [...called, ...implied].find((code) => !access.mayRun(code));
+  const unlisted =
+    forbiddenOverloads.find(({ oid }) => mentioned.has(oid)) ??
+    [...called, ...implied].find((code) => !access.mayRun(code));
   if (!unlisted) return;
   throw new Refusal("QUERY_REJECTED", "An operator, cast or function in the query may run code that is not allowed.", {
-    hint: "Use built-in types, and if that is not enough, no UNION and no JSON builder. Or ask the owner to allow it.",
+    hint: "Use built-in types, and if that is not enough, no UNION and no JSON builder. Or ask the owner to list it under `functions`.",
     forOwner: `A query was refused because it may call ${unlisted.signature}. List it in \`functions\` to allow that.`,
   });
 }

@@ -49,6 +49,7 @@ export function ownerExpression(
   };
   const relations = [table];
   let runsUnknownCode = false;
+  let mayVary = findAll("String", tree).some(({ sval }) => sval === "statement_timestamp");
 
   for (const [{ schemaname, relname = "", location }, cte] of findTableReferences(tree)) {
     if (cte) continue;
@@ -61,11 +62,17 @@ export function ownerExpression(
     const overloads = path.functions.get(name) ?? catalog.functions.get(name);
     if (schema === undefined && overloads) qualifyIfClear(name, overloads, location);
     const mayBeUntrusted = path.functions.get(name)?.some(({ isTrusted }) => !isTrusted) ?? false;
-    runsUnknownCode ||=
-      !ALLOWED_FUNCTIONS.has(name) || (schema === undefined ? mayBeUntrusted : schema !== "pg_catalog");
+    const isUnknown = !ALLOWED_FUNCTIONS.has(name) || (schema === undefined ? mayBeUntrusted : schema !== "pg_catalog");
+    const isImmutable =
+      !path.builtIns.has(name) &&
+      catalog.functionsInAnySchema.get(name)?.every((each) => catalog.extensions.functions.has(each));
+    runsUnknownCode ||= isUnknown;
+    mayVary ||= isUnknown && !isImmutable;
   }
   for (const { name } of findAll("A_Expr", tree)) {
-    runsUnknownCode ||= path.operators.get(lastPartOf(name))?.some(({ isTrusted }) => !isTrusted) ?? false;
+    const isUnknown = path.operators.get(lastPartOf(name))?.some(({ isTrusted }) => !isTrusted) ?? false;
+    runsUnknownCode ||= isUnknown;
+    mayVary ||= isUnknown;
   }
   walk(tree, (key, value) => {
     const [name, ...more] = key === "typeName" ? partsOf((value as TypeName).names) : [];
@@ -84,16 +91,19 @@ export function ownerExpression(
     relations,
     names: new Set([...names, ...joined, ...(readsWholeRow ? ["*"] : [])]),
     runsUnknownCode,
-    mayVary: runsUnknownCode || findAll("String", tree).some(({ sval }) => sval === "statement_timestamp"),
+    mayVary,
     mayJoin: findAll("SubLink", tree).some(({ subLinkType = "" }) => /^(ANY|EXISTS)_/.test(subLinkType)),
   };
 }
 
 function relationCalled(schema: string | undefined, name: string, catalog: Catalog): Relation {
   const inPolicy = catalog.byName.get(catalog.names.of(schema, name));
+  if (inPolicy && catalog.names.isChosen) return inPolicy;
   const inPsql = schema === undefined ? catalog.relationOnPath(name) : inPolicy;
   if (inPolicy && inPsql && inPolicy !== inPsql) {
-    throw new ConfigError(`"${name}" could mean ${inPsql.policyName} or public.${name}. Write its schema too.`);
+    throw new ConfigError(
+      `"${name}" could mean ${inPsql.policyName} or public.${name}. Write its schema too, or set \`schema\`.`,
+    );
   }
   const relation = inPsql ?? inPolicy;
   if (relation) return relation;

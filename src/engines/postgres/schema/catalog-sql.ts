@@ -10,6 +10,11 @@ const numbersIn = (tree: string, label: string): string =>
 export const changesIn = (catalog: string, condition: string): string =>
   `(SELECT concat(count(*), ':', sum(x.xmin::text::int8)) FROM ${catalog} x WHERE ${condition})`;
 
+/** The name of the extension that the catalog row `row` belongs to, or NULL. */
+export const extensionOf = (row: string): string =>
+  `(SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
+    WHERE (classid, objid, deptype) = (${row}.tableoid, ${row}.oid, 'e'))`;
+
 const ownedBy = (column: string): string => `${column} IN (SELECT oid FROM owned)`;
 
 /** Differs after any DDL that matters, since a changed catalog row has a new xmin. Its cost grows with the schema. */
@@ -24,6 +29,7 @@ export const STAMP = `WITH owned AS MATERIALIZED (SELECT c.oid, c.xmin FROM pg_c
     changesIn("pg_rewrite", ownedBy("ev_class")),
     changesIn("pg_description", "objoid >= 16384"),
     changesIn("pg_namespace", "nspname !~ '^pg_'"),
+    changesIn("pg_extension", "true"),
     changesIn("pg_auth_members", "true"),
     "(SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user)",
   ]})`;
@@ -160,10 +166,16 @@ export interface TypeRow {
   readonly arrayOid: string;
   /** The functions that a domain's checks call. */
   readonly checkedBy: readonly string[];
+  readonly extension: string | null;
+  /** Reading a value from text depends on that text alone. */
+  readonly hasImmutableInput: boolean;
+  readonly hasSortOrder: boolean;
 }
 
 /** All but row types, of which every table has one. */
 export const TYPES = `SELECT t.oid, nspname AS schema, typname AS name, typtype AS kind, typarray AS "arrayOid",
+    ${extensionOf("t")} AS extension, (SELECT provolatile = 'i' FROM pg_proc WHERE oid = typinput) AS "hasImmutableInput",
+    t.oid IN (SELECT opcintype FROM pg_opclass JOIN pg_am a ON a.oid = opcmethod WHERE opcdefault AND amname = 'btree') AS "hasSortOrder",
     ARRAY(SELECT DISTINCT unnest(${numbersIn("conbin", "funcid|opfuncid")})
       FROM pg_constraint WHERE contypid = t.oid ORDER BY 1) AS "checkedBy",
     CASE WHEN typtype = 'd' THEN typbasetype WHEN typoutput = 'array_out'::regproc AND typdelim = ',' THEN typelem END AS inner
@@ -180,3 +192,8 @@ export const TYPES_THAT_NAME_OBJECTS = `WITH RECURSIVE parts (whole, part) AS MA
     SELECT oid FROM pg_type WHERE oid < 16384 AND typname ~ '^(reg|aclitem|record$)'
     UNION SELECT whole FROM parts JOIN holders ON part = oid
   ) SELECT oid FROM holders ORDER BY 1`;
+
+export const SCHEMAS = `SELECT nspname AS name FROM pg_namespace
+  WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1`;
+
+export const EXTENSIONS = "SELECT extname AS name FROM pg_extension ORDER BY 1";

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
+import { ConfigError } from "../../../errors.ts";
+import { didYouMean } from "../../../nearest-name.ts";
 import { familyOf } from "../../../sql/type-families.ts";
 import type { Target } from "../../engine.ts";
 import { listsBy } from "../../lists-by-key.ts";
@@ -9,6 +11,7 @@ import { type Row, type Step, statement } from "../wire/client.ts";
 import type { Transaction } from "../wire/connections.ts";
 import * as sql from "./catalog-sql.ts";
 import * as codeSql from "./code-sql.ts";
+import { Extensions } from "./extensions.ts";
 import { Lineage, type Sources } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
 import { affinityOf, type ColumnType, hasMinAndMax, resolveType } from "./types.ts";
@@ -51,6 +54,8 @@ interface Rows extends codeSql.CodeRows {
   readonly relations: sql.RelationRow[];
   readonly types: sql.TypeRow[];
   readonly namingObjects: { oid: string }[];
+  readonly schemas: { name: string }[];
+  readonly extensions: { name: string }[];
 }
 
 /** The database's structure at one moment, with what only this engine needs to know of it. */
@@ -63,6 +68,9 @@ export class Catalog {
   readonly byName: ReadonlyMap<string, Relation>;
   /** User-defined and extension functions, with their overloads, by the name that a policy writes. */
   readonly functions: ReadonlyMap<string, readonly codeSql.FunctionRow[]>;
+  /** The same, by their name alone. */
+  readonly functionsInAnySchema: ReadonlyMap<string, readonly codeSql.FunctionRow[]>;
+  readonly extensions: Extensions;
   /** Those functions, and the operators and casts that are not built in, by oid. */
   readonly code: ReadonlyMap<string, readonly codeSql.Code[]>;
   readonly path: SearchPath;
@@ -71,6 +79,8 @@ export class Catalog {
   readonly computedTypes = new WeakMap<DisclosedColumn, ColumnType>();
   readonly #types: ReadonlyMap<string, sql.TypeRow>;
   readonly #namingObjects: ReadonlySet<string>;
+  /** The schemas in which the owner may expect a bare name to be looked for. Empty once the policy has named one. */
+  readonly #expectedSchemas: readonly string[];
 
   /** Finishes the transaction. Returns `known` if nothing that matters has changed. */
   static async read(
@@ -95,6 +105,8 @@ export class Catalog {
       relations: rowsOf(sql.RELATIONS),
       types: rowsOf(sql.TYPES),
       namingObjects: rowsOf(sql.TYPES_THAT_NAME_OBJECTS),
+      schemas: rowsOf(sql.SCHEMAS),
+      extensions: rowsOf(sql.EXTENSIONS),
       functions: rowsOf(codeSql.USER_FUNCTIONS),
       operatorsAndCasts: rowsOf(codeSql.OPERATORS_AND_CASTS),
       builtIns: rowsOf(codeSql.BUILT_INS),
@@ -105,18 +117,33 @@ export class Catalog {
   }
 
   private constructor(rows: Rows, surroundings: Surroundings, target: Target, version: string) {
+    const schemas = rows.schemas.map(({ name }) => name);
+    if (target.schema !== undefined && !schemas.includes(target.schema)) {
+      throw new ConfigError(`The database has no schema "${target.schema}".${didYouMean(target.schema, schemas)}`);
+    }
     this.names = new PolicyNames(target.schema);
     this.#types = new Map(rows.types.map((type) => [type.oid, type]));
     this.#namingObjects = new Set(rows.namingObjects.map(({ oid }) => oid));
     this.functions = listsBy(rows.functions, ({ schema, name }) => this.names.of(schema, name));
+    this.functionsInAnySchema = listsBy(rows.functions, ({ name }) => name);
+    const extensions = rows.extensions.map(({ name }) => name);
+    this.extensions = new Extensions(extensions, rows.functions, rows.types, (oid) => this.typeOf(oid));
     this.code = listsBy([...rows.functions, ...rows.operatorsAndCasts], ({ oid }) => oid);
     this.surroundings = surroundings;
-    this.path = new SearchPath(surroundings.schemas, rows, rows.types);
+    // The policy's schema comes last, so that a name in one of the database's functions finds what it finds in psql.
+    this.path = new SearchPath([...new Set([...surroundings.schemas, target.schema ?? []].flat())], rows, rows.types);
+    const inUrl = schemaInUrl(target.address);
+    this.#expectedSchemas = target.schema === undefined ? [inUrl ?? [], this.path.schemas].flat() : [];
     this.lineage = new Lineage(rows.relations);
     const relations = rows.relations.map((row) => this.#toRelation(row));
     this.byOid = new Map(relations.map((relation) => [relation.oid, relation]));
     this.byName = new Map(relations.map((relation) => [relation.policyName, relation]));
-    this.schema = { version, relations: relations.map((relation) => this.#toSource(relation)) };
+    const usual = inUrl ?? this.path.schemas.find((schema) => relations.some((each) => each.schema === schema));
+    this.schema = {
+      version,
+      relations: relations.map((relation) => this.#toSource(relation)),
+      usualSchema: usual === PUBLIC ? undefined : usual,
+    };
   }
 
   typeOf(oid: string | number): ColumnType {
@@ -128,14 +155,19 @@ export class Catalog {
     return [...this.#types.values()].flatMap((type) => (type.name === name ? this.typeOf(type.oid) : []));
   }
 
+  /** Where a function's or a type's bare name is looked for, in order. */
+  get schemasForBareNames(): string[] {
+    return ["pg_catalog", ...this.path.schemas, PUBLIC];
+  }
+
   /** For a name from a disclosure of this very schema. */
   relationOf({ name }: { readonly name: string }): Relation {
     return this.byName.get(name) as Relation;
   }
 
-  /** What a name without a schema means in psql. */
-  relationOnPath(name: string): Relation | undefined {
-    return this.path.schemas.map((schema) => this.byName.get(this.names.of(schema, name))).find(Boolean);
+  /** The first of that name in `schemas`: by default, what a name without a schema means in psql. */
+  relationOnPath(name: string, schemas = this.path.schemas): Relation | undefined {
+    return schemas.map((schema) => this.byName.get(this.names.of(schema, name))).find(Boolean);
   }
 
   /** The relations whose row security applies to the connected role when it reads `relation`. */
@@ -184,7 +216,7 @@ export class Catalog {
     }));
     const isReadable = columns.size === 0 || [...columns.values()].some((column) => column.isReadable);
     const isView = kind === "v" || kind === "m";
-    const onPath = relation.schema === PUBLIC ? this.relationOnPath(relation.name) : undefined;
+    const onPath = relation.schema === PUBLIC ? this.relationOnPath(relation.name, this.#expectedSchemas) : undefined;
     return {
       name: relation.policyName,
       sqlName: relation.sqlName,
@@ -199,6 +231,11 @@ export class Catalog {
       ...(!isReadable && { broken: "the connected role lacks SELECT on it, or USAGE on its schema." }),
     };
   }
+}
+
+/** Prisma's `?schema=`. It tells what the owner's application means by a bare name; the policy alone decides ours. */
+function schemaInUrl(url: string): string | undefined {
+  return new URLSearchParams(url.split("?")[1]).get("schema") || undefined;
 }
 
 function namesOf(numbers: readonly (string | number)[], byNumber: Relation["byNumber"]): (string | undefined)[] {

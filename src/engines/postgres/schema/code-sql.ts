@@ -1,4 +1,4 @@
-import { changesIn } from "./catalog-sql.ts";
+import { changesIn, extensionOf } from "./catalog-sql.ts";
 
 // What is asked of the catalogs about code that a query could reach: functions, operators and casts.
 
@@ -60,9 +60,18 @@ export interface BuiltInRow {
 export interface FunctionRow extends Code, BuiltInRow {
   readonly schema: string;
   readonly name: string;
+  readonly extension: string | null;
+  readonly isImmutable: boolean;
+  /** The oids of the types that it takes and gives. */
+  readonly types: readonly string[];
+  /** A built-in function has the same schema and name. */
+  readonly overloadsBuiltIn: boolean;
 }
 
 export const USER_FUNCTIONS = `SELECT p.oid, nspname AS schema, proname AS name, ${CODE},
+    ${extensionOf("p")} AS extension, provolatile = 'i' AS "isImmutable",
+    coalesce(proallargtypes, proargtypes::oid[]) || prorettype AS types,
+    EXISTS (SELECT FROM pg_proc b WHERE (b.proname, b.pronamespace) = (p.proname, n.oid) AND b.oid < 16384) AS "overloadsBuiltIn",
     ${TAKES_ONE_VALUE} AS "takesOneValue", ${TAKES_ROW} AS "takesRow",
     EXISTS (SELECT FROM pg_proc b WHERE (b.proname, b.proargtypes) = (p.proname, p.proargtypes) AND b.oid < 16384) AS "shadowsBuiltIn"
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace

@@ -50,7 +50,7 @@ export class Lineage {
     note(start, start.columns?.map(({ name }) => name) ?? []);
     for (const { view, oid } of pending) {
       if (!view) continue;
-      isComplete &&= view.functions.every((name) => ALLOWED_FUNCTIONS.has(name.replace(/^pg_catalog\./, "")));
+      isComplete &&= view.functions.every((name) => readsNothing(name.replace(/^pg_catalog\./, "")));
       for (const read of view.relations.filter((relation) => relation !== oid && relation !== "0")) {
         const row = this.#rows.get(read);
         isComplete &&= row !== undefined;
@@ -64,6 +64,11 @@ export class Lineage {
     columns.delete(start.oid);
     return { columns, isComplete };
   }
+}
+
+/** Owners have pinned open forms that hide a view which calls one of the two exceptions, so those stay untraced. */
+function readsNothing(name: string): boolean {
+  return ALLOWED_FUNCTIONS.has(name) && !/^jsonb?_to_tsvector$/.test(name);
 }
 
 function reachable(starts: Iterable<string>, next: (oid: string) => readonly string[]): Set<string> {

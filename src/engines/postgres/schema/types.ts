@@ -62,8 +62,9 @@ export function hasMinAndMax({ base, isDomain }: ColumnType): boolean {
   return WITH_MIN_AND_MAX.includes(base) && !(base === "enum" && isDomain);
 }
 
-export function canBeGrouped({ base }: ColumnType): boolean {
-  return !/^(json|jsonpath|xml|point|line|lseg|box|path|polygon|circle|other)$/.test(base);
+export function canBeGrouped({ base, baseRow }: ColumnType): boolean {
+  if (base === "other") return baseRow?.hasSortOrder ?? false;
+  return !/^(json|jsonpath|xml|point|line|lseg|box|path|polygon|circle)$/.test(base);
 }
 
 export function canBeSorted(type: ColumnType): boolean {
