@@ -207,6 +207,8 @@ async function buildWorld(random, [first, second, oracle], features, missing, in
     oracle: (sql, parameters) => (shadowsRandomName(sql) ? undefined : askOracle(oracle, sql, parameters)),
     // A regclass looks names up in the catalog.
     mayRefuse: ({ traits }, { code }) => code === "QUERY_REJECTED" && traits.includes("catalog"),
+    // pg_typeof gives text here, so a string beside it is not looked up.
+    mayAnswer: ({ sql }) => sql.includes("pg_typeof(1)"),
     description: { features, isSuperuser, switchedOff, policy, twins: scripts },
   };
 }
