@@ -1,8 +1,9 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
 import { ConfigError, type ErrorAt, messageOf, type PolicyPath } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
 import { type PolicyDocument, policyDocument } from "./document.ts";
+import { type Expanded, expandAliases, isMergeKey, markerOf, plainValueOf } from "./expand-aliases.ts";
 
 /** Common results of pasting from a chat or a web page. The parser's own message for them names the wrong cause. */
 const SLIPS = [
@@ -19,8 +20,8 @@ export function parsePolicyText(text: string, file: string): { document: PolicyD
   const yaml = parseDocument(text, options);
   const errorAtOffset = (offset: number, cause: string): ConfigError =>
     new ConfigError(`${file}:${lineCounter.linePos(offset).line}: ${cause}`);
-  const errorAt: ErrorAt = (path, cause) =>
-    errorAtOffset(offsetOf(yaml, path), path.length > 0 ? `${path.join(".")}: ${cause}` : cause);
+  const errorAtNode = (node: unknown, cause: string): ConfigError =>
+    errorAtOffset((isNode(node) && node.range?.[0]) || 0, cause);
 
   const [syntaxError] = [...yaml.errors, ...yaml.warnings];
   if (syntaxError) {
@@ -29,13 +30,17 @@ export function parsePolicyText(text: string, file: string): { document: PolicyD
     throw errorAtOffset(offset, `not valid YAML or JSON: ${slip?.[1] ?? syntaxError.message}`);
   }
 
+  let root: Expanded;
   let value: unknown;
   try {
-    keepNamesAsWritten(yaml, errorAtOffset);
-    value = yaml.toJS() ?? {};
+    keepNamesAsWritten(yaml, errorAtNode);
+    root = expandAliases(yaml.contents, errorAtNode);
+    value = plainValueOf(root) ?? {};
   } catch (error) {
-    throw error instanceof ConfigError ? error : errorAt([], messageOf(error));
+    throw error instanceof ConfigError ? error : errorAtOffset(0, messageOf(error));
   }
+  const errorAt: ErrorAt = (path, cause) =>
+    errorAtNode(markerAt(root, path), path.length > 0 ? `${path.join(".")}: ${cause}` : cause);
   const parsed = policyDocument.safeParse(value);
   if (parsed.success) return { document: parsed.data, errorAt };
 
@@ -50,36 +55,37 @@ export function parsePolicyText(text: string, file: string): { document: PolicyD
 }
 
 /** Every list in a policy holds names, so `[2024, null]` means the columns of those names. No key may be lost. */
-function keepNamesAsWritten(yaml: Document, errorAt: (offset: number, cause: string) => ConfigError): void {
+function keepNamesAsWritten(yaml: Document, errorAt: (node: unknown, cause: string) => ConfigError): void {
   visit(yaml, {
     Seq(_, list) {
       for (const item of list.items) if (isScalar(item) && item.source) item.value = item.source;
     },
     Map(_, map) {
+      const keys = map.items.map(({ key }) => key);
+      const [, secondMerge] = keys.filter(isMergeKey);
+      if (secondMerge) throw errorAt(secondMerge, "duplicate key <<. List the anchors in one: <<: [*one, *two]");
       const seen = new Set<unknown>();
-      for (const { key } of map.items) {
-        if (!isScalar(key)) continue;
-        const offset = key.range?.[0] ?? 0;
-        if (key.value === "__proto__") throw errorAt(offset, '"__proto__" cannot be a key. Write it as __PROTO__.');
-        if (seen.has(key.value)) throw errorAt(offset, `duplicate key "${key.value}". Keep one of the two.`);
+      for (const key of keys) {
+        if (!isScalar(key) || isMergeKey(key)) continue;
+        if (key.value === "__proto__") throw errorAt(key, '"__proto__" cannot be a key. Write it as __PROTO__.');
+        if (seen.has(key.value)) throw errorAt(key, `duplicate key "${key.value}". Keep one of the two.`);
         seen.add(key.value);
       }
     },
   });
 }
 
-function offsetOf(yaml: Document, path: PolicyPath): number {
-  let node: unknown = yaml.contents;
-  let offset = 0;
+/** The last key or item on the path that exists. One that is inherited stands at its anchor. */
+function markerAt(root: Expanded, path: PolicyPath): unknown {
+  let { members } = root;
+  let marker: unknown;
   for (const step of path) {
-    if (isAlias(node)) node = node.resolve(yaml);
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-    const marker = isSeq(node) ? node.items[Number(step)] : pair?.key;
-    if (!isNode(marker)) break;
-    offset = marker.range?.[0] ?? offset;
-    node = pair ? pair.value : marker;
+    const member = members.get(String(step));
+    if (!member) break;
+    marker = markerOf(member);
+    members = member.value.members;
   }
-  return offset;
+  return marker;
 }
 
 function keysAt(path: PolicyPath): string[] {
