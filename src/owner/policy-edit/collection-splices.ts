@@ -46,8 +46,8 @@ function blockSplices(text: string, collection: Collection, spans: readonly Span
     const step = /^ +(?=[^\s#])/m.exec(text)?.[0];
     splices.push(at(lineEnd(text, (spans.at(-1) as Span).end), `\n${blockLines(added, indent, step).join("\n")}`));
   } else if (removed.size === spans.length) {
-    const colon = text.indexOf(":", keyEnd);
-    splices.push(at(colon + 1, isMap(collection) ? " {}" : " []"));
+    const colonAndAnchor = /^[^:]*:(\s+&\S+)?/.exec(text.slice(keyEnd, collection.range[0]))?.[0] ?? "";
+    splices.push(at(keyEnd + colonAndAnchor.length, isMap(collection) ? " {}" : " []"));
   }
   return splices;
 }

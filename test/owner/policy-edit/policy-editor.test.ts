@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { PolicyEditor } from "../../../src/owner/policy-edit/policy-editor.ts";
 
@@ -38,7 +38,44 @@ test.each([
 });
 
 test.each(["l: &shared [a]\nm: *shared\n", "m: &shared [a]\nl: *shared\n"])("refuses to edit through %j", (text) => {
-  expect(() => edited(text, add)).toThrow("l: is shared through a YAML anchor");
+  expect(() => edited(text, add)).toThrow("m: is shared through a YAML anchor");
+});
+
+describe("with merges", () => {
+  const BASE = "a: &a\n  masks:\n    x: hide\n  k: old\nb:\n  <<: *a\n";
+  const mask = (editor, rule) => editor.add([rule], { key: "masks", items: [{ key: "w", value: "hide" }] });
+  const set = (editor, rule, value) => editor.add([rule], { key: "k", value });
+  const unmask = (editor, rule) => editor.remove([rule, "masks"], "x", "gone");
+  const both = (edit) => (editor) => {
+    for (const rule of ["a", "b"]) edit(editor, rule, `new-${rule}`);
+  };
+
+  test.each([
+    ["an inherited value is overridden", BASE, (editor) => set(editor, "b", "new"), `${BASE}  k: new\n`],
+    ["each rule gets its own value", BASE, both(set), `${BASE.replace("old", "new-a")}  k: new-b\n`],
+    ["what all users need is added once", BASE, both(mask), BASE.replace("x: hide", "x: hide\n    w: hide")],
+    [
+      "what all users lose goes at the anchor",
+      "a:\n  masks: &m\n    x: hide\nb:\n  masks: { <<: *m, z: hide }\n",
+      both(unmask),
+      "a:\n  masks: &m {}\n    # x: hide  (gone)\nb:\n  masks: { <<: *m, z: hide }\n",
+    ],
+    ["a value replaces its alias", "m: &v old\nk: *v\n", pin, 'm: &v old\nk: "new"\n'],
+  ])("%s", (_, before, edit, after) => expect(edited(before, edit)).toBe(after));
+
+  test.each([
+    ["adds to inherited masks", BASE, (editor) => mask(editor, "b"), "a.masks.w: is shared"],
+    ["drops another rule's mask", BASE, (editor) => unmask(editor, "a"), "b.masks.x: is shared"],
+    ["changes another rule's value", BASE, (editor) => set(editor, "a", "new"), "b.k: is shared"],
+    ["gives one map two values", "a: &a { m: 1 }\nb: *a\n", both(set), "a.k: is shared"],
+    ["takes away an anchor in use", BASE, (editor) => editor.remove([], "a", "gone"), "a: must go"],
+    [
+      "uncovers an inherited key",
+      "b: { <<: { k: wide }, k: narrow }",
+      (editor) => editor.remove(["b"], "k", "gone"),
+      "b.k: is shared",
+    ],
+  ])("refuses an edit that %s", (_, before, edit, message) => expect(() => edited(before, edit)).toThrow(message));
 });
 
 test("any edits, in any style and with any names, give what was asked for", () => {
