@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { refuseUnset } from "../gateway/unset-variables.ts";
 import { PRODUCT } from "../product.ts";
 import { tell } from "./terminal.ts";
 
@@ -21,7 +22,7 @@ export class CliCommand extends Command {
       )
       .addOption(new Option("--toolset <name>", "the tools to offer").choices(["standard", "basic", "all"]))
       .option("--audit <file|off>", "the audit log (MCP_AUDIT_PATH; default: audit.log beside the policy)")
-      .option("--role <name>", "the policy's role to act as")
+      .option("--role <name>", "the policy's role to act as", roleName)
       .option("--var <name=value>", "a value for a row filter's variable; repeatable", addVariable);
   }
 
@@ -32,9 +33,16 @@ export class CliCommand extends Command {
   }
 }
 
+function roleName(written: string): string {
+  refuseUnset("--role", written);
+  return written;
+}
+
 function addVariable(written: string, earlier: Record<string, string> = {}): Record<string, string> {
+  refuseUnset("--var", written);
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(written) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} was given twice.`);
+  refuseUnset(`--var ${name}`, value);
   return { ...earlier, [name]: value };
 }

@@ -2,12 +2,15 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDatabaseUrl } from "../address.ts";
 import type { Target } from "../engines/engine.ts";
+import { descriptorOf } from "../engines/registry.ts";
 import { ConfigError, messageOf } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import { FINGERPRINT } from "../policy/role.ts";
+import { refuseUnset, refuseUnsetInAddress } from "./unset-variables.ts";
 
 /** As a policy names one in `database` and `pseudonym_key_file`. */
 export const ENVIRONMENT_VARIABLE = /\$\{(\w+)\}/g;
+const PASSWORD_IN_URL = /:\/\/[^/?:]*:[^/?@]+@|[?&]password=[^&]/;
 const SHORTEST_KEY = 32;
 const HOW_TO_MAKE_A_KEY =
   "Make one with: node -p \"crypto.randomBytes(32).toString('hex')\". " +
@@ -46,16 +49,21 @@ export function toSettings({ env = process.env, ...options }: GatewayOptions): S
   if (!policy) {
     throw new ConfigError("No policy, no data. Pass --policy FILE, or draft one with: private-db-mcp init --db FILE");
   }
+  refuseUnsetInAddress("--policy (MCP_POLICY_PATH)", policy);
   const maxRows = options.maxRows ?? (env.MCP_MAX_ROWS || undefined);
+  refuseUnset("--max-rows (MCP_MAX_ROWS)", maxRows?.toString());
   if (maxRows !== undefined && !/^[1-9]\d{0,14}$/.test(String(maxRows))) {
     throw new ConfigError("--max-rows (MCP_MAX_ROWS) must be a whole number above zero.");
   }
   const fingerprint = options.fingerprint ?? (env.MCP_EXPECTED_FINGERPRINT || undefined);
+  refuseUnset("--fingerprint (MCP_EXPECTED_FINGERPRINT)", fingerprint);
   if (fingerprint !== undefined && !FINGERPRINT.test(fingerprint)) {
     throw new ConfigError("--fingerprint (MCP_EXPECTED_FINGERPRINT) must be 64 hex digits. `check` prints it.");
   }
   const database = options.db || env.MCP_DB_PATH;
+  refuseUnsetInAddress("--db (MCP_DB_PATH)", database);
   const audit = options.audit || env.MCP_AUDIT_PATH || resolve(dirname(policy), "audit.log");
+  refuseUnsetInAddress("--audit (MCP_AUDIT_PATH)", audit);
   return {
     policyFile: resolve(policy),
     database: database ? locate(database, ".") : undefined,
@@ -76,10 +84,22 @@ export function databaseOf(policy: Policy, settings: Settings): string {
 }
 
 export function targetOf(policy: Policy, settings: Settings): Target {
-  return { address: databaseOf(policy, settings), schema: policy.schema, passwordCommand: settings.passwordCommand };
+  const address = databaseOf(policy, settings);
+  refuseUnsetSignIn(address, settings);
+  return { address, schema: policy.schema, passwordCommand: settings.passwordCommand };
+}
+
+/** Looks at the variables that the database's driver will read. */
+export function refuseUnsetSignIn(address: string, { env, passwordCommand }: Settings): void {
+  const { signIn } = descriptorOf(address);
+  const hasPassword = passwordCommand !== undefined || PASSWORD_IN_URL.test(address);
+  for (const name of Object.keys(env).filter((name) => signIn?.environment.test(name))) {
+    if (name !== signIn?.passwordVariable || !hasPassword) refuseUnset(name, env[name]);
+  }
 }
 
 export function pseudonymKeyOf(policy: Policy, settings: Settings): string {
+  refuseUnset("MCP_PSEUDONYM_KEY", settings.env.MCP_PSEUDONYM_KEY);
   const key = settings.env.MCP_PSEUDONYM_KEY || readKeyFile(policy, settings);
   if (key !== undefined && key.length >= SHORTEST_KEY) return key;
   const fault = key === undefined ? "there is no pseudonym key" : `the key is shorter than ${SHORTEST_KEY} characters`;
@@ -102,6 +122,8 @@ function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env 
   return policy[key]?.replace(ENVIRONMENT_VARIABLE, (_, name: string) => {
     const value = env[name];
     if (!value) throw policy.errorAt([key], `the environment variable ${name} is not set.`);
+    if (isDatabaseUrl(value)) refuseUnsetInAddress(name, value);
+    else refuseUnset(name, value);
     return value;
   });
 }

@@ -22,6 +22,7 @@ test("ends with its input", async () => {
 test.each([
   ["", "holds no token"],
   ["SECRET\nSECRET", "holds no token"],
+  [`\${TEAM_TOKEN}`, "TEAM_TOKEN is not set"],
   ["SECRET", "cannot connect"],
 ])("the token %j is turned down, and not repeated", async (PRIVATE_DB_MCP_TOKEN, cause) => {
   const { status, stderr } = await run(["relay", server.url], { env: { PRIVATE_DB_MCP_TOKEN } });

@@ -2,6 +2,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { ConfigError, messageOf } from "../../errors.ts";
+import { refuseUnset } from "../../gateway/unset-variables.ts";
 import { PRODUCT } from "../../product.ts";
 import { CALL_TIMEOUT_MS } from "../call-timeout.ts";
 import { endpointOf } from "./endpoint-url.ts";
@@ -10,6 +11,7 @@ import { endpointOf } from "./endpoint-url.ts";
 export async function relay(written: string, tokenVariable: string): Promise<void> {
   const url = endpointOf(written);
   const token = process.env[tokenVariable]?.trim();
+  refuseUnset(tokenVariable, token);
   // Checked here, because the error for a bad header would quote it.
   if (!token || !/^[\w.~+/=-]+$/.test(token)) {
     throw new ConfigError(`${tokenVariable} holds no token. The owner makes one with \`token create\`.`);

@@ -1,5 +1,6 @@
 import { ConfigError } from "../../../errors.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
+import { refuseUnset } from "../../../gateway/unset-variables.ts";
 import { listen } from "../../../mcp/http/listener.ts";
 import { hasExpired, readTokens, tokenFileOf } from "../../../mcp/http/token-file.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
@@ -36,6 +37,7 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
 
 /** The host comes back as a URL spells it. */
 function parseAddress(address: string): { host: string; port: number } {
+  for (const part of address.split(/:(?![^{]*\})/)) refuseUnset("--http", part);
   const [, host = "127.0.0.1", port] = /^(?:([\w.-]+|\[[\da-f:.]+\]):)?(\d+)$/i.exec(address) ?? [];
   if (port === undefined || !URL.canParse(`http://${host}:${port}`)) {
     throw new ConfigError("--http takes PORT or HOST:PORT, as in 8080, 0.0.0.0:8080 or [::1]:8080.");
