@@ -31,6 +31,11 @@ const claim = z.union([z.string().min(1), z.array(z.string()).min(1)], {
 const jwtSettings = z.strictObject({
   issuer: secureUrl.describe("The identity provider. A token's iss must equal this."),
   audience: z.string().min(1).describe("This server's name at the provider. A token's aud must hold it."),
+  client_ids: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe("A token's client_id must be one of these, and it may then lack aud, as Cognito's do."),
   jwks_url: secureUrl.describe("Where the provider publishes its public keys."),
   algorithms: z.array(z.enum(ALGORITHMS)).min(1).default(["RS256", "ES256"]).describe("Accepted signatures."),
   scopes: z

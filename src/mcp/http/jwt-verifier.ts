@@ -1,7 +1,15 @@
-import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import {
+  createRemoteJWKSet,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyResult,
+  jwtVerify,
+} from "jose";
 import { messageOf } from "../../errors.ts";
 import type { Claim, JwtSettings } from "../../policy/http-settings.ts";
-import { cannotSignIn, noAccess, notSignedIn, Rejection } from "./rejection.ts";
+import { claimFault } from "./claim-fault.ts";
+import { cannotSignIn, noAccess, notForThisServer, notSignedIn, Rejection } from "./rejection.ts";
 import { type SignedIn, subjectName } from "./signed-in.ts";
 
 const CLOCK_TOLERANCE_SECONDS = 5;
@@ -12,7 +20,9 @@ export class JwtVerifier {
   #keySet: { readonly url: string; readonly getKey: JWTVerifyGetKey } | undefined;
 
   async verify(token: string, settings: JwtSettings, roleNames: readonly string[]): Promise<SignedIn> {
-    const claims = await this.#verifiedClaims(token, settings);
+    const { payload: claims, protectedHeader } = await this.#signedAndCurrent(token, settings);
+    const fault = claimFault(claims, protectedHeader.typ, settings);
+    if (fault) throw notForThisServer(fault);
     const subject = subjectName.safeParse(textOf(claimAt(claims, settings.subject_claim))).data;
     if (subject === undefined) throw notSignedIn("The JWT has no usable subject claim.");
     const variables = Object.entries(settings.variables ?? {}).flatMap(([name, claim]) => {
@@ -26,11 +36,11 @@ export class JwtVerifier {
     return { subject, role, variables: Object.fromEntries(variables) };
   }
 
-  async #verifiedClaims(token: string, { issuer, audience, algorithms, jwks_url }: JwtSettings): Promise<JWTPayload> {
+  async #signedAndCurrent(token: string, { algorithms, jwks_url }: JwtSettings): Promise<JWTVerifyResult> {
     if (this.#keySet?.url !== jwks_url) this.#keySet = { url: jwks_url, getKey: remoteKeys(jwks_url) };
-    const rules = { issuer, audience, algorithms, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+    const rules = { algorithms, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
     try {
-      return (await jwtVerify(token, this.#keySet.getKey, rules)).payload;
+      return await jwtVerify(token, this.#keySet.getKey, rules);
     } catch (error) {
       if (error instanceof Rejection) throw error;
       // The error's message is left out, since it may quote the token.

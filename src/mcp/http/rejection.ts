@@ -25,6 +25,11 @@ export function notSignedIn(reason: string, subject?: string): Rejection {
   return new Rejection(401, message, { reason, subject });
 }
 
+/** For a JWT with a good signature. Its holder can read its claims anyway, so the cause gives nothing away. */
+export function notForThisServer(message: string): Rejection {
+  return new Rejection(401, message);
+}
+
 export function noAccess(reason: string, subject: string): Rejection {
   const message = "Your credential does not lead to exactly one role in the owner's policy. Ask the owner for access.";
   return new Rejection(403, message, { reason, subject });
