@@ -1,5 +1,6 @@
 import { maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
+import { longNameWarnings } from "../policy/tool-names.ts";
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, readsValue } from "./disclosure.ts";
 import { keyColumnsOf } from "./source-schema.ts";
 
@@ -10,6 +11,7 @@ export function warningsFor(role: Role, disclosure: Disclosure): string[] {
     "List `tables` to show only what you choose.";
   return [
     ...(role.openForm ? [openForm] : []),
+    ...longNameWarnings(Object.keys(role.queries)),
     ...disclosure.tables.items.flatMap((table) => [
       ...surprisesOfConnection(table),
       ...overruledColumns(table),
