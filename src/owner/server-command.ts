@@ -14,6 +14,7 @@ export function serverCommand(options: Partial<SharedOptions>): ServerCommand {
   const flags = [
     ["--policy", policy && resolve(policy)],
     ["--db", db && (isDatabaseUrl(db) ? db : resolve(db))],
+    ["--password-command", options.passwordCommand],
     ["--audit", audit && (audit === "off" ? audit : resolve(audit))],
     ["--max-rows", options.maxRows],
     ["--fingerprint", options.fingerprint],

@@ -1,4 +1,14 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -7,8 +17,9 @@ import { parse as parseToml } from "smol-toml";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { withoutPassword } from "../../src/address.ts";
 import { CLIENTS } from "../../src/owner/clients/clients.ts";
+import { lastingPaths } from "../../src/owner/clients/lasting-paths.ts";
 import { merge } from "../../src/owner/clients/merge.ts";
-import { localServer, remoteServer } from "../../src/owner/clients/registration.ts";
+import { localServer, oauthServer, remoteServer } from "../../src/owner/clients/registration.ts";
 import { CLI, run } from "../support/command.ts";
 import { readAudit, tempFolder, writePolicy, writeSqlite } from "../support/files.ts";
 import { KEY } from "../support/gateway.ts";
@@ -18,11 +29,19 @@ const folder = tempFolder();
 const db = writeSqlite(SHOP, join(folder, "my shop.db"));
 const policy = writePolicy({ ...SHOP_POLICY, database: "my shop.db" }, join(folder, "policy.yaml"));
 const URL_GIVEN = "https://db.example.com/mcp";
+const NODE = lastingPaths({ node: process.execPath, script: CLI, calledAs: CLI, searchPath: process.env.PATH }).node;
 const variable = (name) => `\${${name}}`;
 
 /** Runs in a home folder of its own, so that no real client's file is touched. */
 async function connect(args, { home = tempFolder(), env } = {}) {
-  const unset = { APPDATA: "", XDG_CONFIG_HOME: "", CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", GEMINI_CLI_HOME: "" };
+  const unset = {
+    APPDATA: "",
+    LOCALAPPDATA: "",
+    XDG_CONFIG_HOME: "",
+    CLAUDE_CONFIG_DIR: "",
+    CODEX_HOME: "",
+    GEMINI_CLI_HOME: "",
+  };
   const ran = await run(["connect", ...args], {
     cwd: folder,
     env: { ...unset, HOME: home, USERPROFILE: home, ...env },
@@ -44,11 +63,16 @@ async function start({ command, args }, env) {
 
 const SETTINGS = { darwin: "Library/Application Support", win32: "AppData/Roaming" }[process.platform] ?? ".config";
 
+const DEVIN = process.platform === "win32" ? "AppData/Roaming/devin" : ".config/devin";
+/** A socket folder where no server listens. */
+const NO_SERVER = `/shop?host=${encodeURIComponent(tempFolder())}`;
+
 describe("a local server", () => {
   test.each([
     ["claude-code", ".claude.json", "mcpServers"],
     ["claude-desktop", `${SETTINGS}/Claude/claude_desktop_config.json`, "mcpServers"],
     ["cursor", ".cursor/mcp.json", "mcpServers"],
+    ["devin", `${DEVIN}/mcp_config.json`, "mcpServers"],
     ["windsurf", ".codeium/windsurf/mcp_config.json", "mcpServers"],
     ["vscode", `${SETTINGS}/Code/User/mcp.json`, "servers"],
     ["codex", ".codex/config.toml", "mcp_servers"],
@@ -56,7 +80,7 @@ describe("a local server", () => {
   ])("%s gets absolute paths, in %s", async (client, file, section) => {
     const { status, home, document } = await connect([client, "--policy", "policy.yaml", "--write"]);
     expect(status).toBe(0);
-    const entry = { command: process.execPath, args: [CLI, "serve", "--policy", policy] };
+    const entry = { command: NODE, args: [CLI, "serve", "--policy", policy] };
     expect(document).toMatchObject({ [section]: { "private-db": entry } });
     expect((client === "codex" ? parseToml : JSON.parse)(readFileSync(join(home, file), "utf8"))).toEqual(document);
   });
@@ -97,6 +121,45 @@ describe("a local server", () => {
     expect(entry.env).toEqual({ PGPASSWORD: variable("env:PGPASSWORD") });
   });
 
+  test("windsurf gets Devin Desktop's file once that is installed", async () => {
+    const home = tempFolder();
+    mkdirSync(join(home, DEVIN), { recursive: true });
+    const { document, stderr } = await connect(["windsurf", "--policy", policy, "--write"], { home });
+    expect(JSON.parse(readFileSync(join(home, DEVIN, "mcp_config.json"), "utf8"))).toEqual(document);
+    expect([existsSync(join(home, ".codeium")), stderr]).toEqual([false, expect.stringContaining("older Windsurf")]);
+  });
+
+  test("a password command goes into the entry with its variables, in the place of PGPASSWORD", async () => {
+    const command = `echo "${variable("VAULT")}" $HOME`;
+    const args = ["gemini", "--policy", policy, "--db", `postgres://ada:SECRET@${NO_SERVER}`];
+    const env = { PGPASSWORD: "SECRET", VAULT: "SECRET" };
+    const { entry, stdout, stderr } = await connect([...args, "--password-command", command], { env });
+    expect([entry.args.slice(-2), entry.env]).toEqual([["--password-command", command], { VAULT: variable("VAULT") }]);
+    expect(stderr).toContain("put the command in a script");
+    expect(stdout + stderr).not.toContain("SECRET");
+    expect(stderr).not.toContain("Set PGPASSWORD");
+  });
+
+  test("a client that passes on no variable gets the driver's settings, and none of its secrets", async () => {
+    const secrets = { PGPASSWORD: "SECRET", PGSSLPASSWORD: "hunter2", PGDATABASE: "postgres://ada:hunter2@/shop" };
+    const env = { ...secrets, PGUSER: "ada", PGPORT: "", PGPASSFILE: "policy.yaml", PGSSLKEY: "/run/secrets/ada.key" };
+    const args = ["claude-desktop", "--policy", policy, "--db", `postgres://${NO_SERVER}`];
+    const { entry, stderr } = await connect(args, { env });
+    expect(entry.env).toEqual({ PGUSER: "ada", PGPASSFILE: policy, PGSSLKEY: env.PGSSLKEY });
+    expect(stderr).toContain("will lack PGPASSWORD, PGSSLPASSWORD, PGDATABASE.");
+  });
+
+  test("a query's name is too long once it has 60 characters with the server's", async () => {
+    const queries = Object.fromEntries([40, 49, 50].map((length) => ["q".repeat(length), { sql: "SELECT 1" }]));
+    const options = ["--policy", writePolicy({ ...SHOP_POLICY, database: db, queries })];
+    const lengths = ({ stdout, stderr }) =>
+      [...(stdout + stderr).matchAll(/drop the query (q+)/g)].map(([, name]) => name.length);
+    expect(lengths(await run(["check", ...options]))).toEqual([50]);
+    expect(lengths(await run(["serve", ...options]))).toEqual([50]);
+    expect(lengths(await connect(["cursor", ...options, "--name", "db"]))).toEqual([]);
+    expect(lengths(await connect(["cursor", ...options, "--name", "n".repeat(20)]))).toEqual([40, 49, 50]);
+  });
+
   test.each([
     ["postgres://ada:p%40ss@db:5432/shop", "postgres://ada@db:5432/shop"],
     ["postgres://ada:p@s:s@db/shop?sslmode=require", "postgres://ada@db/shop?sslmode=require"],
@@ -116,6 +179,9 @@ describe("a local server", () => {
     [["cursor", "--url", "https://ada:SECRET@db.example.com/mcp"], "--url takes no"],
     [["cursor", "--url", "https://db.example.com/mcp?token=SECRET"], "--url takes no"],
     [["claude-desktop", "--url", URL_GIVEN, "--oauth"], "Connectors"],
+    [["cursor", "--url", URL_GIVEN, "--client-id", "app"], "goes with --oauth"],
+    [["cursor", "--url", URL_GIVEN, "--oauth", "--client-id", ""], "--client-id takes"],
+    [["windsurf", "--url", URL_GIVEN, "--oauth", "--client-id", "app"], "no key for a client id"],
   ])("a mistake prints nothing and says why (%#)", async (args, cause) => {
     const { status, stdout, stderr } = await connect(args);
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
@@ -140,14 +206,32 @@ describe("a remote server", () => {
     ["vscode", { type: "http", url: URL_GIVEN, headers: bearer("input:") }],
     ["codex", { url: URL_GIVEN, bearer_token_env_var: "PRIVATE_DB_MCP_TOKEN" }],
     ["gemini", { httpUrl: URL_GIVEN, headers: bearer("") }],
-    [
-      "claude-desktop",
-      { command: process.execPath, args: [CLI, "relay", URL_GIVEN, "--token-env", "PRIVATE_DB_MCP_TOKEN"] },
-    ],
+    ["claude-desktop", { command: NODE, args: [CLI, "relay", URL_GIVEN, "--token-env", "PRIVATE_DB_MCP_TOKEN"] }],
   ])("%s finds the token itself", async (client, expected) => {
     const ran = await connect([client, "--url", "https://db.example.com"], { env: { PRIVATE_DB_MCP_TOKEN: "SECRET" } });
     expect(ran.entry).toEqual(expected);
     expect(ran.stdout + ran.stderr).not.toContain("SECRET");
+  });
+
+  test.each([
+    ["claude-code", { type: "http", url: URL_GIVEN, oauth: { clientId: "app" } }],
+    ["cursor", { url: URL_GIVEN, auth: { CLIENT_ID: "app" } }],
+    ["devin", { url: URL_GIVEN, oauthClientId: "app" }],
+    ["vscode", { type: "http", url: URL_GIVEN, oauth: { clientId: "app" } }],
+    ["codex", { url: URL_GIVEN, oauth: { client_id: "app" } }],
+    ["gemini", { httpUrl: URL_GIVEN, oauth: { enabled: true, clientId: "app" } }],
+  ])("%s gets a client id under its own key", async (client, expected) => {
+    const { status, entry, stderr } = await connect([
+      client,
+      "--url",
+      URL_GIVEN,
+      "--oauth",
+      "--client-id",
+      "app",
+      "--write",
+    ]);
+    expect([status, entry]).toEqual([0, expected]);
+    expect(stderr).not.toContain("ignored");
   });
 
   test("--oauth sends no token, and plain http or a role of one's own gets a warning", async () => {
@@ -209,6 +293,22 @@ describe("--write", () => {
     const merged = merge(JSON.stringify({ mcpServers: { "private-db": old } }), "file", local("gemini", ["A", "B"]));
     const env = { A: "pasted", B: variable("B") };
     expect(JSON.parse(merged).mcpServers["private-db"]).toEqual({ ...launch, timeout: 5, env });
+  });
+
+  const url = new URL(URL_GIVEN);
+  const oauth = { clientId: "old", callbackPort: 8080 };
+  const desktop = localServer(CLIENTS["claude-desktop"], "private-db", launch, ["PGHOST"], { PGHOST: "new" });
+  test.each([
+    ["a new client id", oauthServer(CLIENTS.vscode, "private-db", url, "new"), "oauth", { ...oauth, clientId: "new" }],
+    ["--oauth alone", oauthServer(CLIENTS.vscode, "private-db", url), "oauth", oauth],
+    ["a token", remoteServer(CLIENTS.vscode, "private-db", url, "T"), "oauth", undefined],
+    ["a new setting", desktop, "env", { PGHOST: "new", PGPASSWORD: "pasted" }],
+  ])("%s replaces only what it outdates", (_, registration, key, expected) => {
+    const { section } = registration.client;
+    const before = { [section]: { "private-db": { oauth, env: { PGHOST: "old", PGPASSWORD: "pasted" } } } };
+    expect(JSON.parse(merge(JSON.stringify(before), "file", registration))[section]["private-db"][key]).toEqual(
+      expected,
+    );
   });
 
   test.each([

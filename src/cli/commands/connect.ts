@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { Argument } from "commander";
 import { CLIENT_NAMES, type ClientName } from "../../owner/clients/client-names.ts";
 import type { ConnectOptions } from "../../owner/clients/connect.ts";
+import { DEFAULT_SERVER_NAME } from "../../policy/tool-names.ts";
 import type { CliCommand } from "../cli-command.ts";
 import { print, tell } from "../terminal.ts";
 
@@ -12,9 +13,10 @@ export function addConnect(program: CliCommand): void {
     .addArgument(new Argument("<client>", "the client").choices(CLIENT_NAMES))
     .option("--write", "merge it into the client's file, and leave a backup")
     .option("--file <file>", "with --write: this file, such as a project's, in place of the user's")
-    .option("--name <name>", "what the client calls the server", "private-db")
+    .option("--name <name>", "what the client calls the server", DEFAULT_SERVER_NAME)
     .option("--url <url>", "use a server that runs with `serve --http`")
     .option("--oauth", "with --url: sign in at the identity provider, not with a token")
+    .option("--client-id <id>", "with --oauth: the client's id at a provider where it cannot register itself")
     .sharedOptions()
     .examples("connect claude-desktop --policy policy.yaml --write", "connect cursor --url https://db.example.com/mcp")
     .action(runConnect);

@@ -2,6 +2,7 @@ export const CLIENT_NAMES = [
   "claude-code",
   "claude-desktop",
   "cursor",
+  "devin",
   "windsurf",
   "vscode",
   "codex",

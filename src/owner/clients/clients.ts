@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ClientName } from "./client-names.ts";
+import { applicationSettings, claudeDesktopFile, devinFolder } from "./user-files.ts";
 
 export type Entry = Record<string, unknown>;
 
@@ -23,6 +24,8 @@ export interface ClientFormat {
     at(url: string): Entry;
     /** Sends the token that the client finds under this name. */
     bearer(variable: string): Entry;
+    /** Signs in as a client that the identity provider knows already. Absent if the file has no key for that. */
+    registered?(clientId: string): Entry;
     /** The client asks its user for the token, and does not read the environment. */
     readonly prompts?: boolean;
   };
@@ -39,15 +42,10 @@ const envBlock = (refer: Reference) => (variables: readonly string[]) => ({
 const header = (refer: Reference) => (variable: string) => ({
   headers: { Authorization: `Bearer ${refer(variable)}` },
 });
+const oauthBlock = (clientId: string): Entry => ({ oauth: { clientId } });
 
 const USUAL = { syntax: "json", section: "mcpServers", expands: /\$\{.+\}/ } as const;
-const { env, platform } = process;
-
-function applicationSettings(): string {
-  if (platform === "darwin") return join(homedir(), "Library", "Application Support");
-  if (platform === "win32") return env.APPDATA || join(homedir(), "AppData", "Roaming");
-  return env.XDG_CONFIG_HOME || join(homedir(), ".config");
-}
+const { env } = process;
 
 export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
   "claude-code": {
@@ -56,13 +54,13 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
     userFile: () => join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
     stdio: { type: "stdio" },
     forward: envBlock(plain),
-    remote: { at: (url) => ({ type: "http", url }), bearer: header(plain) },
+    remote: { at: (url) => ({ type: "http", url }), bearer: header(plain), registered: oauthBlock },
   },
   "claude-desktop": {
     title: "Claude Desktop",
     syntax: "json",
     section: "mcpServers",
-    userFile: () => join(applicationSettings(), "Claude", "claude_desktop_config.json"),
+    userFile: () => claudeDesktopFile(),
   },
   cursor: {
     title: "Cursor",
@@ -70,7 +68,14 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
     userFile: () => join(homedir(), ".cursor", "mcp.json"),
     stdio: { type: "stdio" },
     forward: envBlock(prefixed),
-    remote: { at: (url) => ({ url }), bearer: header(prefixed) },
+    remote: { at: (url) => ({ url }), bearer: header(prefixed), registered: (id) => ({ auth: { CLIENT_ID: id } }) },
+  },
+  devin: {
+    title: "Devin Desktop",
+    ...USUAL,
+    userFile: () => join(devinFolder(), "mcp_config.json"),
+    forward: envBlock(prefixed),
+    remote: { at: (url) => ({ url }), bearer: header(prefixed), registered: (id) => ({ oauthClientId: id }) },
   },
   windsurf: {
     title: "Windsurf",
@@ -86,7 +91,7 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
     userFile: () => join(applicationSettings(), "Code", "User", "mcp.json"),
     stdio: { type: "stdio" },
     forward: envBlock(prefixed),
-    remote: { at: (url) => ({ type: "http", url }), bearer: header(prompted), prompts: true },
+    remote: { at: (url) => ({ type: "http", url }), bearer: header(prompted), registered: oauthBlock, prompts: true },
   },
   codex: {
     title: "Codex",
@@ -94,7 +99,11 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
     section: "mcp_servers",
     userFile: () => join(env.CODEX_HOME || join(homedir(), ".codex"), "config.toml"),
     forward: (variables) => ({ env_vars: variables }),
-    remote: { at: (url) => ({ url }), bearer: (variable) => ({ bearer_token_env_var: variable }) },
+    remote: {
+      at: (url) => ({ url }),
+      bearer: (variable) => ({ bearer_token_env_var: variable }),
+      registered: (id) => ({ oauth: { client_id: id } }),
+    },
   },
   gemini: {
     title: "Gemini CLI",
@@ -102,6 +111,10 @@ export const CLIENTS: Readonly<Record<ClientName, ClientFormat>> = {
     expands: /\$(\w|\{.+\})/,
     userFile: () => join(env.GEMINI_CLI_HOME || homedir(), ".gemini", "settings.json"),
     forward: envBlock(plain),
-    remote: { at: (httpUrl) => ({ httpUrl }), bearer: header(plain) },
+    remote: {
+      at: (httpUrl) => ({ httpUrl }),
+      bearer: header(plain),
+      registered: (clientId) => ({ oauth: { enabled: true, clientId } }),
+    },
   },
 };

@@ -6,8 +6,19 @@ import type { Entry } from "./clients.ts";
 import { configText, type Registration } from "./registration.ts";
 
 /** The keys that say how a server is reached. An entry's other keys, such as a timeout, are the user's. */
-const CONNECTION_KEYS = ["type", "command", "args", "url", "serverUrl", "httpUrl", "headers", "bearer_token_env_var"];
+const CONNECTION_KEYS = [
+  "type",
+  "transport",
+  "command",
+  "args",
+  "url",
+  "serverUrl",
+  "httpUrl",
+  "headers",
+  "bearer_token_env_var",
+];
 const LOCAL_KEYS = ["env", "env_vars", "envFile", "cwd"];
+const OAUTH_KEYS = ["oauth", "auth", "oauthClientId"];
 
 /** The file's text with the server added or brought up to date. Everything else stays, comments included. */
 export function merge(text: string, file: string, registration: Registration): string {
@@ -21,7 +32,7 @@ export function merge(text: string, file: string, registration: Registration): s
   const { [client.section]: servers = {}, inputs = [] } = before;
   if (!isObject(servers) || (input && !Array.isArray(inputs))) throw cannotMerge;
 
-  const entry = updated(Object.hasOwn(servers, name) ? servers[name] : undefined, registration.entry);
+  const entry = updated(Object.hasOwn(servers, name) ? servers[name] : undefined, registration);
   const isNewInput = input && !(inputs as Entry[]).some((known) => known?.id === input.id);
   const expected = {
     ...before,
@@ -46,12 +57,18 @@ function isObject(value: unknown): value is Entry {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function updated(old: unknown, fresh: Entry): Entry {
+function updated(old: unknown, { client, entry: fresh, usesOauth }: Registration): Entry {
   if (!isObject(old)) return fresh;
-  const dropped = "command" in fresh ? CONNECTION_KEYS : [...CONNECTION_KEYS, ...LOCAL_KEYS];
+  const dropped = [...CONNECTION_KEYS, ...("command" in fresh ? [] : LOCAL_KEYS), ...(usesOauth ? [] : OAUTH_KEYS)];
   const kept = Object.fromEntries(Object.entries(old).filter(([key]) => !dropped.includes(key)));
   const entry = { ...fresh, ...kept };
-  if (isObject(fresh.env) && isObject(kept.env)) entry.env = { ...fresh.env, ...kept.env };
+  for (const key of ["env", ...OAUTH_KEYS].filter((key) => key in fresh)) {
+    const [ours, theirs] = [fresh[key], kept[key]];
+    // A value that the user pasted beats our reference to a variable, but not a value that we were given just now.
+    const isReference = key === "env" && client.forward !== undefined;
+    if (isObject(ours) && isObject(theirs)) entry[key] = isReference ? { ...ours, ...theirs } : { ...theirs, ...ours };
+    else if (!isReference) entry[key] = ours;
+  }
   if (Array.isArray(fresh.env_vars) && Array.isArray(kept.env_vars)) {
     entry.env_vars = [...new Set([...kept.env_vars, ...fresh.env_vars])];
   }
