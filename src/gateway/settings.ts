@@ -84,9 +84,13 @@ export function databaseOf(policy: Policy, settings: Settings): string {
 }
 
 export function targetOf(policy: Policy, settings: Settings): Target {
-  const address = databaseOf(policy, settings);
+  return { ...targetAt(databaseOf(policy, settings), settings), schema: policy.schema };
+}
+
+/** For a database that has no policy yet. */
+export function targetAt(address: string, settings: Settings): Target {
   refuseUnsetSignIn(address, settings);
-  return { address, schema: policy.schema, passwordCommand: settings.passwordCommand };
+  return { address, passwordCommand: settings.passwordCommand };
 }
 
 /** Looks at the variables that the database's driver will read. */

@@ -75,3 +75,10 @@ test("a tenant's value may contain a reference", async () => {
   const { stdout } = await run(["query", "SELECT * FROM t", "--json", "--policy", file, "--var", `tenant=x${UNSET}`]);
   expect(JSON.parse(stdout).data.rows).toEqual([[`x${UNSET}`]]);
 });
+
+test.each([
+  [["init", "--db", "postgres://ada@127.0.0.1:1/shop"], { PGPASSWORD: UNSET }],
+  [["audit"], { MCP_AUDIT_PATH: UNSET }],
+])("%j, which reads no policy, says what is not set", async (args, env) => {
+  expect((await run(args, { cwd: tempFolder(), env })).stderr).toContain(`${NAME} is not set`);
+});

@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { ConfigError, messageOf } from "../../errors.ts";
 import type { AuditEntry } from "../../gateway/audit-log.ts";
 import { toSettings } from "../../gateway/settings.ts";
+import { refuseUnsetInAddress } from "../../gateway/unset-variables.ts";
 import { counted } from "../counted.ts";
 import type { OnProgress, SharedOptions } from "../options.ts";
 import { LineParser } from "./line-parser.ts";
@@ -17,6 +18,7 @@ const HEAD_BYTES = 64;
 export function logFileOf(options: SharedOptions): string {
   const named = options.audit || process.env.MCP_AUDIT_PATH;
   if (named === "off") throw new ConfigError("The audit log is off. Name a log to read with --audit FILE.");
+  refuseUnsetInAddress("--audit (MCP_AUDIT_PATH)", named);
   if (named) return resolve(named);
   if (options.policy ?? process.env.MCP_POLICY_PATH) return toSettings(options).auditFile as string;
   throw new ConfigError("Name the log with --audit FILE, or the policy beside it with --policy FILE.");

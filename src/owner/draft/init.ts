@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { ConfigError } from "../../errors.ts";
 import { signInOf, type Target } from "../../gateway/known-engines.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
-import { type Settings, targetOf, toSettings } from "../../gateway/settings.ts";
+import { type Settings, targetAt, targetOf, toSettings } from "../../gateway/settings.ts";
 import { type Policy, parsePolicy, readPolicyText } from "../../policy/policy.ts";
 import { hasPseudonyms } from "../../policy/role.ts";
 import type { OnProgress, SharedOptions } from "../options.ts";
@@ -35,14 +35,15 @@ export async function draft(
   options: SharedOptions,
   onProgress: OnProgress,
 ): Promise<{ steps: Step[]; warning?: string }> {
-  const { policyFile, database, passwordCommand } = toSettings(options);
+  const settings = toSettings(options);
+  const { policyFile, database } = settings;
   if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
   if (existsSync(policyFile)) {
     throw new ConfigError(`${policyFile} exists, and init never overwrites. Use init --update, or another --out.`);
   }
   const folder = dirname(policyFile);
   const { written, hadPassword } = databaseName(database, folder);
-  const target = await withUsualSchema({ address: database, passwordCommand });
+  const target = await withUsualSchema(targetAt(database, settings));
   const { tables } = await judge(target, onProgress);
   settle(tables);
   if (tables.every(({ leftOut }) => leftOut)) {
