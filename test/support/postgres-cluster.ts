@@ -94,6 +94,10 @@ export async function startCluster({ primary, settings = {} } = {}) {
     configure,
     /** Writes a file that only the server's account can read, and returns its path. */
     writePrivate,
+    /** The path of a file that `writePrivate` has written. */
+    fileOf: (name) => join(folder, name),
+    /** The `uid` and `gid` that the server runs as, if they are not ours. */
+    account,
     /** A new database made by `sql`. Returns its URL, for a superuser. */
     async database(sql = "") {
       const name = `db${++databases}`;

@@ -1,10 +1,11 @@
 import type { Descriptor } from "../engine.ts";
+import { VARIABLES } from "./wire/connect/keywords.ts";
 
 export const postgres: Descriptor = {
   addresses: "a postgres:// URL",
   owns: (address) => /^postgres(ql)?:\/\//i.test(address),
   signIn: {
-    environment: /^PG(HOST|PORT|DATABASE|USER|PASSWORD|PASSFILE|SSL\w+)$/,
+    environment: new RegExp(`^(${VARIABLES.join("|")})$`),
     passwordVariable: "PGPASSWORD",
     passwordFile: "~/.pgpass",
   },

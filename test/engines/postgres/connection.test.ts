@@ -138,7 +138,7 @@ describePostgres("the connection to PostgreSQL", () => {
       ["no password", () => db.replace(`:${PASSWORD}`, ""), "wants a password"],
       ["a closed port", async () => `postgres://u:MARKER@127.0.0.1:${await freePort()}/d`, "ECONNREFUSED"],
       ["an unescaped password", () => db.replace(PASSWORD, "1/MARKER"), "%2F"],
-      ["a bad port", () => "postgres://u:MARKER@127.0.0.1:port/d", "Invalid URL"],
+      ["a bad port", () => "postgres://u:MARKER@127.0.0.1:port/d", "A port is a number"],
       ["an unknown sslmode", () => `${db}?sslmode=requier`, "sslmode must be one of"],
       ["a server without TLS", () => `${db}?sslmode=require`, "does not support SSL"],
     ])("%s is named at start-up, without the URL", async (_, url, cause) => {

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Client, statement } from "../../../src/engines/postgres/wire/client.ts";
+import { openClient } from "../../../src/engines/postgres/wire/open-client.ts";
 import { describePostgres, enableTls, runSql, startPostgres } from "../../support/postgres.ts";
 
 test("the installed pg is the one exact version that package.json names", () => {
@@ -26,12 +27,12 @@ describePostgres("the private members of pg that the client uses", () => {
 
   describe.each([
     ["without TLS", false],
-    ["with TLS", { rejectUnauthorized: false }],
+    ["with TLS", true],
   ])("%s", (_, ssl) => {
-    async function connect(config, beforeConnecting) {
-      const client = new Client({ connectionString: cluster.urlOf("postgres"), ssl, ...config });
-      beforeConnecting?.(client);
-      await client.connect();
+    async function connect(more = "") {
+      const client = await openClient({
+        address: `${cluster.urlOf("postgres")}?sslmode=${ssl ? "require" : "disable"}${more}`,
+      });
       onTestFinished(() => client.end());
       return client;
     }
@@ -53,7 +54,13 @@ describePostgres("the private members of pg that the client uses", () => {
     });
 
     test("no query runs if the driver goes around the cut", async () => {
-      const client = await connect({}, ({ connection }) => delete connection.attachListeners);
+      const signIn = Client.prototype.connect;
+      vi.spyOn(Client.prototype, "connect").mockImplementationOnce(function () {
+        delete this.connection.attachListeners;
+        return signIn.call(this);
+      });
+      onTestFinished(() => vi.restoreAllMocks());
+      const client = await connect();
       await expect(rowsOf(client, "SELECT 1")).rejects.toThrow("does not let huge values be cut");
     });
 
@@ -68,9 +75,14 @@ describePostgres("the private members of pg that the client uses", () => {
       expect(await outcome).toBe("57014");
     });
 
-    test("dbname overrides the URL's database", async () => {
-      const client = await connect({ dbname: "template1" });
-      expect(await rowsOf(client, "SELECT current_database()")).toEqual([["template1"]]);
+    test("the first message is ours, whatever the driver finds in the environment", async () => {
+      vi.stubEnv("PGOPTIONS", "-c no_such_setting=1").stubEnv("PGREPLICATION", "true");
+      onTestFinished(() => vi.unstubAllEnvs());
+      expect(await rowsOf(await connect("&options=&lock_timeout=7"), "SHOW lock_timeout")).toEqual([["7ms"]]);
+    });
+
+    test("query_timeout ends the wait for an answer", async () => {
+      await expect(rowsOf(await connect("&query_timeout=50"), "SELECT pg_sleep(600)")).rejects.toThrow("read timeout");
     });
   });
 });

@@ -24,6 +24,7 @@ function* clipEach(emit: (message: Buffer) => void, maxValueBytes: () => number)
   for (;;) {
     const header = yield read(5);
     const size = header.readUInt32BE(1) - 4;
+    if (size < 0) throw new Error("the server does not speak PostgreSQL's protocol");
     const body: Buffer[] = [];
     if (header[0] === DATA_ROW && size > maxValueBytes()) {
       const count = yield read(2);

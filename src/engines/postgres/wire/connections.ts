@@ -1,13 +1,10 @@
-import { setMaxListeners } from "node:events";
-import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import pg from "pg";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
-import { type Client, type Step, StepFailed, statement } from "./client.ts";
-import { poolConfigs } from "./pool-configs.ts";
+import { type Client, type Row, type Step, StepFailed, statement } from "./client.ts";
+import { Pool } from "./pool.ts";
 import { SETTINGS } from "./settings.ts";
 
 export const LOCK_NOT_AVAILABLE = "55P03";
@@ -27,8 +24,13 @@ const SET_UP = `SELECT ${[
   "pg_catalog.set_config('idle_in_transaction_session_timeout', $1::text, true)",
   "pg_catalog.set_config('lock_timeout', coalesce($3, pg_catalog.current_setting('lock_timeout')), true)",
   ...Object.entries(SETTINGS).map(([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`),
+  "pg_catalog.pg_backend_pid()",
   ROLE_TIMEOUT_MS,
 ]}`;
+
+/** Sets aside the role and the settings that another client of a pooler has left. Our rollback gives them back. */
+const CLEAN_SESSION = ["RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL"].flatMap((sql) => statement(sql));
+const SET_LOCALLY = "SELECT pg_catalog.set_config($1, $2, true)";
 
 /** A read-only transaction. Each call is one round trip, and throws `StepFailed` or a `Refusal`. */
 export interface Transaction {
@@ -50,20 +52,14 @@ interface Bounds {
   readonly purpose: "schema" | "query";
 }
 
-/** The pool. Nothing runs on it outside a read-only transaction with a deadline. */
+/** Nothing runs on these outside a read-only transaction with a deadline. */
 export class Connections {
-  readonly #pools: pg.Pool[];
+  readonly #pool: Pool;
   readonly #running = new Set<(refusal: Refusal) => void>();
-  /** Destroys every socket, also one that a stalled network keeps from connecting. */
-  readonly #hangUp = new AbortController();
-  #closing: Promise<unknown> | undefined;
+  #closing: Promise<void> | undefined;
 
-  constructor({ address }: Target) {
-    const { signal } = this.#hangUp;
-    setMaxListeners(0, signal);
-    const stream = (): Socket => new Socket({ signal });
-    // The pool drops an idle connection that breaks; there is nobody to tell.
-    this.#pools = poolConfigs(address).map((config) => new pg.Pool({ ...config, stream }).on("error", () => {}));
+  constructor(target: Target) {
+    this.#pool = new Pool(target);
   }
 
   /** Takes a connection at the first step. If the server is still busy when `work` ends, it is told to stop. */
@@ -81,15 +77,15 @@ export class Connections {
     signal.addEventListener("abort", onAbort);
     this.#running.add(stop);
 
-    let connecting: Promise<Client & pg.PoolClient> | undefined;
+    let connecting: Promise<Client> | undefined;
     let inFlight: Promise<void> | undefined;
     let state = "unused" as State;
     let statementLimitMs = Number.POSITIVE_INFINITY;
     try {
       const send: Transaction["send"] = async (steps, maxValueBytes) => {
-        connecting ??= this.#connect();
+        connecting ??= this.#pool.take(bounds.deadline).catch((error) => Promise.reject(cannotConnect(error)));
         const client = await Promise.race([stopped, connecting]);
-        const opening = state === "unused" ? begin(bounds, (limitMs) => (statementLimitMs = limitMs)) : [];
+        const opening = state === "unused" ? begin(client, bounds, (limitMs) => (statementLimitMs = limitMs)) : [];
         const sentAt = performance.now();
         state = "open";
         inFlight = client.exchange([...opening, ...steps], maxValueBytes).finally(() => {
@@ -114,7 +110,9 @@ export class Connections {
     } finally {
       signal.removeEventListener("abort", onAbort);
       this.#running.delete(stop);
-      const tidying = connecting?.then((client) => giveBack(client, state, inFlight)).catch(() => {});
+      const tidying = connecting
+        ?.then(async (client) => this.#pool.giveBack(client, await tidyUp(client, state, inFlight)))
+        .catch(() => {});
       // Waiting lets the next call have this connection, unless that means waiting for a server that may be gone.
       if (state !== "unused" && !inFlight) await tidying;
     }
@@ -122,53 +120,48 @@ export class Connections {
 
   async close(): Promise<void> {
     for (const stop of this.#running) stop(cancelled());
-    this.#closing ??= Promise.all(this.#pools.map((pool) => pool.end()));
     // Long enough for the running queries to be cancelled on the server.
-    const giveUp = setTimeout(() => this.#hangUp.abort(), 2 * CANCEL_ATTEMPTS * CANCEL_AGAIN_AFTER_MS);
-    await this.#closing.finally(() => clearTimeout(giveUp));
-  }
-
-  async #connect(): Promise<Client & pg.PoolClient> {
-    const idle = this.#pools.find((pool) => pool.idleCount > pool.waitingCount);
-    let failure: unknown;
-    for (const pool of idle ? [idle] : this.#pools) {
-      try {
-        return (await pool.connect()) as Client & pg.PoolClient;
-      } catch (error) {
-        failure = error;
-        // Only a server that turned down this kind of connection may take the other kind.
-        if ((error as pg.DatabaseError).code !== "28000" && !/does not support SSL/.test(messageOf(error))) break;
-      }
-    }
-    throw cannotConnect(failure);
+    this.#closing ??= this.#pool.close(2 * CANCEL_ATTEMPTS * CANCEL_AGAIN_AFTER_MS);
+    await this.#closing;
   }
 }
 
 /** `onLimit` is given the time limit that the server applies: the role's own, if that is the smaller. */
-function begin({ deadline, purpose, yieldsToLocks }: Bounds, onLimit: (limitMs: number) => void): Step[] {
+function begin(
+  client: Client,
+  { deadline, purpose, yieldsToLocks }: Bounds,
+  onLimit: (limitMs: number) => void,
+): Step[] {
   const backstop = String(Math.min(deadline.remainingMs + SERVER_GRACE_MS, 2 ** 31 - 1));
   const values = [backstop, String(purpose === "query"), yieldsToLocks ? String(LOCK_PATIENCE_MS) : null];
+  const onRow = (row: Row): void => {
+    client.noteBackend(Number(row.at(-2)));
+    onLimit(Number(row.at(-1)));
+  };
   return [
     ...statement(`BEGIN ISOLATION LEVEL ${purpose === "query" ? "READ COMMITTED" : "REPEATABLE READ"} READ ONLY`),
-    ...statement(SET_UP, (row) => onLimit(Number(row.at(-1))), values),
+    ...(client.hasOwnBackend ? [] : asNewSession(client)),
+    ...statement(SET_UP, onRow, values),
   ];
 }
 
-async function giveBack(
-  client: Client & pg.PoolClient,
-  state: State,
-  inFlight: Promise<void> | undefined,
-): Promise<void> {
+/** A pooler applies our own settings with SET, so cleaning the session loses them too. */
+function asNewSession({ startupSettings }: Client): Step[] {
+  const ours = Object.entries(startupSettings).flatMap((setting) => statement(SET_LOCALLY, undefined, setting));
+  return [...CLEAN_SESSION, ...ours];
+}
+
+/** Stops what is running and ends the transaction. Returns whether the connection can be used again. */
+async function tidyUp(client: Client, state: State, inFlight: Promise<void> | undefined): Promise<boolean> {
   const settlesSoon = (work: Promise<unknown>): Promise<boolean> =>
     Promise.race([work.then(() => true), sleep(CANCEL_AGAIN_AFTER_MS, false, { ref: false })]);
-  let isReusable = !inFlight && state !== "broken";
+  const isReusable = !inFlight && state !== "broken";
   // The server ignores a cancel between two steps. A late one could hit the next query, so the connection is dropped.
   for (let attempt = 0; inFlight && attempt < CANCEL_ATTEMPTS; attempt++) {
     client.requestCancel();
     if (await settlesSoon(inFlight.catch(() => {}))) break;
   }
-  if (isReusable && state === "open") isReusable = await settlesSoon(client.exchange(ROLLBACK)).catch(() => false);
-  client.release(!isReusable);
+  return isReusable && state === "open" ? settlesSoon(client.exchange(ROLLBACK)).catch(() => false) : isReusable;
 }
 
 /** By code as well, since the severity is in the server's language. */
@@ -176,8 +169,7 @@ function endsSession({ cause }: StepFailed): boolean {
   return cause.severity === "FATAL" || /^(08(?!P01)|57P|25P03)/.test(cause.code ?? "");
 }
 
-/** The driver's messages may name the host, the user and the database, but never hold the URL or the password. */
+/** The message may name the host, the user and the database, but never holds the URL or the password. */
 function cannotConnect(error: unknown): Refusal {
-  const causes = error instanceof AggregateError ? error.errors : [error];
-  return unavailable(`PostgreSQL: ${causes.map(messageOf).join("; ")}`);
+  return unavailable(`PostgreSQL: ${messageOf(error)}`);
 }

@@ -1,18 +1,8 @@
 import type { Target } from "../../engine.ts";
-import { Client } from "./client.ts";
-import { poolConfigs } from "./pool-configs.ts";
+import type { Client } from "./client.ts";
+import { Connector } from "./connect/connector.ts";
 
 /** One connection outside the pool, and so outside its read-only transactions. It is for a scratch server alone. */
-export async function openClient({ address }: Target): Promise<Client> {
-  let failure: unknown;
-  for (const config of poolConfigs(address)) {
-    const client = new Client(config);
-    try {
-      await client.connect();
-      return client;
-    } catch (error) {
-      failure = error;
-    }
-  }
-  throw failure;
+export async function openClient(target: Target): Promise<Client> {
+  return new Connector(target).connect();
 }
