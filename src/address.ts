@@ -63,6 +63,7 @@ export function urlParts(url: string): UrlParts {
   };
 }
 
+/** Or another secret that signs a user in. */
 export function isPassword(pair: string): boolean {
-  return /password/i.test([...new URLSearchParams(pair).keys()].join());
+  return /password|secret|scram_\w+_key/i.test([...new URLSearchParams(pair).keys()].join());
 }

@@ -31,7 +31,16 @@ test.each(["/data/me:pa@ss.db", "postgres://", "postgres://[::1]/shop", "postgre
 test.each([
   ["postgres://db?user=me@corp.com&password=SEC@RET", "postgres://db?user=me@corp.com"],
   ["postgres://db/shop?password=pa#SECRET", "postgres://db/shop"],
+  [
+    "postgres://db?require_auth=password&scram_client_key=SECRET&oauth_client_secret=SECRET",
+    "postgres://db?require_auth=password",
+  ],
   ["postgres://db/shop?pgbouncer&password=SECRET", "postgres://db/shop?pgbouncer"],
   ["postgres://me:SECRET@db/shop?application_name=job#1", "postgres://me@db/shop?application_name=job#1"],
   ["postgres://me@corp:SECRET@db/shop?passfile=/home/me@corp/p", "postgres://me@corp@db/shop?passfile=/home/me@corp/p"],
 ])("%s becomes %s", (url, stripped) => expect(withoutPassword(url)).toBe(stripped));
+
+test("each of a list of hosts has its own port", () => {
+  expect(withoutPassword("postgres://me:SECRET@a:1,[::1]:2,c/shop")).toBe("postgres://me@a:1,[::1]:2,c/shop");
+  expect(() => withoutPassword("postgres://me:1,a:SECRET/x")).toThrow("ambiguous");
+});

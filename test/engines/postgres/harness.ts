@@ -6,6 +6,8 @@ import type { Harness } from "../shared/harness.ts";
 const OURS = `FROM pg_stat_activity
   WHERE application_name = 'private-db-mcp' AND backend_type = 'client backend' AND datname = current_database()`;
 
+export const FAVOUR_INDEXES = { enable_seqscan: "off", enable_bitmapscan: "off", random_page_cost: 0.001, jit: "off" };
+
 export const postgresHarness: Harness = {
   write: writePostgres,
   async connect(url) {
@@ -21,8 +23,7 @@ export const postgresHarness: Harness = {
     const tables = (await runSql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")).flat();
     return JSON.stringify([tables, await Promise.all(tables.map((table) => runSql(url, `TABLE "${table}"`)))]);
   },
-  favourIndexes: (url) =>
-    withSettings(url, { enable_seqscan: "off", enable_bitmapscan: "off", random_page_cost: 0.001, jit: "off" }),
+  favourIndexes: (url) => withSettings(url, FAVOUR_INDEXES),
   locks: { take: (table) => `BEGIN; LOCK TABLE ${table}`, arePerTable: true },
   workers: {
     list: async (url) => (await runSql(url, `SELECT pid ${OURS}`)).flat(),

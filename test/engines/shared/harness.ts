@@ -16,7 +16,7 @@ export interface Harness {
   /** Text that differs once any table's rows do. */
   contents(db: Database): string | Promise<string>;
   /** The same database, set to use an index wherever it can. Leave it out if the engine has no indexes. */
-  favourIndexes?(db: Database): Database;
+  favourIndexes?(db: Database): Database | Promise<Database>;
   readonly locks?: Locks;
   readonly workers?: Workers;
   /** For each way in which the engine keeps readers and writers apart, the SQL that sets a new database to it. */
@@ -47,6 +47,8 @@ export interface Workers {
   stateOf(db: Database, id: number): WorkerState | Promise<WorkerState>;
   /** Ends it without warning. */
   kill(db: Database, id: number): unknown;
+  /** They belong to a pooler, which keeps the idle ones after the product has gone. */
+  readonly arePooled?: boolean;
 }
 
 type WorkerState = "busy" | "idle" | "gone";

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { Deadline } from "../../../guard/deadline.ts";
 import type { Target } from "../../engine.ts";
 import type { Client } from "./client.ts";
@@ -20,7 +19,6 @@ export class Pool {
 
   constructor(target: Target) {
     this.#connector = new Connector(target);
-    setMaxListeners(0, this.#hangUp.signal);
   }
 
   /** The deadline ends the password command. Connecting goes on past it, so that a slow server is there for the next call. */

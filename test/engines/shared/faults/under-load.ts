@@ -97,7 +97,8 @@ export function loadDrills(harness) {
         );
         for (const reply of replies.filter(Boolean)) expectSound(reply);
         answered += replies.filter((reply) => reply?.ok).length;
-        for (const id of seen) await eventually(async () => expect(await workers.stateOf(db, id)).toBe("gone"));
+        const atRest = workers.arePooled ? ["gone", "idle"] : ["gone"];
+        for (const id of seen) await eventually(async () => expect(atRest).toContain(await workers.stateOf(db, id)));
       }
       const logged = readAudit(join(dirname(policy), "audit.log")).filter(({ decision }) => decision === "allowed");
       expect(logged.length).toBeGreaterThanOrEqual(answered);
