@@ -65,5 +65,7 @@ export function urlParts(url: string): UrlParts {
 
 /** Or another secret that signs a user in. */
 export function isPassword(pair: string): boolean {
-  return /password|secret|scram_\w+_key/i.test([...new URLSearchParams(pair).keys()].join());
+  return /password|^oauth_client_secret$|^scram_(client|server)_key$/i.test(
+    [...new URLSearchParams(pair).keys()].join(),
+  );
 }
