@@ -36,7 +36,7 @@ describe.skipIf(onWindows)("the password command", () => {
     ["echo SECRET; echo SECRET >&2; exit 3", "ended with status 3"],
     ["no-such-SECRET", "ended with status 127"],
     ["echo", "printed nothing"],
-    ["yes SECRET", "printed more than 65535 bytes"],
+    ["yes SECRET | head -c 65536", "printed more than 65535 bytes"],
     [String.raw`printf 'SECRET\0'`, "printed a zero byte, which no password holds"],
   ])("%s is refused: %s", (command, cause) =>
     expect(print(command)).rejects.toThrow(new Error(`--password-command ${cause}. Try it in a terminal.`)),
