@@ -47,8 +47,8 @@ const shared = {
   fixedExtension: false,
   logLevel: "warn",
   checks: { pluginTimings: false },
-  // pg asks for pg-native only when told to use it.
-  deps: { neverBundle: "pg-native", onlyBundle: false },
+  // pg asks for pg-native only when told to use it, and for pgpass only when it is given no way to get a password.
+  deps: { neverBundle: ["pg-native", "pgpass"], onlyBundle: false },
 } as const;
 
 /** One CommonJS file each: that starts sooner, and a query process is started again after every timeout. */

@@ -28,7 +28,7 @@ const FORBIDDEN = [
   ["engines/sqlite/guard/t.ts", "../../postgres/names.ts"],
   ["engines/postgres/u.ts", "../registry.ts"],
   ["gateway/v.ts", "libpg-query"],
-  ["owner/w.ts", "pgpass"],
+  ["owner/w.ts", "libpg-query"],
   ["engines/x.ts", "./sqlite/dialect.ts"],
   ["engines/y.ts", "pg"],
 ];

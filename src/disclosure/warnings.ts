@@ -32,8 +32,8 @@ function surprisesOfConnection({ name, withholdsRows, shadowedBy }: DisclosedTab
     `Row security withholds rows of ${name} from the connected role, so counts and totals leave them out. ` +
     "`check` prints the CREATE POLICY that shows them.";
   const shadowed =
-    `${name} means public.${name}, although the connection's own settings lead to ${shadowedBy}. ` +
-    `For that table, write ${shadowedBy}. Or say what bare names mean with the policy's \`schema\`.`;
+    `${name} means public.${name}, since the policy has no \`schema\`. The connection's own settings lead to ` +
+    `${shadowedBy}. For that table, write its name in full, or set \`schema\`.`;
   return [...(withholdsRows ? [withheld] : []), ...(shadowedBy ? [shadowed] : [])];
 }
 

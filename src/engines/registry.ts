@@ -12,5 +12,9 @@ export function descriptorOf(address: string): Descriptor {
 }
 
 export async function openEngine(target: Target): Promise<Engine> {
-  return descriptorOf(target.address).open(target);
+  const descriptor = descriptorOf(target.address);
+  if (target.passwordCommand !== undefined && !descriptor.signIn) {
+    throw new ConfigError(`--password-command has no use here: ${descriptor.addresses} has no password.`);
+  }
+  return descriptor.open(target);
 }

@@ -46,8 +46,8 @@ export async function runSql(url, sql, values) {
 }
 
 /** A throwaway cluster on loopback. With `primary`, a streaming replica of that one. Call `remove` when done. */
-export async function startCluster({ primary, settings = {} } = {}) {
-  if (!POSTGRES_BIN) throw new Error(HOW_TO_GET_POSTGRES);
+export async function startCluster({ primary, settings = {}, bin = POSTGRES_BIN } = {}) {
+  if (!bin) throw new Error(HOW_TO_GET_POSTGRES);
   const folder = mkdtempSync(join(tmpdir(), "private-db-mcp-pg-"));
   const data = join(folder, "data");
   // PostgreSQL does not run as root.
@@ -61,8 +61,7 @@ export async function startCluster({ primary, settings = {} } = {}) {
   if (account) chownSync(folder, account.uid, account.gid);
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("PG"));
   const env = { ...Object.fromEntries(inherited), LC_ALL: "C", HOME: folder };
-  const program = (name, ...args) =>
-    promisify(execFile)(join(POSTGRES_BIN, name), args, { ...account, cwd: folder, env });
+  const program = (name, ...args) => promisify(execFile)(join(bin, name), args, { ...account, cwd: folder, env });
 
   if (primary) await program("pg_basebackup", "-D", data, "-d", primary.urlOf("postgres"), "-R", "-N", "-c", "fast");
   else {

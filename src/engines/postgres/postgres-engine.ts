@@ -50,7 +50,7 @@ export class PostgresEngine implements Engine {
       await transaction.send([
         // Compiling the catalog queries to machine code would take longer than running them.
         ...statement("SET LOCAL jit = off"),
-        ...statement("SET LOCAL search_path TO DEFAULT"),
+        ...this.#connections.enterOwnPath,
         ...statement("SELECT pg_catalog.array_to_json(pg_catalog.current_schemas(false))", keep),
         ...LEAVE_PATH,
         ...statement(CODE_STAMPS, keep, ["true"]),

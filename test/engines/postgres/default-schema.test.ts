@@ -62,6 +62,7 @@ describePostgres("the policy's `schema`", () => {
 
   const CONNECTIONS = [
     ["?schema=app", () => `${url}?schema=app`],
+    ["?currentSchema=app", () => `${url}?currentSchema=app,public`],
     ["a search path", () => withSettings(url, { search_path: "app" })],
   ];
 

@@ -5,7 +5,7 @@ import { passwordFromCommand } from "../../../src/engines/postgres/wire/connect/
 import { openClient } from "../../../src/engines/postgres/wire/open-client.ts";
 import { query } from "../../../src/gateway/operations/query.ts";
 import { connect, run } from "../../support/command.ts";
-import { tempFolder, writePolicy } from "../../support/files.ts";
+import { tempFolder, writePolicy, writeSqlite } from "../../support/files.ts";
 import { allPublic, open } from "../../support/gateway.ts";
 import { describePostgres, PASSWORD, runSql, writePostgres } from "../../support/postgres.ts";
 import { eventually, hasEnded, onLinux } from "../../support/processes.ts";
@@ -153,4 +153,9 @@ describePostgres.skipIf(onWindows)("--password-command", () => {
       await untilEnded();
     });
   });
+});
+
+test("a database that has no password refuses the flag", async () => {
+  const opening = open(writeSqlite("CREATE TABLE t (id)"), allPublic("t"), { passwordCommand: "echo x" });
+  await expect(opening).rejects.toThrow("--password-command has no use here");
 });

@@ -132,6 +132,19 @@ describePooler("behind a pooler with one server connection", () => {
     );
   });
 
+  test("settings in `options` hold where the pooler drops them", async () => {
+    const { pooled } = await startPooler(cluster, { ignore_startup_parameters: "options" });
+    const url = await cluster.database(`${NOTES}; CREATE SCHEMA app; CREATE EXTENSION citext SCHEMA app;
+      CREATE ROLE tenant; GRANT USAGE ON SCHEMA app TO tenant; GRANT SELECT ON notes TO tenant;
+      UPDATE notes SET tenant = 'a b' WHERE id = 2; ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+      CREATE POLICY own ON notes USING (tenant = current_setting('app.tenant'))`);
+    const options = encodeURIComponent(String.raw`-c role=tenant -capp.tenant=a\ b --search-path=public,app`);
+    for (const address of [url, pooled(url)]) {
+      const server = await open(`${address}?options=${options}`, POLICY);
+      expect(await server.rows("SELECT id, tenant::citext = 'A B' FROM notes")).toEqual([[2, true]]);
+    }
+  });
+
   test.each([
     ["on a direct connection", (url) => pooler.direct(url), ["kept"]],
     ["nowhere else", (url) => url, []],

@@ -16,7 +16,7 @@ export async function runInit(
   if (!options.update) {
     const { steps, warning } = await withProgress((onProgress) => draft(options, onProgress));
     if (warning) tell(warning);
-    return options.json ? printJson({ policy: resolve(file), steps }) : printDraft(file, steps);
+    return options.json ? printJson({ policy: resolve(file), steps }) : printDraft(file, steps, options);
   }
   const updated = await withProgress((onProgress) => update(options, onProgress));
   if (options.json) printJson({ policy: resolve(file), steps: updated.steps });
@@ -25,7 +25,7 @@ export async function runInit(
   if (!options.json) printOutcome(file, updated, drifted);
 }
 
-function printDraft(file: string, steps: readonly Step[]): void {
+function printDraft(file: string, steps: readonly Step[], { passwordCommand }: SharedOptions): void {
   const counts = new Map<string, [shown: number, masked: number, hidden: number]>();
   for (const { table, shows } of steps) {
     if (shows === undefined) continue;
@@ -48,8 +48,9 @@ function printDraft(file: string, steps: readonly Step[]): void {
   print();
   print(`Wrote ${file}. The key file beside it is a secret: keep it out of version control.`);
   print("This is a draft: read its public columns, each with its reason. Then:");
-  print(`  ${PRODUCT.name} check --policy ${asArgument(file)}`);
-  print(`  ${PRODUCT.name} connect claude-code --policy ${asArgument(file)}`);
+  const flags = `--policy ${asArgument(file)}${passwordCommand ? " --password-command COMMAND" : ""}`;
+  print(`  ${PRODUCT.name} check ${flags}`);
+  print(`  ${PRODUCT.name} connect claude-code ${flags}`);
 }
 
 function printChanges(steps: readonly Step[]): void {

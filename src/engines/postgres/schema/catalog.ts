@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { urlParts } from "../../../address.ts";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import { ConfigError } from "../../../errors.ts";
@@ -138,7 +139,7 @@ export class Catalog {
     const relations = rows.relations.map((row) => this.#toRelation(row));
     this.byOid = new Map(relations.map((relation) => [relation.oid, relation]));
     this.byName = new Map(relations.map((relation) => [relation.policyName, relation]));
-    const usual = inUrl ?? this.path.schemas.find((schema) => relations.some((each) => each.schema === schema));
+    const usual = this.#expectedSchemas.find((schema) => relations.some((each) => each.schema === schema));
     this.schema = {
       version,
       relations: relations.map((relation) => this.#toSource(relation)),
@@ -233,9 +234,10 @@ export class Catalog {
   }
 }
 
-/** Prisma's `?schema=`. It tells what the owner's application means by a bare name; the policy alone decides ours. */
+/** What a bare name means to an application that uses this URL through Prisma, JDBC or pgx. It decides nothing here. */
 function schemaInUrl(url: string): string | undefined {
-  return new URLSearchParams(url.split("?")[1]).get("schema") || undefined;
+  const given = new URLSearchParams(urlParts(url).pairs.join("&"));
+  return given.get("schema") || (given.get("currentSchema") ?? given.get("search_path"))?.split(",")[0] || undefined;
 }
 
 function namesOf(numbers: readonly (string | number)[], byNumber: Relation["byNumber"]): (string | undefined)[] {

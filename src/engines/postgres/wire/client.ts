@@ -127,10 +127,6 @@ export class Client extends pg.Client {
     return this.#hasOwnBackend === true;
   }
 
-  get startupSettings(): Link["settings"] {
-    return this.#link.settings;
-  }
-
   /** Takes `pg_backend_pid()`. A pooler makes up the id that it gives at sign-in, so there the two differ. */
   noteBackend(processId: number): void {
     this.#hasOwnBackend = this.#hasOwnBackend !== false && processId === this.processID;

@@ -4,6 +4,8 @@ import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
 import { type Client, type Row, type Step, StepFailed, statement } from "./client.ts";
+import { Connector } from "./connect/connector.ts";
+import { allSettingsOf } from "./connect/startup.ts";
 import { Pool } from "./pool.ts";
 import { SETTINGS } from "./settings.ts";
 
@@ -31,6 +33,7 @@ const SET_UP = `SELECT ${[
 /** Sets aside the role and the settings that another client of a pooler has left. Our rollback gives them back. */
 const CLEAN_SESSION = ["RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL"].flatMap((sql) => statement(sql));
 const SET_LOCALLY = "SELECT pg_catalog.set_config($1, $2, true)";
+const BEHIND_POOLER = "WHERE pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.<>) $3";
 
 /** A read-only transaction. Each call is one round trip, and throws `StepFailed` or a `Refusal`. */
 export interface Transaction {
@@ -39,6 +42,7 @@ export interface Transaction {
   finish(steps: readonly Step[], maxValueBytes?: number): Promise<void>;
 }
 
+type Settings = ReturnType<typeof allSettingsOf>;
 type State = "unused" | "open" | "finished" | "broken";
 
 interface Bounds {
@@ -54,12 +58,19 @@ interface Bounds {
 
 /** Nothing runs on these outside a read-only transaction with a deadline. */
 export class Connections {
+  /** Goes back to the search path that the role, the database or the URL has set. */
+  readonly enterOwnPath: readonly Step[];
   readonly #pool: Pool;
+  readonly #settings: Settings;
   readonly #running = new Set<(refusal: Refusal) => void>();
   #closing: Promise<void> | undefined;
 
   constructor(target: Target) {
-    this.#pool = new Pool(target);
+    const connector = new Connector(target);
+    this.#pool = new Pool(connector);
+    this.#settings = allSettingsOf(connector.startup);
+    const path = this.#settings.findLast(([name]) => name === "search_path");
+    this.enterOwnPath = path ? statement(SET_LOCALLY, undefined, path) : statement("SET LOCAL search_path TO DEFAULT");
   }
 
   /** Takes a connection at the first step. If the server is still busy when `work` ends, it is told to stop. */
@@ -85,7 +96,8 @@ export class Connections {
       const send: Transaction["send"] = async (steps, maxValueBytes) => {
         connecting ??= this.#pool.take(bounds.deadline).catch((error) => Promise.reject(cannotConnect(error)));
         const client = await Promise.race([stopped, connecting]);
-        const opening = state === "unused" ? begin(client, bounds, (limitMs) => (statementLimitMs = limitMs)) : [];
+        const opening =
+          state === "unused" ? begin(client, this.#settings, bounds, (limitMs) => (statementLimitMs = limitMs)) : [];
         const sentAt = performance.now();
         state = "open";
         inFlight = client.exchange([...opening, ...steps], maxValueBytes).finally(() => {
@@ -129,6 +141,7 @@ export class Connections {
 /** `onLimit` is given the time limit that the server applies: the role's own, if that is the smaller. */
 function begin(
   client: Client,
+  settings: Settings,
   { deadline, purpose, yieldsToLocks }: Bounds,
   onLimit: (limitMs: number) => void,
 ): Step[] {
@@ -140,14 +153,16 @@ function begin(
   };
   return [
     ...statement(`BEGIN ISOLATION LEVEL ${purpose === "query" ? "READ COMMITTED" : "REPEATABLE READ"} READ ONLY`),
-    ...(client.hasOwnBackend ? [] : asNewSession(client)),
+    ...(client.hasOwnBackend ? [] : asNewSession(client, settings)),
     ...statement(SET_UP, onRow, values),
   ];
 }
 
-/** A pooler applies our own settings with SET, so cleaning the session loses them too. */
-function asNewSession({ startupSettings }: Client): Step[] {
-  const ours = Object.entries(startupSettings).flatMap((setting) => statement(SET_LOCALLY, undefined, setting));
+/** A pooler applies our own settings with SET, so that cleaning the session loses them too, or it drops them unsaid. */
+function asNewSession({ processID }: Client, settings: Settings): Step[] {
+  const ours = settings.flatMap((setting) =>
+    statement(`${SET_LOCALLY} ${BEHIND_POOLER}`, undefined, [...setting, String(processID)]),
+  );
   return [...CLEAN_SESSION, ...ours];
 }
 

@@ -1,7 +1,6 @@
 import type { Deadline } from "../../../guard/deadline.ts";
-import type { Target } from "../../engine.ts";
 import type { Client } from "./client.ts";
-import { Connector } from "./connect/connector.ts";
+import type { Connector } from "./connect/connector.ts";
 
 const IDLE_MS = 300_000;
 /** Less than all of a call's time, so that a command that hangs is reported as that, and not as a slow query. */
@@ -17,8 +16,8 @@ export class Pool {
   /** Destroys every socket, also one that a stalled network keeps from connecting. */
   readonly #hangUp = new AbortController();
 
-  constructor(target: Target) {
-    this.#connector = new Connector(target);
+  constructor(connector: Connector) {
+    this.#connector = connector;
   }
 
   /** The deadline ends the password command. Connecting goes on past it, so that a slow server is there for the next call. */

@@ -9,7 +9,7 @@ import { passwordFromFile } from "./password-file.ts";
 import { type Server, serversOf } from "./servers.ts";
 import { allowedMethods, signInCheck } from "./sign-in.ts";
 import { openSocket, TlsFailed, Unreachable } from "./socket.ts";
-import { startupOf } from "./startup.ts";
+import { type Startup, startupOf } from "./startup.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -25,15 +25,15 @@ class WrongKindOfServer extends Error {}
 
 /** Opens connections to one database, trying its servers and the ways to reach each in libpq's order. */
 export class Connector {
+  readonly startup: Startup;
   readonly #parameters: ConnectionParameters;
-  readonly #startup: Pick<Link, "identity" | "settings">;
   readonly #passwordCommand: string | undefined;
   readonly #timeoutMs: number;
 
   /** Throws a `ConfigError` for a parameter that cannot be honoured. */
   constructor({ address, passwordCommand }: Target) {
     this.#parameters = readParameters(address, process.env);
-    this.#startup = startupOf(this.#parameters, process.env);
+    this.startup = startupOf(this.#parameters, process.env);
     this.#passwordCommand = passwordCommand;
     const seconds = Number(this.#parameters.connect_timeout ?? DEFAULT_TIMEOUT_SECONDS);
     this.#timeoutMs = seconds > 0 ? Math.min(seconds * 1000, LONGEST_TIMER_MS) : LONGEST_TIMER_MS;
@@ -100,10 +100,10 @@ export class Connector {
     // A name may have several addresses, and only this one knows the session.
     const endpoint = socket.remoteAddress ? { host: socket.remoteAddress, port: server.port } : server.endpoint;
     return {
-      ...this.#startup,
+      ...this.startup,
       socket,
       reopen: (signal) => openSocket({ ...server, endpoint }, parameters, isEncrypted, signal),
-      password: () => password ?? passwordFromFile(server, this.#startup.identity, parameters.passfile),
+      password: () => password ?? passwordFromFile(server, this.startup.identity, parameters.passfile),
       bindsChannel: isEncrypted && parameters.channel_binding !== "disable",
       checkMessage: signInCheck(parameters, isEncrypted),
       exchangeTimeoutMs: Number(parameters.query_timeout) || undefined,
