@@ -142,7 +142,9 @@ class FileLocked extends Locked {
     super();
     this.details = {
       hint: "Wait a moment and try again.",
-      forOwner: `${file}: database is locked, or is being written. See "The file" in docs/limits.md.`,
+      forOwner:
+        `${file}: database is locked, or is being written. If a program keeps it locked while it runs, as browsers do, ` +
+        `close that program or serve a copy. See "The file" in docs/limits.md.`,
     };
   }
 }

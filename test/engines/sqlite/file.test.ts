@@ -11,8 +11,10 @@ import {
 import { join, relative } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { fileUri } from "../../../src/engines/sqlite/file/file-uri.ts";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
-import { tempFolder, writeSqlite } from "../../support/files.ts";
+import { run } from "../../support/command.ts";
+import { tempFolder, writePolicy, writeSqlite } from "../../support/files.ts";
 import { allPublic, open, openSqlite } from "../../support/gateway.ts";
 import { eventually } from "../../support/processes.ts";
 
@@ -126,6 +128,33 @@ test.each(["SELECT * FROM t", "SELECT json(v) FROM t", "SELECT * FROM nothing_he
     expect(() => writerOf(served.db).exec("BEGIN EXCLUSIVE; COMMIT")).not.toThrow();
   },
 );
+
+test.each(["DELETE", "WAL"])(
+  "the owner is told to serve a copy of a file that is held exclusively: %s",
+  async (mode) => {
+    const file = writeSqlite(`PRAGMA journal_mode = ${mode}; ${holding("x")}`);
+    writerOf(file).exec("PRAGMA locking_mode = EXCLUSIVE; UPDATE t SET v = 'y'");
+    const { status, stderr } = await run(["check", "--db", file, "--policy", writePolicy(POLICY)]);
+    expect(status).not.toBe(0);
+    expect(stderr).toContain("close that program or serve a copy");
+  },
+);
+
+test.each([
+  ["\\\\server\\share\\x.db", "file:////server/share/x.db"],
+  ["//server/share/x.db", "file:////server/share/x.db"],
+  ["\\\\localhost\\c$\\a b\\100%#.db", "file:////localhost/c%24/a%20b/100%25%23.db"],
+  ["\\\\?\\UNC\\server\\share\\x.db", "file:////%3F/UNC/server/share/x.db"],
+])("on Windows, %s has a URI with an empty authority", (path, uri) => {
+  expect(fileUri(path, "win32")).toBe(uri);
+});
+
+test.skipIf(onWindows)("SQLite reads such a URI as a path that begins with two slashes", () => {
+  const file = writeSqlite(holding("here"), join(tempFolder(), "a b#.db"));
+  const database = new DatabaseSync(`${fileUri(`/${file}`, "win32")}?mode=ro`);
+  onTestFinished(() => database.close());
+  expect(database.prepare("SELECT v FROM t").get().v).toBe("here");
+});
 
 test("with max_staleness_ms a copy is reused, and the reply says how old it may be", async () => {
   const served = await openSqlite(holding("old"), {

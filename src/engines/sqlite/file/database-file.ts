@@ -1,6 +1,6 @@
 import { type BigIntStats, closeSync, openSync, readSync, realpathSync, rmSync, statSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import { unavailable } from "../../../guard/refusals.ts";
+import { fileUri } from "./file-uri.ts";
 
 // The offsets are from https://sqlite.org/fileformat2.html and https://sqlite.org/walformat.html.
 const READ_VERSION = { position: 19, length: 1 };
@@ -48,7 +48,7 @@ export class DatabaseFile {
   }
 
   uri(access: FileAccess): string {
-    return `${pathToFileURL(this.path).href}?${URI_PARAMETERS[access]}`;
+    return `${fileUri(this.path)}?${URI_PARAMETERS[access]}`;
   }
 
   /** Two equal marks mean that nothing was committed between them. Undefined just after a write, when that is not sure. */
