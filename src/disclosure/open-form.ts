@@ -37,7 +37,9 @@ export function discloseOpenForm(
     });
 
   return relations.items
-    .filter((relation) => isOpen(relation) && !relation.broken && !derivesFromHidden(relation))
+    .filter(
+      (relation) => isOpen(relation) && !relation.broken && !relation.needsListing && !derivesFromHidden(relation),
+    )
     .map((relation) =>
       disclosedTable(
         relation,

@@ -27,6 +27,18 @@ export interface SourceRelation {
   readonly shadowedBy?: string;
   /** Set when the relation exists but cannot be queried, such as a view over a dropped table. */
   readonly broken?: string;
+  /** Set on SQLite's full-text tables. */
+  readonly fullText?: FullTextIndex;
+  /** Set on a view that needs this collation, which the engine lacks. */
+  readonly lacksCollation?: string;
+  /** Set on a view that runs only on our stand-in for an application's function or collation. The open form leaves it out. */
+  readonly needsListing?: boolean;
+}
+
+export interface FullTextIndex {
+  readonly module: "fts3" | "fts4" | "fts5";
+  /** Where the indexed text is kept. `key` is the column of that table which gives the rowid. */
+  readonly content: "own" | "none" | "unknown" | { readonly table: string; readonly key: string };
 }
 
 export interface RelationRead {

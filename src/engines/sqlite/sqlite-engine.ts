@@ -7,12 +7,12 @@ import { Locked, type QueryRequest, type QueryResult, type Scope } from "../../g
 import { unavailable } from "../../guard/refusals.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../policy/limits.ts";
 import type { Engine, Twins } from "../engine.ts";
+import { adviceOn } from "./advice.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
-import { TABLE_FUNCTIONS } from "./guard/allowed-functions.ts";
 import { type Job, NotCompiled, type OutcomeOf, type ScopeExcerpt } from "./messages.ts";
 import { QueryProcess } from "./query-process.ts";
-import { foldCase, possibleNames, tokenize } from "./tokens.ts";
+import { possibleNames, tokenize } from "./tokens.ts";
 
 /** How long to wait for a lock: in a call that others may be queueing behind, and in work on the schema. */
 const LOCK_WAIT_MS = { yielding: 50, schema: 1000 };
@@ -48,8 +48,8 @@ export class SqliteEngine implements Engine {
   async query({ scope, deadline, yieldsToLocks, ...request }: QueryRequest): Promise<QueryResult> {
     const { disclosure } = scope;
     const named = [...possibleNames(tokenize(request.sql))].flatMap((name) => disclosure.tables.find(name) ?? []);
-    const behindViews = named.flatMap(tracedReads).flatMap((read) => disclosure.tables.find(read.relation) ?? []);
-    const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behindViews])]) } as const;
+    const behind = named.flatMap(tracedReads).flatMap((read) => disclosure.tables.find(read.relation) ?? []);
+    const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behind])]) } as const;
     try {
       return await this.#run(job, request.limits, deadline, yieldsToLocks ? LOCK_WAIT_MS.yielding : deadline.limitMs);
     } catch (error) {
@@ -57,14 +57,8 @@ export class SqliteEngine implements Engine {
     }
   }
 
-  async advise(): Promise<string[]> {
-    const { relations } = await this.readSchema();
-    return relations
-      .filter(({ name }) => TABLE_FUNCTIONS.includes(foldCase(name)))
-      .map(
-        ({ name }) =>
-          `${name} is named like one of SQLite's functions. Queries that call it fail, which shows that the table exists. Rename it.`,
-      );
+  async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
+    return adviceOn(await this.readSchema(), disclosures);
   }
 
   async buildTwins(scope: Scope, folder: string, onProgress: (step: string) => void): Promise<Twins> {

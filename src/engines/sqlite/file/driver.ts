@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { provideRegexp } from "./regexp.ts";
 
 export type Database = DatabaseSyncInstance;
 export type BoundValue = string | number | bigint | null;
@@ -38,7 +39,9 @@ export function openEmptyDatabase(): Database {
     // `length` is left alone: a low one fails on a long hidden value, and the memory cap covers it.
     limits: { attach: 1, likePatternLength: 2000, vdbeOp: 250_000 },
   });
-  database.exec("PRAGMA trusted_schema = OFF");
+  // The driver cannot mark a function as harmless, so a view or an index can use REGEXP only in a trusted schema.
+  database.exec("PRAGMA trusted_schema = ON");
+  provideRegexp(database);
   return database;
 }
 

@@ -8,13 +8,18 @@ export function isCatalogName(table: string): boolean {
   return /^(sqlite_|pragma_|dbstat$)/i.test(table);
 }
 
-/** Every built-in whose result depends on nothing but its arguments, the clock or chance. */
+/** Allowed only on a full-text table that can be searched. */
+export const SEARCH_FUNCTIONS: ReadonlySet<string> = new Set(
+  "match bm25 highlight snippet matchinfo offsets".split(" "),
+);
+
+/** REGEXP, and every built-in whose result depends on nothing but its arguments, the clock or chance. */
 export const ALLOWED_FUNCTIONS: ReadonlySet<string> = new Set(
   `
   coalesce if ifnull iif likelihood likely nullif unlikely typeof random randomblob zeroblob sqlite_version
 
-  char concat concat_ws format glob hex instr length like lower ltrim octet_length printf quote replace rtrim soundex
-  substr substring trim unhex unicode unistr unistr_quote upper
+  char concat concat_ws format glob hex instr length like lower ltrim octet_length printf quote regexp replace rtrim
+  soundex substr substring trim unhex unicode unistr unistr_quote upper
 
   current_date current_time current_timestamp date datetime julianday strftime time timediff unixepoch
 

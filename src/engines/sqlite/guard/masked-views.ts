@@ -5,6 +5,7 @@ import { isStatementFault, unguessableName } from "../file/driver.ts";
 import type { Announce, QueryJob } from "../messages.ts";
 import { hasCapturableNames, rewriteKeepsMeaning, withoutCapturableNames } from "./capturable-names.ts";
 import type { Openable } from "./plan-check.ts";
+import { virtualTableAddress } from "./program.ts";
 import { inlinedSelect, liveSelect } from "./projection.ts";
 import type { Demand, Route } from "./routes.ts";
 import { type SealedCopy, sealCopy } from "./sealed-copy.ts";
@@ -44,7 +45,7 @@ export class MaskedViews {
 
   /**
    * Puts each table on its route. Invariant: afterwards every table of the job's scope has a view, so no name that
-   * passed the rehearsal can fall through to the source.
+   * passed the rehearsal can fall through to the source. The one exception is a table on the route `searched`.
    */
   arrange(routes: ReadonlyMap<Demand, Route>, job: QueryJob, fresh: Set<string>): Openable {
     const outdated = [...routes]
@@ -55,9 +56,11 @@ export class MaskedViews {
 
     const sourceBtrees = new Map<number, Btree>();
     const copyRootPages = new Set<number>();
+    const searched = new Map<unknown, DisclosedTable>();
     for (const [{ table, needsCopy }, route] of routes) {
       const stored = this.#stored(table);
       if (route === "inlined") this.#show(table, inlinedSelect(stored, needsCopy));
+      else if (route === "searched") searched.set(this.#uncover(table), table);
       else if (route === "sealed") {
         const copy = this.#copies.get(table.name) as SealedCopy;
         fresh.add(table.name);
@@ -68,8 +71,17 @@ export class MaskedViews {
         for (const [rootPage, btree] of stored.storage.btrees) sourceBtrees.set(rootPage, btree);
       }
     }
-    for (const table of job.scope.tables) if (!this.#shown.has(table.name)) this.#show(table, this.#placeholder);
-    return { sourceBtrees, copyRootPages, tableFunctions: this.#source.tableFunctions };
+    const uncovered = new Set([...searched.values()].map(({ name }) => name));
+    for (const table of job.scope.tables) {
+      if (!this.#shown.has(table.name) && !uncovered.has(table.name)) this.#show(table, this.#placeholder);
+    }
+    return { sourceBtrees, copyRootPages, searched, tableFunctions: this.#source.tableFunctions };
+  }
+
+  /** No view can pass a search on, so the name must reach the owner's table. Returns that table's address. */
+  #uncover({ name }: DisclosedTable): unknown {
+    if (this.#shown.has(name)) this.#source.changeTemp(() => this.#hide(name));
+    return virtualTableAddress(this.#source.database, this.#source.relationSql(name));
   }
 
   #stored(table: DisclosedTable): StoredTable {

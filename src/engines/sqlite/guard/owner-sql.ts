@@ -5,7 +5,7 @@ import { didYouMean } from "../../../nearest-name.ts";
 import { isWord, replaceTokens } from "../../../sql/tokens.ts";
 import { isStatementFault } from "../file/driver.ts";
 import type { OwnerSqlFault } from "../messages.ts";
-import { possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { asNameOnly } from "./capturable-names.ts";
 import { ATTACHED, opensBtree, opensVirtualTable, programOf } from "./program.ts";
 import type { Authorizer, Source } from "./source.ts";
@@ -33,25 +33,31 @@ const CONNECTION_FUNCTIONS = ["changes", "total_changes", "last_insert_rowid"];
 
 /** In the sqlite3 shell, the catalog and the pragmas are those of the owner's file. Here that file is not `main`. */
 function connectionStateIn(source: Source, select: string): string | undefined {
+  const isPragma = (name: string): boolean => /^(pragma_|dbstat$)/.test(name) && !source.catalog.has(foldCase(name));
   let found: string | undefined;
-  const listen: Authorizer = (action, _table, name) => {
+  const listen: Authorizer = (action, table, name) => {
+    // In a view that the SQL reads.
+    if (action === constants.SQLITE_READ && name && isPragma(table ?? "")) found ??= table ?? undefined;
     if (action === constants.SQLITE_FUNCTION && CONNECTION_FUNCTIONS.includes(name ?? "")) found ??= `${name}()`;
     return constants.SQLITE_OK;
   };
   const program = source.authorizedBy(listen, () => programOf(source.database, select));
   if (program.some(([, opcode, , , database]) => opensBtree(opcode) && database !== ATTACHED)) return "sqlite_schema";
   const names = opensVirtualTable(program, source.tableFunctions) ? [...possibleNames(tokenize(select))] : [];
-  return found ?? names.find((name) => /^(pragma_|dbstat$)/.test(name) && !source.catalog.has(name));
+  return found ?? names.find(isPragma);
 }
 
 function faultIn(source: Source, table: DisclosedTable, sql: string): string | undefined {
   try {
     // In WHERE, so that an aggregate or window function, which would mix rows, is an error.
-    const select = `SELECT 1 FROM ${source.schemaName}.${table.sqlName} WHERE ${ownerExpression(sql)}`;
+    const select = `SELECT 1 FROM ${source.relationSql(table.name)} WHERE ${ownerExpression(sql)}`;
     const misread = connectionStateIn(source, select);
     return misread && `${misread} would describe this server's connection, not your database. Use your own tables.`;
   } catch (error) {
     if (!isStatementFault(error)) throw error;
+    if (messageOf(error).startsWith("no such collation")) {
+      return `${messageOf(error)}. Only your application has it. Write COLLATE BINARY or COLLATE NOCASE after the column.`;
+    }
     const [, missing] = /^no such column: (.*)/.exec(messageOf(error)) ?? [];
     const columns = table.columns.filter(({ computed }) => computed === undefined).map(({ name }) => name);
     return `${messageOf(error)}.${missing ? didYouMean(missing, columns) : ""}`;

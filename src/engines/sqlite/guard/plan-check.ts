@@ -1,5 +1,7 @@
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { ATTACHED, type Instruction, opensBtree, opensVirtualTable, TEMP, writes } from "./program.ts";
+import { checkSearchHandles } from "./search-handles.ts";
 import type { Btree } from "./storage.ts";
 
 /** Everything that a statement may open. */
@@ -7,6 +9,8 @@ export interface Openable {
   readonly sourceBtrees: ReadonlyMap<number, Btree>;
   readonly copyRootPages: ReadonlySet<number>;
   readonly tableFunctions: ReadonlySet<unknown>;
+  /** The full-text tables that are read as they are, by address. */
+  readonly searched: ReadonlyMap<unknown, DisclosedTable>;
 }
 
 /**
@@ -14,7 +18,9 @@ export interface Openable {
  * tables whose rows would come in an order that hidden values decide.
  */
 export function checkPlan(program: readonly Instruction[], openable: Openable): Set<string> {
-  if (program.some(writes) || opensVirtualTable(program, openable.tableFunctions)) throw outsideDisclosure();
+  const { tableFunctions, searched } = openable;
+  if (program.some(writes) || opensVirtualTable(program, tableFunctions, searched)) throw outsideDisclosure();
+  if (searched.size > 0) checkSearchHandles(program, searched);
   const exposed = new Set<string>();
   const cursors = new Map<number, Btree>();
   let automaticIndex: number | undefined;

@@ -31,13 +31,21 @@ export function opensBtree(opcode: string): boolean {
   return opcode === "OpenRead" || opcode === "ReopenIdx";
 }
 
-/** Other than one of `tableFunctions`. */
-export function opensVirtualTable(program: readonly Instruction[], tableFunctions: ReadonlySet<unknown>): boolean {
-  return program.some(([, opcode, , , , p4]) => opcode === "VOpen" && !tableFunctions.has(p4));
+/** Other than those whose addresses are `known`. */
+export function opensVirtualTable(
+  program: readonly Instruction[],
+  ...known: { has(address: unknown): boolean }[]
+): boolean {
+  return program.some(([, opcode, , , , p4]) => opcode === "VOpen" && !known.some((addresses) => addresses.has(p4)));
 }
 
 export function writes([, opcode, , p2]: Instruction): boolean {
   return opcode === "OpenWrite" || opcode === "Vacuum" || (opcode === "Transaction" && p2 !== 0);
+}
+
+/** It holds until the table's database is detached. */
+export function virtualTableAddress(database: Database, relation: string): unknown {
+  return programOf(database, `SELECT 1 FROM ${relation}`).find(([, opcode]) => opcode === "VOpen")?.[5];
 }
 
 /** A program names a virtual table only by its address, which stays the same while the connection lives. */

@@ -11,10 +11,11 @@ import { viewOrder } from "./view-order.ts";
 const MOST_ARGUMENTS = 1000;
 
 export function projectColumn({ source, storage }: StoredTable, column: DisclosedColumn): string {
+  const stored = (name: string): string => quoteName(name) + (storage.uncollatable.has(name) ? " COLLATE BINARY" : "");
   return columnSql(column, {
     masks: SQLITE_MASKS,
-    rawOf: ({ name }) => ({ raw: quoteName(name), pseudonymFunction: source.pseudonymFunction }),
-    public: ({ name }) => quoteName(name) + (storage.uncollatable.has(name) ? " COLLATE BINARY" : ""),
+    rawOf: ({ name }) => ({ raw: stored(name), pseudonymFunction: source.pseudonymFunction }),
+    public: ({ name }) => stored(name),
     computed: ownerExpression,
   });
 }

@@ -5,7 +5,9 @@ import { catalogRefused, functionRefused, notASelect } from "../../../guard/refu
 import { quoteName } from "../dialect.ts";
 import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "../file/driver.ts";
 import { NotCompiled } from "../messages.ts";
-import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
+import { nothingToSearch } from "../search-errors.ts";
+import { foldCase } from "../tokens.ts";
+import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
 import {
   type Instruction,
   MAIN,
@@ -13,6 +15,7 @@ import {
   opensVirtualTable,
   programOf,
   tableFunctionAddresses,
+  virtualTableAddress,
   writes,
 } from "./program.ts";
 import type { Authorizer } from "./source.ts";
@@ -36,19 +39,37 @@ export interface StandInBtree {
 
 /**
  * The first check: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
- * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view.
+ * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view,
+ * unless it can be searched.
  */
 export class Rehearsal {
   readonly #database: Database = openEmptyDatabase();
   readonly #tableFunctions = tableFunctionAddresses(this.#database);
   readonly #standIns = new Map<string, DisclosedTable>();
   readonly #btrees = new Map<number, StandInBtree>();
-  readonly #viewNames = new Set<string>();
+  readonly #disclosedNames = new Set<string>();
+  readonly #searchSchema = unguessableName();
+  /** The stand-ins of full-text tables, by address. */
+  readonly #searchable = new Map<unknown, DisclosedTable>();
   #reads = new Map<string, Set<string>>();
   #refusal: Refusal | undefined;
 
-  constructor(tables: readonly DisclosedTable[], storageOf: (table: DisclosedTable) => Storage) {
-    for (const table of tables) this.#addStandIn(table, storageOf(table));
+  constructor(
+    tables: readonly DisclosedTable[],
+    storageOf: (table: DisclosedTable) => Storage,
+    searchModuleOf: (table: DisclosedTable) => string | undefined,
+  ) {
+    const searchable = tables.filter(searchModuleOf);
+    if (searchable.length > 0) this.#database.exec(`ATTACH ':memory:' AS ${this.#searchSchema}`);
+    // Short names first: `a` needs the name `a_content` for a moment, which may be another table's.
+    for (const table of tables.toSorted((left, right) => left.name.length - right.name.length)) {
+      const module = searchModuleOf(table);
+      if (module) this.#addSearchStandIn(table, module);
+      else this.#addStandIn(table, storageOf(table));
+    }
+    for (const table of searchable) {
+      this.#searchable.set(virtualTableAddress(this.#database, `${this.#searchSchema}.${table.sqlName}`), table);
+    }
     type Entry = { type: string; tbl_name: string; rootpage: number };
     for (const entry of rowsOf<Entry>(this.#database, "SELECT type, tbl_name, rootpage FROM main.sqlite_schema")) {
       const table = this.#standIns.get(entry.tbl_name);
@@ -72,11 +93,13 @@ export class Rehearsal {
       throw this.#refusal ?? new NotCompiled(messageOf(error));
     }
     if (columns.length === 0 || program.some(writes)) throw notASelect();
-    if (opensVirtualTable(program, this.#tableFunctions)) throw catalogRefused();
+    if (opensVirtualTable(program, this.#tableFunctions, this.#searchable)) throw catalogRefused();
 
     // The authorizer is not told of a table that is only joined with NATURAL or USING. The program shows it.
     const cursors = new Map<number, StandInBtree>();
-    for (const [, opcode, cursor, rootPage, database] of program) {
+    for (const [, opcode, cursor, rootPage, database, address] of program) {
+      const searched = opcode === "VOpen" ? this.#searchable.get(address) : undefined;
+      if (searched) this.#columnsReadOf(searched.name);
       if (!opensBtree(opcode)) continue;
       const btree = database === MAIN ? this.#btrees.get(rootPage) : undefined;
       if (!btree) throw catalogRefused();
@@ -107,7 +130,22 @@ export class Rehearsal {
       CREATE TABLE main.${standIn} (${definitions}); ${indexes.join("")}
       CREATE TEMP VIEW ${quoteName(table.name)} (${names}) AS SELECT * FROM main.${standIn}`);
     this.#standIns.set(standIn, table);
-    this.#viewNames.add(table.name);
+    this.#disclosedNames.add(table.name);
+  }
+
+  /** Without its backing tables: in the real run, their names would reach the owner's. Compiling does not need them. */
+  #addSearchStandIn(table: DisclosedTable, module: string): void {
+    const schema = this.#searchSchema;
+    const columns = table.columns.map(({ name }) => quoteName(name));
+    this.#database.exec(`CREATE VIRTUAL TABLE ${schema}.${table.sqlName} USING ${module} (${columns})`);
+    const backing = rowsOf<{ name: string }>(
+      this.#database,
+      `SELECT name FROM ${schema}.sqlite_schema WHERE type = 'table' AND rootpage > 0`,
+    );
+    this.#database.enableDefensive(false);
+    for (const { name } of backing) this.#database.exec(`DROP TABLE ${schema}.${quoteName(name)}`);
+    this.#database.enableDefensive(true);
+    this.#disclosedNames.add(table.name);
   }
 
   #columnsReadOf(table: string): Set<string> {
@@ -124,13 +162,16 @@ export class Rehearsal {
 
   #judge(action: number, table: string, name: string): Refusal | undefined {
     if (action === SQLITE_SELECT || action === SQLITE_RECURSIVE) return undefined;
+    if (action === SQLITE_FUNCTION && SEARCH_FUNCTIONS.has(foldCase(name))) {
+      return this.#searchable.size > 0 ? undefined : nothingToSearch(foldCase(name));
+    }
     if (action === SQLITE_FUNCTION) return ALLOWED_FUNCTIONS.has(name) ? undefined : functionRefused(name);
     // The first use of a virtual table such as dbstat announces itself as a change to the catalog.
     if (action !== SQLITE_READ) return table === "sqlite_master" ? catalogRefused() : notASelect();
     const standIn = this.#standIns.get(table);
     if (standIn) this.#columnsReadOf(standIn.name);
     // By name alone: for an alias in WHERE, SQLite reports the schema of the last table in FROM.
-    else if (this.#viewNames.has(table)) this.#columnsReadOf(table).add(name);
+    else if (this.#disclosedNames.has(table)) this.#columnsReadOf(table).add(name);
     // A read of no column may be of a CTE. If it is of a catalog, the program shows that.
     else if (name !== "" && isCatalogName(table)) return catalogRefused();
     return undefined;

@@ -3,16 +3,21 @@ import { isPseudonym } from "../../../masks/mask.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
 import type { ColumnUse } from "../masked-use.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import { takesAllColumns } from "./missing-collations.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
+import { searchModuleOf } from "./searchable.ts";
 import type { Source } from "./source.ts";
 import type { Storage } from "./storage.ts";
 
 // Invariant: a route depends on definitions, the policy and the query, never on a row or on statistics. Twins take
 // the same route, and so give their rows in the same order.
 
-/** `live`: in place. `unindexed`: in place, without indexes. `inlined`: a view over its tables' routes. */
-export type Route = "live" | "unindexed" | "inlined" | "sealed";
+/**
+ * `live`: in place. `unindexed`: in place, without indexes. `inlined`: a view over its tables' routes. `searched`: a
+ * wholly public full-text table, with no view of ours before it.
+ */
+export type Route = "live" | "unindexed" | "inlined" | "searched" | "sealed";
 
 /** What a query asks of one table. */
 export interface Demand {
@@ -23,6 +28,7 @@ export interface Demand {
   /** A derived column needs an index, which only a copy can have. */
   readonly needsCopy: boolean;
   readonly isInlined: boolean;
+  readonly isSearchable: boolean;
 }
 
 const SEEKS = new Set(["SeekGE", "SeekGT", "SeekLE", "SeekLT", "IfNoHope"]);
@@ -65,6 +71,7 @@ export function demandsOf(
       needsIndex: (isBehindView && mayNeedIndex) || indexed.has(table.name),
       needsCopy: needCopies.has(table.name),
       isInlined: canInline(table, tables, source),
+      isSearchable: searchModuleOf(table, tables, source) !== undefined,
     };
   });
 }
@@ -72,6 +79,7 @@ export function demandsOf(
 /** The route to try first, provided that the table can be shown in place. */
 export function fastestRoute(demand: Demand, storage: Storage): Route {
   const { table } = demand;
+  if (demand.isSearchable) return "searched";
   // Whatever the query: a copy runs the view on the source's tables, where a hidden index may decide its values.
   if (demand.isInlined) return "inlined";
   if (storage.btrees.size === 0 || storage.isOrderHidden || demand.needsCopy || table.sealed || mustBeCopied(table))
@@ -102,13 +110,10 @@ function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): 
 /** True when the view's own SELECT gives the same rows over the masked tables as over the source's. */
 function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], source: Source): boolean {
   if (view.kind !== "view" || view.reads === "unknown" || mustBeCopied(view)) return false;
+  if (source.rewrittenView(view.name)) return false;
   const tokens = source.viewTokens(view.name);
   const names = possibleNames(tokens);
-  const takesAllColumns = tokens.some(
-    (token, at) =>
-      isWord(token, "natural") ||
-      (token.text === "*" && /^(select|distinct|all|[,.])$/i.test(tokens[at - 1]?.text ?? "")),
-  );
+  const isWhole = takesAllColumns(tokens);
   if (names.has("main") || tokens.some((token) => isWord(token, "indexed"))) return false;
   return tracedReads(view).every(({ relation, columns }) => {
     const table = tables.find(({ name }) => name === relation);
@@ -117,9 +122,7 @@ function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], sour
     const shown = new Set(table.columns.filter(isPublic).map(({ name }) => foldCase(name)));
     for (const name of ["true", "false"]) shown.delete(name);
     if (["rowid", "oid", "_rowid_"].some((name) => names.has(name) && !shown.has(name))) return false;
-    const seesComputed = table.columns.some(
-      ({ name, computed }) => computed && (takesAllColumns || names.has(foldCase(name))),
-    );
+    const seesComputed = table.columns.some(({ name, computed }) => computed && (isWhole || names.has(foldCase(name))));
     return !seesComputed && columns.every((name) => shown.has(foldCase(name)));
   });
 }

@@ -50,7 +50,7 @@ export function sealCopy(stored: StoredTable, variables: Variables): SealedCopy 
     .filter(readsValue)
     .map((column, at) => `${projectColumn(stored, column)} AS ${copy}_${at}`);
   const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
-  const select = `SELECT ${projected.join() || "NULL"} FROM ${source.schemaName}.${table.sqlName} ${unindexed}`;
+  const select = `SELECT ${projected.join() || "NULL"} FROM ${source.relationSql(table.name)} ${unindexed}`;
   const fields = describeFields(stored, copy, select);
   try {
     fill(stored, copy, fields, select, variables);
@@ -114,7 +114,7 @@ function fill(stored: StoredTable, copy: string, fields: Fields, select: string,
   ];
   const orderBy = publicRowidAlias === undefined && order.length > 0 ? `ORDER BY ${order}` : "";
   const condition = ownerExpression(table.rows ?? "1");
-  refuseGuessing(source, table.sqlName, condition, variables);
+  refuseGuessing(source, table, condition, variables);
   const filter = bindVariables(condition, variables);
 
   source.database.exec(`CREATE TEMP TABLE ${copy} (${definitions.join() || "nothing_varies"})`);

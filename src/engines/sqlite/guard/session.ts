@@ -1,21 +1,25 @@
 import { LRUCache } from "lru-cache";
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Cell } from "../../../guard/query.ts";
 import { type Analysis, type Plan, RunFailed, type Session } from "../../../guard/session.ts";
 import { pseudonymOf } from "../../../masks/pseudonym.ts";
 import type { Attachment } from "../file/attachment.ts";
 import { type BoundValue, isStatementFault } from "../file/driver.ts";
+import { REGEXP_HINT } from "../file/regexp.ts";
 import { findColumnUses } from "../masked-use.ts";
-import type { Announce, QueryJob } from "../messages.ts";
-import { copyNotes, quotedTextNotes } from "../notes.ts";
+import { type Announce, NotCompiled, type QueryJob } from "../messages.ts";
+import { collationNotes, copyNotes, quotedTextNotes } from "../notes.ts";
 import { checkNamesFit, withoutExcess } from "../result-size.ts";
+import { SEARCH_HINT, searchRefused, withoutInternals } from "../search-errors.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { toBoundValue, toCell } from "../values.ts";
 import { MaskedViews } from "./masked-views.ts";
 import { checkPlan } from "./plan-check.ts";
 import { type Instruction, programOf } from "./program.ts";
-import { Rehearsal } from "./rehearsal.ts";
+import { Rehearsal, type Rehearsed } from "./rehearsal.ts";
 import { type Demand, demandsOf, fastestRoute, type Route, saferRoute } from "./routes.ts";
+import { searchModuleOf } from "./searchable.ts";
 import { Source } from "./source.ts";
 import { checkShape } from "./statement-shape.ts";
 
@@ -59,21 +63,34 @@ export class SqliteSession implements Session<QueryJob> {
     const parameterCount = checkShape(tokens);
     const names = possibleNames(tokens);
     const named = scope.tables.filter(({ name }) => names.has(foldCase(name)));
-    const key = JSON.stringify(named.map(({ name }) => name).sort());
-    const rehearsal = this.#rehearsals.get(key) ?? new Rehearsal(named, this.#views.storageOf);
-    this.#rehearsals.set(key, rehearsal);
-
-    const rehearsed = rehearsal.rehearse(sql);
+    const rehearsed = this.#compileOnStandIns(sql, named, scope.tables);
     checkNamesFit(rehearsed.columns, limits);
     const uses = findColumnUses(rehearsed);
+    const demands = demandsOf(rehearsed, uses, tokens, scope.tables, this.source);
     return {
       parameterCount,
-      demands: demandsOf(rehearsed, uses, tokens, scope.tables, this.source),
+      demands,
       columns: rehearsed.columns,
       tables: [...rehearsed.reads.keys()].flatMap((name) => named.filter((table) => table.name === name)),
       uses,
-      notes: quotedTextNotes(tokens, rehearsed.program),
+      notes: [
+        ...quotedTextNotes(tokens, rehearsed.program),
+        ...collationNotes(tokens, rehearsed.reads, named, this.#views.storageOf, this.source),
+      ],
     };
+  }
+
+  #compileOnStandIns(sql: string, named: readonly DisclosedTable[], tables: readonly DisclosedTable[]): Rehearsed {
+    const moduleOf = (table: DisclosedTable) => searchModuleOf(table, tables, this.source);
+    const key = JSON.stringify(named.map(({ name }) => name).sort());
+    const rehearsal = this.#rehearsals.get(key) ?? new Rehearsal(named, this.#views.storageOf, moduleOf);
+    this.#rehearsals.set(key, rehearsal);
+    try {
+      return rehearsal.rehearse(sql);
+    } catch (error) {
+      const closed = named.filter((table) => this.source.fullTextIndex(table.name) && !moduleOf(table));
+      throw (error instanceof NotCompiled && searchRefused(error.message, closed)) || error;
+    }
   }
 
   /** Each plan moves a table towards its copy, and a copy has no hidden order, so one of them is safe. */
@@ -89,7 +106,7 @@ export class SqliteSession implements Session<QueryJob> {
     const freshCopies = new Set<string>();
     for (;;) {
       const openable = this.#views.arrange(routes, job, freshCopies);
-      const inHiddenOrder = checkPlan(this.#program(job.sql, values), openable);
+      const inHiddenOrder = checkPlan(this.#program(job.sql, values, routes), openable);
       yield {
         hasHiddenOrder: inHiddenOrder.size > 0,
         columns,
@@ -104,13 +121,13 @@ export class SqliteSession implements Session<QueryJob> {
   }
 
   /** For every call, with its values bound: a value can make the planner choose a partial index. */
-  #program(sql: string, values: readonly BoundValue[]): readonly Instruction[] {
+  #program(sql: string, values: readonly BoundValue[], routes: ReadonlyMap<Demand, Route>): readonly Instruction[] {
     try {
-      return this.source.guarded(() => programOf(this.source.file, sql, values));
+      return this.source.guarded(searchedBy(routes), () => programOf(this.source.file, sql, values));
     } catch (error) {
       if (!isStatementFault(error)) throw error;
       throw new Refusal("QUERY_FAILED", "SQLite cannot plan the query over the masked tables.", {
-        hint: "Write it more simply, with fewer tables or less nesting, and without INDEXED BY or MATCH.",
+        hint: "Write it more simply, with fewer tables or less nesting, and without INDEXED BY.",
         forOwner: `A query passed the rehearsal but could not be planned: ${messageOf(error)}`,
       });
     }
@@ -123,7 +140,7 @@ export class SqliteSession implements Session<QueryJob> {
     add: (row: Cell[]) => boolean,
   ): void {
     try {
-      this.source.guarded(() => {
+      this.source.guarded(searchedBy(routes), () => {
         const statement = this.source.file.prepare(sql);
         statement.setReturnArrays(true);
         statement.setReadBigInts(true);
@@ -133,7 +150,10 @@ export class SqliteSession implements Session<QueryJob> {
         }
       });
     } catch (error) {
-      throw isStatementFault(error) ? runFailed(error, routes) : error;
+      // The driver would report this failure again when the statement is next used.
+      this.source.file.forgetStatements();
+      if (!isStatementFault(error)) throw error;
+      throw runFailed(withoutInternals(messageOf(error), this.source.schemaName), hintFor(sql, routes), routes);
     }
   }
 
@@ -151,11 +171,24 @@ export class SqliteSession implements Session<QueryJob> {
   }
 }
 
-function runFailed(error: unknown, routes: ReadonlyMap<Demand, Route>): RunFailed {
+function searchedBy(routes: ReadonlyMap<Demand, Route>): DisclosedTable[] {
+  return [...routes].flatMap(([{ table }, route]) => (route === "searched" ? table : []));
+}
+
+/** From the query alone. The message may be withheld, and a hint that followed it would tell what it was. */
+function hintFor(sql: string, routes: ReadonlyMap<Demand, Route>): string {
+  return [
+    ...(searchedBy(routes).length > 0 ? [SEARCH_HINT] : []),
+    ...(possibleNames(tokenize(sql)).has("regexp") ? [REGEXP_HINT] : []),
+    "Guard against the values that break it, such as malformed JSON or an integer overflow.",
+  ].join(" ");
+}
+
+function runFailed(message: string, hint: string, routes: ReadonlyMap<Demand, Route>): RunFailed {
   const readInPlace = [...routes].flatMap(([{ table }, route]) => (route === "sealed" ? [] : table));
   return new RunFailed({
-    message: messageOf(error),
-    hint: "Guard against the values that break it, such as malformed JSON or an integer overflow.",
+    message,
+    hint,
     readInPlace,
     // Any of them: SQLite may work out a column that the query does not name.
     mayComeFromDatabaseCode: readInPlace.some(({ columns }) => columns.some(({ generatedFrom }) => generatedFrom)),

@@ -1,13 +1,19 @@
 import { constants } from "@photostructure/sqlite";
+import { type DisclosedTable, tracedReads } from "../../../disclosure/disclosure.ts";
+import type { FullTextIndex } from "../../../disclosure/source-schema.ts";
 import type { Token } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
 import type { Attachment } from "../file/attachment.ts";
 import { type Database, rowsOf, unguessableName } from "../file/driver.ts";
+import { fullTextIndexOf } from "../schema/full-text.ts";
 import { foldCase, tokenize } from "../tokens.ts";
-import { ALLOWED_FUNCTIONS, isCatalogName } from "./allowed-functions.ts";
+import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
+import { type RewrittenView, rewriteView } from "./missing-collations.ts";
 import { tableFunctionAddresses } from "./program.ts";
 
-const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION } = constants;
+const { SQLITE_OK, SQLITE_DENY, SQLITE_SELECT, SQLITE_RECURSIVE, SQLITE_READ, SQLITE_FUNCTION, SQLITE_PRAGMA } =
+  constants;
+const BACKING_SUFFIXES = ["config", "content", "data", "docsize", "idx", "segdir", "segments", "stat"];
 
 export type Authorizer = NonNullable<Parameters<Database["setAuthorizer"]>[0]>;
 
@@ -19,6 +25,7 @@ export class Source {
   readonly catalog: Attachment["catalog"];
   readonly pseudonymFunction = unguessableName();
   readonly tableFunctions: ReadonlySet<unknown>;
+  readonly #rewrittenViews = new Map<string, RewrittenView | undefined>();
   #authorizer: Authorizer | undefined;
 
   constructor(file: Attachment) {
@@ -41,6 +48,24 @@ export class Source {
     return entry?.type === "view" ? tokenize(entry.sql ?? "") : [];
   }
 
+  fullTextIndex(name: string): FullTextIndex | undefined {
+    return fullTextIndexOf(this.catalog.get(foldCase(name))?.sql ?? "");
+  }
+
+  /** Undefined unless it is a view that needs a collation which SQLite lacks. */
+  rewrittenView(name: string): RewrittenView | undefined {
+    const entry = this.catalog.get(foldCase(name));
+    if (entry?.type !== "view") return undefined;
+    if (!this.#rewrittenViews.has(name)) this.#rewrittenViews.set(name, rewriteView(this, entry));
+    return this.#rewrittenViews.get(name);
+  }
+
+  /** A table or view of the owner's, as an item of FROM. */
+  relationSql(name: string): string {
+    const rewritten = this.rewrittenView(name);
+    return rewritten ? `(${rewritten.select}) AS ${quoteName(name)}` : `${this.schemaName}.${quoteName(name)}`;
+  }
+
   /** Lets `work` change `temp`. No caller's SQL runs inside it. */
   changeTemp(work: () => void): void {
     this.file.forgetStatements();
@@ -53,8 +78,8 @@ export class Source {
   }
 
   /** For the caller's SQL. Not enough alone: SQLite reports no read for a column that a join names in USING. */
-  guarded<Result>(work: () => Result): Result {
-    return this.authorizedBy(this.#onlyThroughViews, work);
+  guarded<Result>(searched: readonly DisclosedTable[], work: () => Result): Result {
+    return this.authorizedBy(searched.length > 0 ? this.#alsoSearching(searched) : this.#onlyThroughViews, work);
   }
 
   authorizedBy<Result>(authorizer: Authorizer, work: () => Result): Result {
@@ -64,6 +89,27 @@ export class Source {
     } finally {
       this.#authorizer = undefined;
     }
+  }
+
+  /** A search runs statements of its own. The caller's cannot open what those read: the plan check sees to that. */
+  #alsoSearching(searched: readonly DisclosedTable[]): Authorizer {
+    const readable = new Set(
+      searched
+        .flatMap((table) => [
+          table.name,
+          ...BACKING_SUFFIXES.map((suffix) => `${table.name}_${suffix}`),
+          ...tracedReads(table).map(({ relation }) => relation),
+        ])
+        .map(foldCase),
+    );
+    return (...request) => {
+      const [action, subject, name] = request;
+      const isForSearch =
+        (action === SQLITE_READ && readable.has(foldCase(subject ?? ""))) ||
+        (action === SQLITE_FUNCTION && SEARCH_FUNCTIONS.has(foldCase(name ?? ""))) ||
+        (action === SQLITE_PRAGMA && subject === "data_version");
+      return isForSearch ? SQLITE_OK : this.#onlyThroughViews(...request);
+    };
   }
 
   readonly #onlyThroughViews: Authorizer = (action, table, name, schema, view) => {

@@ -1,12 +1,10 @@
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
 import { isWord } from "../../../sql/tokens.ts";
-import { quoteName } from "../dialect.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import { BUILT_IN_COLLATIONS, isBuiltIn, missingCollationOf } from "./missing-collations.ts";
 import { type Instruction, programOf } from "./program.ts";
 import type { Source } from "./source.ts";
-
-const BUILT_IN_COLLATIONS = ["BINARY", "NOCASE", "RTRIM"];
 
 export interface IndexKey {
   readonly name: string;
@@ -86,7 +84,8 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
     if (!rootPage) return;
     btrees.set(rootPage, { table: table.name, isOrderHidden: hidden, hiddenFields: positionsOfMasked(fields) });
   };
-  const stored = source.pragma<{ name: string; hidden: number }>("table_xinfo", table.name);
+  const stored =
+    table.kind === "view" ? [] : source.pragma<{ name: string; hidden: number }>("table_xinfo", table.name);
   add(table.name, isOrderHidden, clustered?.fields ?? stored.filter(({ hidden }) => hidden !== VIRTUAL_GENERATED));
   for (const index of indexes) if (!index.isTheTable) add(index.name, index.isOrderHidden, index.fields);
 
@@ -114,13 +113,10 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
   };
 }
 
-const isBuiltIn = (collation: string): boolean => BUILT_IN_COLLATIONS.includes(collation.toUpperCase());
-
 function uncollatableColumns(source: Source, table: DisclosedTable): Set<string> {
-  if (!/collate/i.test(source.catalog.get(foldCase(table.name))?.sql ?? "")) return new Set();
-  const relation = `${source.schemaName}.${table.sqlName} NOT INDEXED`;
+  if (table.kind === "view" || !/collate/i.test(source.catalog.get(foldCase(table.name))?.sql ?? "")) return new Set();
   const stored = table.columns.filter(({ computed }) => computed === undefined).map(({ name }) => name);
-  return new Set(stored.filter((name) => collationsOf(source, relation, [quoteName(name)]) === undefined));
+  return new Set(stored.filter((name) => missingCollationOf(source, table.name, name)));
 }
 
 /** No pragma tells a column's collation, but a program that compares it does. Undefined if one is not built in. */

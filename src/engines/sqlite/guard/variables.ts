@@ -1,3 +1,4 @@
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import type { Scope } from "../../../guard/query.ts";
 import type { BoundValue } from "../file/driver.ts";
@@ -84,9 +85,9 @@ export function bindVariables(
   return { sql: written.join(" "), values, doubts };
 }
 
-/** Refuses if the rows of `relation` that pass `filter` depend on whether a variable is text or a number. */
-export function refuseGuessing(source: Source, relation: string, filter: string, variables: Variables): void {
-  const probe = `SELECT 1 FROM ${source.schemaName}.${relation} WHERE iif(${filter}, 1, 0) <> iif(${filter}, 1, 0) LIMIT 1`;
+/** Refuses if the rows of `table` that pass `filter` depend on whether a variable is text or a number. */
+export function refuseGuessing(source: Source, table: DisclosedTable, filter: string, variables: Variables): void {
+  const probe = `SELECT 1 FROM ${source.relationSql(table.name)} WHERE iif(${filter}, 1, 0) <> iif(${filter}, 1, 0) LIMIT 1`;
   const { sql, values, doubts } = bindVariables(probe, variables);
   // One side stays text, and the other takes each other reading in turn.
   const varied = doubts.slice(doubts.length / 2);
@@ -95,9 +96,9 @@ export function refuseGuessing(source: Source, relation: string, filter: string,
     for (const [bit, { index, number }] of varied.entries()) if (reading & (1 << bit)) read[index] = number;
     if (varied.length <= MOST_DOUBTS && !source.database.prepare(sql).get(...read)) continue;
     const casts = new Set(varied.map(({ name }) => `CAST(:${name} AS TEXT) or CAST(:${name} AS NUMERIC)`));
-    throw new Refusal("QUERY_REJECTED", `The row filter of ${relation} is ambiguous for this caller.`, {
+    throw new Refusal("QUERY_REJECTED", `The row filter of ${table.sqlName} is ambiguous for this caller.`, {
       hint: "Use other tables. The owner will find what to change in the server's log.",
-      forOwner: `The filter of ${relation} does not say whether a variable is text or a number. Write ${[...casts].join(", and ")}.`,
+      forOwner: `The filter of ${table.sqlName} does not say whether a variable is text or a number. Write ${[...casts].join(", and ")}.`,
     });
   }
 }

@@ -11,7 +11,7 @@ import { familyOf } from "../../../sql/type-families.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import { quoteName, sqliteDialect } from "../dialect.ts";
 import type { CatalogEntry } from "../file/attachment.ts";
-import { isStatementFault, rowsOf } from "../file/driver.ts";
+import { isStatementFault, rowsOf, unguessableName } from "../file/driver.ts";
 import type { Source } from "../guard/source.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { generatedSources } from "./generated-columns.ts";
@@ -31,10 +31,14 @@ export function readSchema(source: Source): SourceSchema {
   const tableAtPage = new Map([...source.catalog.values()].map((entry) => [entry.rootpage, entry.tbl_name]));
   const relations = described.map((relation): SourceRelation => {
     if (relation.broken) return relation;
-    if (relation.kind === "view")
-      return withDetails(relation, () => ({ reads: traceView(relation, source, byName, tableAtPage) }));
+    if (relation.kind === "view") return withDetails(relation, () => traceView(relation, source, byName, tableAtPage));
     const kind = backing.has(relation.name) ? "backing" : relation.kind;
-    return { ...relation, kind, foreignKeys: foreignKeysOf(source, relation, byName) };
+    return {
+      ...relation,
+      kind,
+      foreignKeys: foreignKeysOf(source, relation, byName),
+      ...fullTextOf(source, relation, byName),
+    };
   });
   return { version: source.file.version, relations };
 }
@@ -42,10 +46,41 @@ export function readSchema(source: Source): SourceSchema {
 function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): SourceRelation {
   const kind = type === "view" ? "view" : rootpage === 0 ? "virtual" : "table";
   return withDetails({ name, sqlName: quoteName(name), kind, columns: [], foreignKeys: [] }, () => {
-    const rows = source.pragma<ColumnRow>("table_xinfo", name);
+    const rewritten = source.rewrittenView(name);
+    const rows = rewritten ? columnsOfSelect(source, rewritten.select) : source.pragma<ColumnRow>("table_xinfo", name);
     if (rows.length === 0) return { broken: "it says main.TABLE. Define it without the prefix." };
-    return { columns: toColumns(rows, sql ?? "") };
+    return { columns: toColumns(rows, sql ?? ""), lacksCollation: rewritten?.collation };
   });
+}
+
+function columnsOfSelect(source: Source, select: string): ColumnRow[] {
+  const view = unguessableName();
+  let rows: ColumnRow[] = [];
+  source.changeTemp(() => {
+    source.database.exec(`CREATE TEMP VIEW ${view} AS ${select}`);
+    try {
+      rows = rowsOf(source.database, `PRAGMA temp.table_xinfo(${view})`);
+    } finally {
+      source.database.exec(`DROP VIEW temp.${view}`);
+    }
+  });
+  return rows;
+}
+
+/** An external-content table reads its columns, and its key, from another. */
+function fullTextOf(
+  source: Source,
+  table: SourceRelation,
+  relations: ReadonlyMap<string, SourceRelation>,
+): Pick<SourceRelation, "fullText" | "reads"> {
+  const fullText = source.fullTextIndex(table.name);
+  if (!fullText) return {};
+  const { content } = fullText;
+  const other = typeof content === "string" ? undefined : relations.get(foldCase(content.table));
+  if (!other || typeof content === "string") return { fullText };
+  const names = new Set([content.key, ...table.columns.map(({ name }) => name)].map(foldCase));
+  const columns = other.columns.flatMap(({ name }) => (names.has(foldCase(name)) ? name : []));
+  return { fullText, reads: [{ relation: other.name, columns }] };
 }
 
 /** A relation that SQLite cannot compile is marked as broken, so that the others stay usable. */

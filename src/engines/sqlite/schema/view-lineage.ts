@@ -12,9 +12,11 @@ export function traceView(
   source: Source,
   relations: ReadonlyMap<string, SourceRelation>,
   tableAtPage: ReadonlyMap<number, string>,
-): SourceRelation["reads"] {
+): Pick<SourceRelation, "reads" | "needsListing" | "broken"> {
   const reads = new Map<SourceRelation, Set<string>>();
+  const rewritten = source.rewrittenView(view.name);
   let isTraceable = true;
+  let usesRegexp = false;
   const note = (name: string | null | undefined, column?: string | null): void => {
     const relation = relations.get(foldCase(name ?? ""));
     if (!relation && column && !TABLE_FUNCTIONS.includes(name ?? "")) isTraceable = false;
@@ -24,10 +26,11 @@ export function traceView(
   };
   const listen: Authorizer = (action, table, column, _schema, enclosing) => {
     if (action === constants.SQLITE_READ) note(table, column);
+    if (action === constants.SQLITE_FUNCTION && column === "regexp") usesRegexp = true;
     if (relations.get(foldCase(enclosing ?? ""))?.kind === "view") note(enclosing);
     return constants.SQLITE_OK;
   };
-  const select = `SELECT * FROM ${source.schemaName}.${view.sqlName}`;
+  const select = `SELECT * FROM ${source.relationSql(view.name)}`;
   const program = source.authorizedBy(listen, () => programOf(source.database, select));
   for (const [, opcode, , rootPage, database] of program) {
     if (!opensBtree(opcode)) continue;
@@ -35,19 +38,29 @@ export function traceView(
     if (!relations.has(foldCase(table ?? ""))) isTraceable = false;
     note(table);
   }
-  if (!isTraceable || opensVirtualTable(program, source.tableFunctions)) return "unknown";
+  for (const name of rewritten?.views ?? []) {
+    for (const column of relations.get(foldCase(name))?.columns ?? []) note(name, column.name);
+  }
+  const tokens = [...new Set([view, ...reads.keys()])].flatMap(({ name }) => source.viewTokens(name));
+  if (opensVirtualTable(program, source.tableFunctions)) {
+    const pragma = [...possibleNames(tokens)].find((name) => name.startsWith("pragma_") && !source.catalog.has(name));
+    return pragma ? { broken: `${pragma} would describe this server's connection.` } : { reads: "unknown" };
+  }
+  if (!isTraceable) return { reads: "unknown" };
 
   // The authorizer is not told of the columns that NATURAL and USING compare.
-  const tokens = [...new Set([view, ...reads.keys()])].flatMap(({ name }) => source.viewTokens(name));
   const isNatural = tokens.some((token) => isWord(token, "natural"));
   const listedInUsing = possibleNames(
     tokens.flatMap((token, at) => (isWord(token, "using") ? untilClosed(tokens.slice(at + 1)) : [])),
   );
   reads.delete(view);
-  return [...reads].map(([relation, reported]) => {
+  const traced = [...reads].map(([relation, reported]) => {
     const joined = relation.columns.filter(({ name }) => isNatural || listedInUsing.has(foldCase(name)));
     return { relation: relation.name, columns: [...new Set([...reported, ...joined.map(({ name }) => name)])] };
   });
+  // The authorizer does not hear of a generated column's functions.
+  usesRegexp ||= program.some(([, , , , , called]) => called === "regexp(2)");
+  return { reads: traced, needsListing: usesRegexp || rewritten !== undefined };
 }
 
 function untilClosed(tokens: readonly Token[]): Token[] {

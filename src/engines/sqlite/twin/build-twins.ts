@@ -8,6 +8,8 @@ import type { Twins } from "../../engine.ts";
 import { quoteName } from "../dialect.ts";
 import { DatabaseFile } from "../file/database-file.ts";
 import { type Database, rowsOf } from "../file/driver.ts";
+import { provideRegexp } from "../file/regexp.ts";
+import { withBorrowedCollation } from "./borrowed-collation.ts";
 import { Scrambler } from "./scrambler.ts";
 
 /** The original is a copy too, so that a write to the owner's file cannot make the two differ. */
@@ -62,12 +64,15 @@ async function withDatabase<Result>(
 function withCopy<Result>(file: string, work: (database: Database) => Promise<Result>): Promise<Result> {
   const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true };
   return withDatabase(new DatabaseSync(file, options), async (database) => {
+    provideRegexp(database);
     database.exec("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA ignore_check_constraints = ON");
     const entries = rowsOf<{ type: string; name: string }>(database, "SELECT type, name FROM sqlite_schema");
     for (const { type, name } of entries) if (type === "trigger") database.exec(`DROP TRIGGER ${quoteName(name)}`);
-    const result = await work(database);
-    // The planner's statistics are a way for hidden values to show, so each copy gets its own.
-    if (entries.some(({ name }) => name === "sqlite_stat1")) database.exec("ANALYZE");
-    return result;
+    return withBorrowedCollation(database, async () => {
+      const result = await work(database);
+      // The planner's statistics are a way for hidden values to show, so each copy gets its own.
+      if (entries.some(({ name }) => name === "sqlite_stat1")) database.exec("ANALYZE");
+      return result;
+    });
   });
 }
