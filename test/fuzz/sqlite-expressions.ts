@@ -35,7 +35,8 @@ export function comparison(draft, columns) {
     () => `${left} = ${constant(draft)}`,
     () => `${left} ${random.pick([">", "<", ">=", "<>", "IS", "IS NOT"])} ${constant(draft)}`,
     () => `${left} ${random.pick([">", "<>", "<=", "IS NOT"])} ${constant(draft)}`,
-    () => `${left} ${random.pick(["IS NULL", "IS NOT NULL", "IS NOT NULL", "LIKE 'a%'", "GLOB '*a*'", "> 0"])}`,
+    () =>
+      `${left} ${random.pick(["IS NULL", "IS NOT NULL", "IS NOT NULL", "LIKE 'a%'", "GLOB '*a*'", "REGEXP '^a|1$'", "> 0"])}`,
     () => `${left} ${random.pick(["IN", "IN", "NOT IN"])} (${random.many(1, 3, () => constant(draft))})`,
     () => `${left} ${random.pick(["=", "<", "IS NOT"])} ${value(draft, columns)}`,
     () => `${left} ${random.pick(["", "NOT"])} BETWEEN ${constant(draft)} AND ${value(draft, columns)}`,
@@ -68,6 +69,7 @@ function failingIf(random, column, test) {
   return random.pick([
     `abs(-9223372036854775807 - (${test})) > 0`,
     `json(iif(${test}, '{', '1'))`,
+    `'a' REGEXP iif(${test}, '(', 'a')`,
     `CASE WHEN ${test} THEN json_extract('{}', 'at ' || quote(${column})) ELSE 1 END`,
     `'a' LIKE 'a' ESCAPE iif(${test}, 'xx', 'x')`,
   ]);

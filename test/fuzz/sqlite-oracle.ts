@@ -1,7 +1,8 @@
-// Plain SQLite on a database that holds only the disclosed rows and masked values. It shares no code with the guard:
+// Plain SQLite on a database that holds only the disclosed rows and masked values. It shares only REGEXP with the product:
 // the owner's SQL runs by itself on the source, and the masks are written here from the manual.
 import { createHmac } from "node:crypto";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { provideRegexp } from "../../src/engines/sqlite/file/regexp.ts";
 import { PSEUDONYM_KEY } from "./run-twins.ts";
 import { withoutVariables } from "./sqlite-owner-sql.ts";
 
@@ -47,7 +48,17 @@ export function openOracle(twins, relations) {
     }
   }
   other.close();
-  return { ask: (sql, parameters) => ask(database, sql, parameters), close: () => database.close() };
+  return {
+    ask: (sql, parameters) => ask(database, sql, parameters),
+    /** For a search of a wholly public table, whose index no copy would have. */
+    askSource(sql, parameters) {
+      const source = new DatabaseSync(twins[0], { readOnly: true });
+      const answer = ask(source, sql, parameters);
+      source.close();
+      return answer;
+    },
+    close: () => database.close(),
+  };
 }
 
 function contentsOf(database, { name, columns, computed }) {
@@ -57,6 +68,7 @@ function contentsOf(database, { name, columns, computed }) {
 
 function disclosedDatabase(file, relations) {
   const database = new DatabaseSync(":memory:", { enableDoubleQuotedStringLiterals: true });
+  provideRegexp(database);
   database.function("masked", { useBigIntArguments: true }, (value, kind, setting) =>
     MASKS[kind].apply(value, JSON.parse(setting)),
   );

@@ -22,7 +22,7 @@ export function tenantFilter(random, table) {
 }
 
 export const sharedNames = ({ columns }) =>
-  columns.flatMap(({ name, secret }) => (!secret || secret.isShared ? name : []));
+  columns.flatMap(({ name, secret, isForeign }) => (!isForeign && (!secret || secret.isShared) ? name : []));
 
 /** A condition on a row of `relation`. Its subqueries may read `others`, which have the same rows in both twins. */
 export function ownerCondition(random, relation, others, depth = 0) {
@@ -40,7 +40,7 @@ export function ownerCondition(random, relation, others, depth = 0) {
     () => `coalesce(${column}, ${truth()})`,
     () => `iif(${column} > 1, ${truth()}, ${column} IN (${truth()}, 'a'))`,
     () => `${column} COLLATE ${random.pick(["NOCASE", "RTRIM", "BINARY"])} ${random.pick(["<>", "<", ">="])} 'a'`,
-    () => `${column} ${random.pick(["> 0", "> 'a'", "IS NOT NULL", "<> 'A'", "NOT LIKE 'a%'"])}`,
+    () => `${column} ${random.pick(["> 0", "> 'a'", "IS NOT NULL", "<> 'A'", "NOT LIKE 'a%'", "REGEXP '^[a1]'"])}`,
     () => `NOT (${inner()})`,
     () => `(${inner()} ${random.pick(["AND", "OR", "OR"])} ${inner()})`,
   );
@@ -79,7 +79,7 @@ export function shownIf(random, condition, column) {
  * Without a `type` it has no affinity.
  */
 export function ownerValue(random, relation, others) {
-  const shown = relation.columns.filter(({ secret }) => !secret);
+  const shown = relation.columns.filter(({ secret, isForeign }) => !secret && !isForeign);
   const condition = () => ({ sql: `(${ownerCondition(random, relation, others)}) IS TRUE` });
   if (shown.length === 0) return { sql: "true" };
   const { name, type, collation } = random.pick(shown);

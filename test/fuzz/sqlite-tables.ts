@@ -31,6 +31,14 @@ export function drawTable(random, name, others) {
   const filters = [hasTenants && tenantFilter(random, name), random.chance(12) && condition()].filter(Boolean);
   const computed = columns.flatMap((column) => computedFrom(random, column, condition));
   if (random.chance(30)) computed.push({ name: "k", ...ownerValue(random, { name, columns }, others) });
+  const layout = drawLayout(random, columns, stored);
+  // Drawn last, so that no key and none of the policy's SQL for this table compares it.
+  // Without a rowid, SQLite could not open the table.
+  if (!isFullText && !layout([]).includes("WITHOUT ROWID") && random.chance(15)) {
+    const foreign = { ...drawColumn(random, "local"), collation: "BINARY", isForeign: true };
+    for (const list of [stored, columns]) list.push(foreign);
+  }
+  const foreign = columns.flatMap(({ isForeign, type }) => (isForeign ? `local ${type} COLLATE "BINARY"` : []));
   return {
     name,
     stored,
@@ -42,7 +50,7 @@ export function drawTable(random, name, others) {
     sql: isFullText
       ? [`CREATE VIRTUAL TABLE ${name} USING fts5 (${stored.map((column) => column.name)})`]
       : [
-          `CREATE TABLE ${name} ${drawLayout(random, columns, stored)}`,
+          `CREATE TABLE ${name} ${layout(foreign)}`,
           ...random.many(0, 4, (at) => `CREATE INDEX ${name}_i${at} ON ${name} ${drawIndex(random, columns)}`),
         ],
   };
@@ -68,7 +76,13 @@ function drawShared(random, { name, type, values }) {
 
 function drawGenerated(random, stored) {
   const { name, secret } = random.pick(stored);
-  const expression = random.pick([`lower(${name})`, `${name} || 'x'`, `length(${name})`, `${name} = true`]);
+  const expression = random.pick([
+    `lower(${name})`,
+    `${name} || 'x'`,
+    `length(${name})`,
+    `${name} = true`,
+    `${name} REGEXP '[a1]'`,
+  ]);
   const generated = `AS (${expression}) ${random.pick(["VIRTUAL", "STORED"])}`;
   return { name: "g", type: "", generated, secret: secret && {} };
 }
@@ -94,7 +108,7 @@ function drawLayout(random, columns, stored) {
   const definitions = columns.map(({ name, type, collation, generated }) =>
     [name, type, collation && `COLLATE ${collation}`, generated].filter(Boolean).join(" "),
   );
-  return `(${definitions}${key}${unique}) ${suffix}`;
+  return (more) => `(${[...definitions, ...more]}${key}${unique}) ${suffix}`;
 }
 
 function drawIndex(random, columns) {
@@ -110,10 +124,11 @@ function drawIndex(random, columns) {
       `lower(${name})`,
       `length(${name})`,
       `${name} >= 18`,
+      `${name} REGEXP '^a'`,
     ]);
   });
   const condition = () =>
-    `${random.pick(columns).name} ${random.pick(["IS NOT NULL", "= 'a'", "= 1", "> 0", ">= 18", "IS TRUE"])}`;
+    `${random.pick(columns).name} ${random.pick(["IS NOT NULL", "= 'a'", "= 1", "> 0", ">= 18", "IS TRUE", "REGEXP 'a'"])}`;
   const partial = random.chance(25) ? `WHERE ${random.many(1, 2, condition).join(random.pick([" AND ", " OR "]))}` : "";
   return `(${keys}) ${partial}`;
 }

@@ -17,6 +17,8 @@ function write(secrets = ["x", "y", "z"]) {
     CREATE VIEW sorted (who) AS SELECT name FROM names ORDER BY name DESC;
     CREATE VIEW owners AS SELECT p.name, pet FROM people p JOIN pets ON owner = id WHERE name <> "al" -- why
     ; CREATE VIEW spelt AS SELECT pet FROM pets ORDER BY pet COLLATE NOCASE DESC;
+    CREATE INDEX by_both ON pets (owner, pet COLLATE NOCASE);
+    CREATE VIEW kept AS SELECT id, id + 0 IN (SELECT owner FROM pets) AS has_pet FROM people;
     CREATE VIEW ids AS SELECT id FROM people; ANALYZE`);
   const database = new DatabaseSync(file, { defensive: false });
   database.exec(`PRAGMA writable_schema = ON;
@@ -27,7 +29,7 @@ function write(secrets = ["x", "y", "z"]) {
 
 const POLICY = {
   tables: {
-    ...allPublic("names", "sorted", "owners", "spelt", "ids", "pets").tables,
+    ...allPublic("names", "sorted", "owners", "spelt", "kept", "ids", "pets").tables,
     people: { public_columns: ["id", "name", "tag"], allow_sensitive: ["name"] },
     whole: {
       public_columns: ["name"],
@@ -73,6 +75,10 @@ test.each(["SELECT id, tag FROM people", "SELECT * FROM pets", "SELECT * FROM id
     expect((await served.data(sql)).notes?.join() ?? "").not.toContain("byte by byte");
   },
 );
+
+test("a view works over an index with such a collation", async () => {
+  expect(await served.rows("SELECT has_pet FROM kept ORDER BY id")).toEqual([[1], [0], [1]]);
+});
 
 test("a view that sorts by a hidden column of such a collation does not show that order", async () => {
   const other = await open(write(["z", "y", "x"]), POLICY, OPTIONS);

@@ -41,8 +41,15 @@ export function rewriteView(source: Definitions, view: CatalogEntry): RewrittenV
   }
   const views = [...reached].filter(({ type }) => type === "view");
   const tokens = views.flatMap(({ name }) => source.viewTokens(name));
-  const tables = [...reached].filter(({ type, sql }) => type === "table" && /collate/i.test(sql ?? ""));
-  const ctes = [...tables.flatMap((table) => tableAsCte(source, table, tokens)), ...views.map(viewAsCte)];
+  // An index counts too: SQLite may fail on it although the view compares none of its columns.
+  const lacking = [...source.catalog.values()].filter(
+    ({ type, tbl_name, sql }) =>
+      type !== "view" &&
+      reached.has(source.catalog.get(foldCase(tbl_name)) ?? view) &&
+      withKnownCollations(sql ?? "") !== (sql ?? ""),
+  );
+  const tables = new Set(lacking.map(({ tbl_name }) => tbl_name));
+  const ctes = [...[...tables].map((table) => tableAsCte(source, table, tokens)), ...views.map(viewAsCte)];
   return {
     collation,
     select: `WITH ${ctes} SELECT * FROM ${quoteName(view.name)}`,
@@ -84,7 +91,7 @@ function missedBy(source: Definitions, select: string): string | undefined {
 }
 
 /** With only the columns that the views may read, so that their lineage stays true. */
-function tableAsCte(source: Definitions, { name: table }: CatalogEntry, viewTokens: readonly Token[]): string[] {
+function tableAsCte(source: Definitions, table: string, viewTokens: readonly Token[]): string {
   const names = possibleNames(viewTokens);
   // `x IN t` reads a column without its name too.
   const isWhole =
@@ -94,10 +101,9 @@ function tableAsCte(source: Definitions, { name: table }: CatalogEntry, viewToke
     .pragma<{ name: string }>("table_xinfo", table)
     .filter(({ name }) => isWhole || names.has(foldCase(name)))
     .map(({ name }) => ({ sql: quoteName(name), isMissing: missingCollationOf(source, table, name) !== undefined }));
-  if (!columns.some(({ isMissing }) => isMissing)) return [];
   const items = columns.map(({ sql, isMissing }) => `${sql}${isMissing ? " COLLATE BINARY" : ""} AS ${sql}`);
   const relation = `${source.schemaName}.${quoteName(table)} NOT INDEXED`;
-  return [`${quoteName(table)} AS NOT MATERIALIZED (SELECT ${items} FROM ${relation})`];
+  return `${quoteName(table)} AS NOT MATERIALIZED (SELECT ${items.join() || "NULL"} FROM ${relation})`;
 }
 
 function viewAsCte({ name, sql }: CatalogEntry): string {
