@@ -62,6 +62,7 @@ describe("a wholly public full-text table", () => {
     [
       "SELECT highlight(docs, 0, '[', ']') FROM docs('fox') UNION ALL SELECT highlight(outside, 1, '[', ']') FROM outside('cats')",
     ],
+    ["SELECT bm25(docs), bm25(outside) FROM docs(?1) JOIN outside(?1) ON outside.rowid = docs.rowid", "fox"],
     ["SELECT rowid, *, rank FROM outside('fox') ORDER BY rank"],
     ["SELECT docid, snippet(older), offsets(older), hex(matchinfo(older, 'pcx')) FROM older WHERE older MATCH 'run'"],
     ["SELECT docid, story FROM outside4 WHERE story MATCH 'fox'"],
@@ -124,7 +125,7 @@ test("the plan check refuses a full-text table that is not being searched", () =
     tableFunctions: new Set(),
     searched: new Map(),
   };
-  expect(() => checkPlan(programOf(database, "SELECT a FROM t"), openable)).toThrow("does not disclose");
+  expect(() => checkPlan(programOf(database, "SELECT a FROM t"), openable, [])).toThrow("does not disclose");
   database.close();
 });
 
@@ -137,6 +138,11 @@ describe("the counters behind a search do not tell how many rows a filter search
       INSERT INTO t VALUES ('fox'); INSERT INTO t SELECT 'w' || rowid FROM docs LIMIT ${hiddenRows}`;
     const t = { ...ALL, rows: "EXISTS (SELECT count(*) FROM docs WHERE docs MATCH word HAVING count(*) > 0)" };
     twins = await openTwins(sqlFor, [1, 40], { tables: { docs: ALL, t } });
+  });
+
+  test("a special query's failure holds no count", async () => {
+    const { error } = await twins.ask("SELECT bm25(docs) FROM t, docs('*reads')");
+    expect(error.message).toContain("a search cannot begin with *");
   });
 
   test.each([
@@ -152,6 +158,18 @@ describe("the counters behind a search do not tell how many rows a filter search
     "SELECT highlight(docs, 0, docs || '', '') FROM t, docs('fox') LIMIT 1",
   ])("%s", async (sql) => {
     expect((await twins.ask(sql)).ok).toBe(false);
+  });
+
+  test.each([
+    ["'*reads'"],
+    ["?", "*reads"],
+    ["char(42) || 'reads'"],
+    ["iif(b.rowid, '*reads', 'fox')"],
+    ["coalesce(nullif(?, b.story), 'fox')", "*reads"],
+    ["b.story"],
+  ])("%s cannot be tried against the handle of another search", async (words, ...parameters) => {
+    const sql = `SELECT bm25(a.docs) FROM docs('fox') b CROSS JOIN docs(${words}) a`;
+    expect((await twins.ask(sql, parameters)).error.message).toContain("plain search words");
   });
 
   test.each(["bm25(docs.rowid)", "bm25(story)"])("%s, which could try a handle, is refused unrun", async (call) => {

@@ -1,5 +1,6 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
+import type { BoundValue } from "../file/driver.ts";
 import { ATTACHED, type Instruction, opensBtree, opensVirtualTable, TEMP, writes } from "./program.ts";
 import { checkSearchHandles } from "./search-handles.ts";
 import type { Btree } from "./storage.ts";
@@ -17,10 +18,14 @@ export interface Openable {
  * The last check, on the very program that will run. Refuses one that writes or opens anything else. Returns the live
  * tables whose rows would come in an order that hidden values decide.
  */
-export function checkPlan(program: readonly Instruction[], openable: Openable): Set<string> {
+export function checkPlan(
+  program: readonly Instruction[],
+  openable: Openable,
+  values: readonly BoundValue[],
+): Set<string> {
   const { tableFunctions, searched } = openable;
   if (program.some(writes) || opensVirtualTable(program, tableFunctions, searched)) throw outsideDisclosure();
-  if (searched.size > 0) checkSearchHandles(program, searched);
+  if (searched.size > 0) checkSearchHandles(program, searched, values);
   const exposed = new Set<string>();
   const cursors = new Map<number, Btree>();
   let automaticIndex: number | undefined;

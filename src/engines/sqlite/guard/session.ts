@@ -106,7 +106,7 @@ export class SqliteSession implements Session<QueryJob> {
     const freshCopies = new Set<string>();
     for (;;) {
       const openable = this.#views.arrange(routes, job, freshCopies);
-      const inHiddenOrder = checkPlan(this.#program(job.sql, values, routes), openable);
+      const inHiddenOrder = checkPlan(this.#program(job.sql, values, routes), openable, values);
       yield {
         hasHiddenOrder: inHiddenOrder.size > 0,
         columns,
