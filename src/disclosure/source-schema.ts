@@ -31,7 +31,7 @@ export interface SourceRelation {
   readonly fullText?: FullTextIndex;
   /** Set on a view that needs this collation, which the engine lacks. */
   readonly lacksCollation?: string;
-  /** Set on a view that runs only on our stand-in for an application's function or collation. The open form leaves it out. */
+  /** Set on a view that needs a collation or function which SQLite does not give every view. The open form leaves it out. */
   readonly needsListing?: boolean;
 }
 

@@ -64,9 +64,13 @@ describe("each gate holds without those before it", () => {
     "SELECT count(*) FROM sqlite_schema",
     "SELECT count(*) FROM pragma_table_list",
   ])("the rehearsal refuses %s", (sql) =>
-    expect(() => new Rehearsal([], () => {}).rehearse(sql)).toThrow(
-      expect.objectContaining({ code: "QUERY_REJECTED" }),
-    ),
+    expect(() =>
+      new Rehearsal(
+        [],
+        () => {},
+        () => {},
+      ).rehearse(sql),
+    ).toThrow(expect.objectContaining({ code: "QUERY_REJECTED" })),
   );
 
   test.each([
@@ -75,8 +79,13 @@ describe("each gate holds without those before it", () => {
     "SELECT * FROM pragma_table_list",
     "SELECT count(*) FROM sqlite_temp_schema",
   ])("the plan check refuses %s", (sql) => {
-    const openable = { sourceBtrees: new Map(), copyRootPages: new Set(), tableFunctions: source.tableFunctions };
-    expect(() => checkPlan(programOf(database, sql), openable)).toThrow("does not disclose");
+    const openable = {
+      sourceBtrees: new Map(),
+      copyRootPages: new Set(),
+      tableFunctions: source.tableFunctions,
+      searched: new Map(),
+    };
+    expect(() => checkPlan(programOf(database, sql), openable, [])).toThrow("does not disclose");
   });
 
   test.each([
@@ -86,7 +95,7 @@ describe("each gate holds without those before it", () => {
     "SELECT number FROM cards",
     "SELECT changes()",
   ])("the connection's authorizer refuses %s", (sql) =>
-    expect(() => source.guarded(() => database.exec(sql))).toThrow(/not authorized|prohibited/),
+    expect(() => source.guarded([], () => database.exec(sql))).toThrow(/not authorized|prohibited/),
   );
 
   test("query_only refuses a write", () => {

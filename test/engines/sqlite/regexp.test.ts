@@ -126,8 +126,11 @@ test("the caller's pattern does not fail on a hidden row", async () => {
   expect(await own.rows("SELECT p FROM t WHERE p > '' AND 'a' REGEXP p")).toEqual([["a"]]);
 });
 
-test("the open form leaves out a view that uses REGEXP, so that its fingerprint holds", async () => {
-  const own = await open(write(`${people()}; CREATE VIEW ids AS SELECT id FROM t`), { denied_tables: [] });
+test("the open form leaves out a view that uses REGEXP or median(), so that its fingerprint holds", async () => {
+  const own = await open(
+    write(`${people()}; CREATE VIEW ids AS SELECT id FROM t; CREATE VIEW middle AS SELECT median(id) FROM t`),
+    { denied_tables: [] },
+  );
   expect((await own.ask("SELECT * FROM lettered")).error.hint).toContain("Available tables: ids, t.");
 });
 

@@ -6,6 +6,10 @@ import { ATTACHED, opensBtree, opensVirtualTable, programOf } from "../guard/pro
 import type { Authorizer, Source } from "../guard/source.ts";
 import { foldCase, possibleNames } from "../tokens.ts";
 
+/** The functions that a view can call only because the schema is trusted. */
+const NEEDS_TRUST =
+  /^(regexp|median|percentile\w*|match|bm25|highlight|snippet|matchinfo|offsets|optimize|fts5|fts5_get_locale|rtree\w+)$/i;
+
 /** Asks SQLite what each view reads. The open form hides a view by this, so it errs towards "reads more". */
 export function traceView(
   view: SourceRelation,
@@ -16,7 +20,7 @@ export function traceView(
   const reads = new Map<SourceRelation, Set<string>>();
   const rewritten = source.rewrittenView(view.name);
   let isTraceable = true;
-  let usesRegexp = false;
+  let needsTrust = false;
   const note = (name: string | null | undefined, column?: string | null): void => {
     const relation = relations.get(foldCase(name ?? ""));
     if (!relation && column && !TABLE_FUNCTIONS.includes(name ?? "")) isTraceable = false;
@@ -26,7 +30,7 @@ export function traceView(
   };
   const listen: Authorizer = (action, table, column, _schema, enclosing) => {
     if (action === constants.SQLITE_READ) note(table, column);
-    if (action === constants.SQLITE_FUNCTION && column === "regexp") usesRegexp = true;
+    if (action === constants.SQLITE_FUNCTION && NEEDS_TRUST.test(column ?? "")) needsTrust = true;
     if (relations.get(foldCase(enclosing ?? ""))?.kind === "view") note(enclosing);
     return constants.SQLITE_OK;
   };
@@ -59,8 +63,8 @@ export function traceView(
     return { relation: relation.name, columns: [...new Set([...reported, ...joined.map(({ name }) => name)])] };
   });
   // The authorizer does not hear of a generated column's functions.
-  usesRegexp ||= program.some(([, , , , , called]) => called === "regexp(2)");
-  return { reads: traced, needsListing: usesRegexp || rewritten !== undefined };
+  needsTrust ||= program.some(([, , , , , called]) => called === "regexp(2)");
+  return { reads: traced, needsListing: needsTrust || rewritten !== undefined };
 }
 
 function untilClosed(tokens: readonly Token[]): Token[] {
