@@ -25,7 +25,7 @@ export function drawSearchTable(random, base) {
     // Its rows have no text, and the filter hides how many there are. Its index holds every word.
     return { ...table, sql: [create('content=""'), fill], rule: { public_columns: names, rows: "0" } };
   }
-  const hasPlainRowid = base.sql[0].startsWith("CREATE TABLE") && !/WITHOUT ROWID|\browid /.test(base.sql[0]);
+  const hasPlainRowid = base.sql[0].startsWith("CREATE TABLE") && !/WITHOUT ROWID|\browid\b/.test(base.sql[0]);
   if (isWhole && hasPlainRowid && random.chance(50)) {
     const sql = [create(`content=${base.name}`), `INSERT INTO ${name} (${name}) VALUES ('rebuild')`];
     return { ...table, sql, isExternal: true, isOpen: !base.stored[0].secret };
