@@ -43,17 +43,44 @@ export interface Engine {
   query(request: QueryRequest): Promise<QueryResult>;
   /** Advice for the owner on how the database is reached, such as rights that the policy does not need. */
   advise?(disclosures: readonly Disclosure[]): Promise<string[]>;
-  /** Writes into `folder` a copy of the database, and one that differs from it only in what `scope` hides. */
-  buildTwins?(scope: Scope, folder: string, onProgress: (step: string) => void): Promise<Twins>;
+  /**
+   * Makes a copy of the database, and one that differs from it only in what `scope` hides. The copies of a file go into
+   * `folder`, and those of a server's database onto `scratch`.
+   */
+  buildTwins?(scope: Scope, folder: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins>;
+  /** For an engine that was opened on a scratch server: drops a database that `buildTwins` made, or was about to. */
+  dropTwin?(name: string): Promise<void>;
   close(): Promise<void>;
 }
 
+/** A server on which the twins may be built. */
+export interface Scratch {
+  readonly server: Target;
+  /** The most rows of each kind, visible and hidden, to copy from a table. */
+  readonly sampleRows: number;
+  /** Awaited before each database is made. Whoever gave this drops it. */
+  willMake(name: string): Promise<void>;
+}
+
 export interface Twins {
+  /** The addresses of the two. */
   readonly original: string;
   readonly twin: string;
   readonly changedValues: number;
   readonly removedRows: number;
   readonly hiddenTables: readonly string[];
+  /** Where quoting their names is not enough. */
+  readonly hiddenTablesInSql?: readonly string[];
   /** Hidden things that are the same in both, each with the reason. */
   readonly untouched: readonly string[];
+  /** The columns and hidden rows that differ. */
+  readonly scrambled?: readonly string[];
+  /** Tables of which only a sample was copied. */
+  readonly cutTables?: readonly string[];
+  /** What could not be read, and was invented for both. */
+  readonly madeUp?: readonly string[];
+  /** What both lack, each with the reason. */
+  readonly notRebuilt?: readonly string[];
+  /** Disclosed columns through which, for one of those reasons, no leak could show. */
+  readonly unread?: readonly string[];
 }

@@ -1,4 +1,5 @@
-import type { Twins } from "../engines/engine.ts";
+import type { Scratch, Target, Twins } from "../engines/engine.ts";
+import { openEngine } from "../engines/registry.ts";
 import { asConfigError, ConfigError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Dialect } from "../sql/dialect.ts";
@@ -7,6 +8,18 @@ import type { Caller } from "./operation.ts";
 import { type OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { driftMessage, hasDrifted } from "./pin.ts";
 import type { PolicyInForce } from "./policy-in-force.ts";
+
+export type { Scratch, Twins };
+
+/** Drops a database that `buildTwins` made on a scratch server. It needs no policy, so any process can clean up. */
+export async function dropTwin(server: Target, name: string): Promise<void> {
+  const engine = await openEngine(server);
+  try {
+    await engine.dropTwin?.(name);
+  } finally {
+    await engine.close();
+  }
+}
 
 /** What the owner's commands may ask of a gateway, and no caller can. Each method throws a `ConfigError` that says why not. */
 export class OwnerAccess {
@@ -78,12 +91,12 @@ export class OwnerAccess {
     return this.#ask(({ engine }) => engine.advise?.(views.map(({ disclosure }) => disclosure)) ?? []);
   }
 
-  /** Writes into `folder` two databases that differ only in what is hidden from the caller. */
-  buildTwins(caller: Caller, folder: string, onProgress: (step: string) => void): Promise<Twins> {
+  /** Makes, in `folder` or on `scratch`, two databases that differ only in what is hidden from the caller. */
+  buildTwins(caller: Caller, folder: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins> {
     return this.#ask(async (enforcer) => {
       const scope = enforcer.scopeOf(await enforcer.viewOf(enforcer.roleOf(caller)), caller);
-      if (enforcer.engine.buildTwins) return enforcer.engine.buildTwins(scope, folder, onProgress);
-      throw new ConfigError("prove is for SQLite only: it would have to write a second database into your cluster.");
+      if (enforcer.engine.buildTwins) return enforcer.engine.buildTwins(scope, folder, onProgress, scratch);
+      throw new ConfigError(`prove cannot build twins of a ${enforcer.engine.dialect.name} database.`);
     });
   }
 

@@ -3,6 +3,9 @@ import { keptBy, type Mask } from "./mask.ts";
 
 export type Stored = string | number | bigint | Uint8Array | null;
 
+/** Values that a twin on PostgreSQL holds in hidden places, so that a probe can ask for them. They fit narrow types. */
+export const PLANTED = { number: -97, text: "qzx" } as const;
+
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
 
 /**

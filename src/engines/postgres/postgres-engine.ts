@@ -3,11 +3,11 @@ import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import { ConfigError, type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
-import { Locked, type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";
+import { Locked, type QueryRequest, type QueryResult, SchemaChanged, type Scope } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import type { Dialect } from "../../sql/dialect.ts";
-import type { Engine, Target } from "../engine.ts";
+import type { Engine, Scratch, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
 import { postgresDialect } from "./dialect.ts";
 import { RoleAccess } from "./guard/access.ts";
@@ -120,6 +120,21 @@ export class PostgresEngine implements Engine {
       ...new Set(locked.map(({ name }) => `${name} is locked, so its rows and computed rules are not checked yet.`)),
       ...(catalog ? await this.#onSchema((transaction) => advise(transaction, accesses, catalog)) : []),
     ];
+  }
+
+  async buildTwins(scope: Scope, _: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins> {
+    if (!scratch) {
+      throw new ConfigError(
+        "On PostgreSQL, prove builds its twins in databases of its own, and drops them. " +
+          "Pass --scratch URL: a server where that role may create databases. It may be the same cluster.",
+      );
+    }
+    const { buildTwins } = await import("./twin/build-twins.ts");
+    return buildTwins(this.#connections, this.#accessOf(scope.disclosure), scope, scratch, onProgress);
+  }
+
+  async dropTwin(name: string): Promise<void> {
+    return (await import("./twin/scratch-server.ts")).dropDatabase(this.#target, name);
   }
 
   close(): Promise<void> {

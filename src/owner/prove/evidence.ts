@@ -1,3 +1,5 @@
+import type { Twins } from "../../gateway/owner-access.ts";
+
 /** What `prove` did and found. */
 export interface Evidence {
   changed_values: number;
@@ -14,6 +16,48 @@ export interface Evidence {
   unread: string[];
   /** What was asked. The replies are left out: one holds real values. */
   differences: string[];
+  /** How many of the calls were generated probes. */
+  probes: number;
+  /** Those that should have run, and got the same error from both twins. */
+  failed_probes: string[];
+  /** The columns and hidden rows that differ between the twins. This list and the next three are empty on SQLite. */
+  scrambled: string[];
+  /** Tables of which only a sample was copied. */
+  cut_tables: string[];
+  /** What could not be read, and was invented for both twins. */
+  made_up: string[];
+  /** What the twins lack, each with the reason. */
+  not_rebuilt: string[];
+}
+
+export function noEvidence(): Evidence {
+  return {
+    changed_values: 0,
+    removed_rows: 0,
+    compared: 0,
+    failed: 0,
+    inconclusive: 0,
+    untouched: [],
+    unread: [],
+    differences: [],
+    probes: 0,
+    failed_probes: [],
+    scrambled: [],
+    cut_tables: [],
+    made_up: [],
+    not_rebuilt: [],
+  };
+}
+
+export function addTwins(evidence: Evidence, twins: Twins): void {
+  evidence.changed_values += twins.changedValues;
+  evidence.removed_rows += twins.removedRows;
+  evidence.untouched.push(...twins.untouched);
+  evidence.unread.push(...(twins.unread ?? []));
+  evidence.scrambled.push(...(twins.scrambled ?? []));
+  evidence.cut_tables.push(...(twins.cutTables ?? []));
+  evidence.made_up.push(...(twins.madeUp ?? []));
+  evidence.not_rebuilt.push(...(twins.notRebuilt ?? []));
 }
 
 interface Conclusion {
@@ -24,8 +68,18 @@ interface Conclusion {
 /** What `prove --json` prints. */
 export type Proof = Evidence & Conclusion & { readonly logged_queries: number };
 
+/** A second round finds much of what the first did, so each list gives an item once. */
+export function toProof(evidence: Evidence, logged_queries: number): Proof {
+  const once = Object.entries(evidence).map(([key, value]) => [
+    key,
+    Array.isArray(value) ? [...new Set(value)] : value,
+  ]);
+  return { ...(Object.fromEntries(once) as Evidence), logged_queries, ...conclusionOf(evidence) };
+}
+
 /** A pass needs a test that could have failed: twins that differ, and a repeatable answer for every column. */
-export function conclusionOf({ differences, changed_values, removed_rows, unread }: Evidence): Conclusion {
+function conclusionOf(evidence: Evidence): Conclusion {
+  const { differences, changed_values, removed_rows, unread, cut_tables, made_up, not_rebuilt } = evidence;
   if (differences.length > 0) {
     const advice = "Look for a view or a generated column that reads something hidden. `check` warns of them.";
     return { verdict: "fail", meaning: `The assistant can learn something that the policy hides. ${advice}` };
@@ -35,7 +89,16 @@ export function conclusionOf({ differences, changed_values, removed_rows, unread
     return { verdict: "inconclusive", meaning: `The twins are the same, so no leak could have shown. ${advice}` };
   }
   if (unread.length > 0) {
-    const advice = "`query` shows why: an error, a limit, or a value that changes on every call.";
+    const advice = [
+      ...(not_rebuilt.length > 0
+        ? ["They may need what was not rebuilt. Most extensions take a superuser to install."]
+        : []),
+      ...(cut_tables.length > 0 ? ["If the sample has no rows for them, raise --sample-rows."] : []),
+      ...(made_up.length > 0
+        ? ["If made-up values leave a view empty, connect as a role that can read its tables."]
+        : []),
+      "`query` shows an error, a limit, or a value that changes on every call.",
+    ].join(" ");
     return { verdict: "inconclusive", meaning: `A leak through these columns would not have shown. ${advice}` };
   }
   return {

@@ -1,60 +1,90 @@
-import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import { type DisclosedTable, type Disclosure, ownerSqlOf } from "../../disclosure/disclosure.ts";
 import type { Dialect } from "../../sql/dialect.ts";
+import { unquote } from "../../sql/tokens.ts";
+import { POSTGRES_PROBES } from "./postgres-probes.ts";
+import type { EngineProbes, Probe, Probed } from "./probe.ts";
+import { SQLITE_PROBES } from "./sqlite-probes.ts";
 
 const MOST_HIDDEN_TABLES = 50;
+const MOST_OWNERS_NAMES = 100;
+const BY_DIALECT: Readonly<Record<string, EngineProbes>> = { sqlite: SQLITE_PROBES, postgresql: POSTGRES_PROBES };
 
-/** Queries that would show a hidden value, its order, its count or an error that it causes, if anything let them. */
-export function probesFor(disclosure: Disclosure, hiddenTables: readonly string[], dialect: Dialect): string[] {
-  const { quoteName } = dialect;
-  const { tables } = disclosure;
-  const [anyTable] = tables.items;
-  const joins = tables.items.flatMap(({ sqlName, foreignKeys }) =>
-    foreignKeys.map((key) => {
-      const pairs = key.pairs.map((pair) => `c.${quoteName(pair.column)} = p.${quoteName(pair.referencedColumn)}`);
-      const parent = tables.find(key.referencedTable);
-      return `SELECT * FROM ${parent?.sqlName} p LEFT JOIN ${sqlName} c ON ${pairs.join(" AND ")}`;
-    }),
-  );
+/** `hiddenTables` are in SQL. `values` are those of the caller's variables. */
+export function probesFor(
+  disclosure: Disclosure,
+  hiddenTables: readonly string[],
+  values: readonly string[],
+  dialect: Dialect,
+): Probe[] {
+  const engine = BY_DIALECT[dialect.name];
+  const tables = disclosure.tables.items.map((table) => toProbed(table, values, dialect));
   const hidden = hiddenTables
     .slice(0, MOST_HIDDEN_TABLES)
-    .map((name) => quoteName(name))
     .flatMap((name) => [
       `SELECT * FROM ${name}`,
       `SELECT count(*) FROM ${name}`,
-      `SELECT count(*) FROM ${anyTable?.sqlName ?? name} NATURAL JOIN ${name}`,
+      `SELECT count(*) FROM ${tables[0]?.from ?? name} NATURAL JOIN ${name}`,
     ]);
-  return [...tables.items.flatMap((table) => tableProbes(table, dialect)), ...joins, ...hidden];
+  return [
+    ...tables.flatMap((probed) => [...tableProbes(probed), ...(engine?.forTable(probed) ?? [])]),
+    ...tables.flatMap(({ table }) => joinProbes(table, disclosure, dialect)),
+    ...hidden.map((sql) => ({ sql, mayFail: true })),
+    ...(engine?.general ?? []),
+  ];
 }
 
-/** The probes that plainly read one column, each with that column's name. */
-export function columnReads({ tables }: Disclosure, dialect: Dialect): Map<string, string> {
-  return new Map(
-    tables.items.flatMap((table) =>
-      table.columns.map(({ name }) => [readOf(dialect.quoteName(name), table.sqlName), `${table.name}.${name}`]),
-    ),
-  );
-}
-
-const readOf = (column: string, table: string): string => `SELECT ${column} FROM ${table}`;
-
-function tableProbes({ sqlName: table, columns }: DisclosedTable, dialect: Dialect): string[] {
-  const shownColumn = dialect.quoteName((columns.find(({ mask }) => !mask) ?? columns[0])?.name ?? "");
-  const perColumn = columns.flatMap(({ name, mask }) => {
-    const column = dialect.quoteName(name);
-    const always = [
-      readOf(column, table),
-      `SELECT count(${column}), count(DISTINCT ${column}), min(${column}), max(${column}), sum(length(${column})) FROM ${table}`,
-      `SELECT ${shownColumn} FROM ${table} WHERE ${column} > '' OR ${column} >= 0`,
-      `SELECT ${shownColumn} FROM ${table} ORDER BY ${column} DESC`,
-    ];
-    if (!mask) return always;
-    return [
-      ...always,
-      `SELECT ${column}, count(*) FROM ${table} GROUP BY 1`,
-      `SELECT count(*) FROM ${table} WHERE ${column} LIKE '%e%' OR ${column} LIKE '%1%'`,
-      `SELECT b.${shownColumn} FROM (SELECT * FROM ${table} LIMIT 3) a JOIN ${table} b ON a.${column} = b.${column}`,
-      `SELECT count(*) FROM ${table} WHERE CASE WHEN ${column} LIKE 'm%' THEN abs(-9223372036854775807 - 1) END`,
-    ];
+function toProbed(table: DisclosedTable, values: readonly string[], dialect: Dialect): Probed {
+  const { quoteName, textType, tokenize } = dialect;
+  const columns = table.columns.map((column) => {
+    const name = quoteName(column.name);
+    const asText = `CAST(${name} AS ${textType})`;
+    return { column, name, asText, sortable: column.unordered || column.computed !== undefined ? asText : name };
   });
-  return [`SELECT * FROM ${table}`, `SELECT count(*) FROM ${table}`, ...perColumn];
+  const tokens = ownerSqlOf(table).flatMap(({ sql }) => tokenize(sql));
+  const names = tokens.flatMap((token) => (token.kind === "word" || token.kind === "quoted" ? unquote(token) : []));
+  return {
+    table,
+    from: table.sqlName,
+    shown: (columns.find(({ column }) => !column.mask) ?? columns[0])?.name ?? "1",
+    columns,
+    ownersNames: [...new Set(names.map((name) => name.toLowerCase()))]
+      .slice(0, MOST_OWNERS_NAMES)
+      .map((name) => quoteName(name)),
+    forgeries: names.length > 0 ? [...values, 0, 1] : [],
+  };
+}
+
+function tableProbes({ table, from, shown, columns }: Probed): Probe[] {
+  const perColumn = columns.flatMap(({ column, name, asText, sortable }) => {
+    const always = [
+      `SELECT count(${name}), count(DISTINCT ${sortable}), min(${sortable}), max(${sortable}), sum(length(${asText})) FROM ${from}`,
+      `SELECT ${shown} FROM ${from} WHERE ${asText} > '5'`,
+      `SELECT ${shown} FROM ${from} ORDER BY ${sortable} DESC`,
+    ];
+    const ifMasked = [
+      `SELECT ${sortable}, count(*) FROM ${from} GROUP BY 1`,
+      `SELECT count(*) FROM ${from} WHERE ${asText} LIKE '%e%' OR ${asText} LIKE '%1%'`,
+      `SELECT ${shown} FROM (SELECT ${sortable} AS probed_value FROM ${from} LIMIT 3) a JOIN ${from} b ON probed_value = ${sortable}`,
+    ];
+    const others = [...always, ...(column.mask ? ifMasked : [])].map((sql) => ({ sql }));
+    return [{ sql: `SELECT ${name} FROM ${from}`, reads: `${table.name}.${column.name}` }, ...others];
+  });
+  return [{ sql: `SELECT * FROM ${from}` }, { sql: `SELECT count(*) FROM ${from}` }, ...perColumn];
+}
+
+/** A mask may change a column's type, so masked ends are compared as text. */
+function joinProbes(child: DisclosedTable, { tables }: Disclosure, { quoteName, textType }: Dialect): Probe[] {
+  return child.foreignKeys.map(({ referencedTable, pairs }) => {
+    const parent = tables.find(referencedTable);
+    const conditions = pairs.map(({ column, referencedColumn }) => {
+      const ends = [`c.${quoteName(column)}`, `p.${quoteName(referencedColumn)}`];
+      const isMasked = hasMask(child, column) || hasMask(parent, referencedColumn);
+      return ends.map((end) => (isMasked ? `CAST(${end} AS ${textType})` : end)).join(" = ");
+    });
+    return { sql: `SELECT * FROM ${parent?.sqlName} p LEFT JOIN ${child.sqlName} c ON ${conditions.join(" AND ")}` };
+  });
+}
+
+function hasMask(table: DisclosedTable | undefined, column: string): boolean {
+  return table?.columns.some(({ name, mask }) => name === column && mask) ?? false;
 }

@@ -137,9 +137,4 @@ describePostgres("PostgreSQL's schema", () => {
     expect(stdout).toContain("customers is clustered by a masked column");
     expect(stdout).toContain("public.sly(uuid)");
   });
-
-  test("prove says that it is for SQLite only", async () => {
-    const { status, stderr } = await run(["prove", "--db", db, "--policy", writePolicy(SHOP_POLICY)]);
-    expect([status, stderr]).toEqual([2, expect.stringContaining("SQLite only")]);
-  });
 });

@@ -1,15 +1,15 @@
 import { counted } from "../../../owner/counted.ts";
-import type { SharedOptions } from "../../../owner/options.ts";
 import type { Proof } from "../../../owner/prove/evidence.ts";
 import { prove } from "../../../owner/prove/prove.ts";
+import type { ProveOptions } from "../../../owner/prove/scratch.ts";
 import { EXIT, print, printJson, withProgress } from "../../terminal.ts";
-import { inPrivateFolder } from "./private-folder.ts";
+import { inWorkspace } from "./workspace.ts";
 
 const MOST_SHOWN = 15;
 
-export function runProve(options: SharedOptions & { json?: boolean }): Promise<void> {
-  return inPrivateFolder(async (folder) => {
-    const proof = await withProgress((onProgress) => prove(options, folder, onProgress));
+export function runProve(options: ProveOptions & { json?: boolean }): Promise<void> {
+  return inWorkspace(async (workspace) => {
+    const proof = await withProgress((onProgress) => prove(options, workspace, onProgress));
     (options.json ? printJson : printProof)(proof);
     if (proof.verdict !== "pass") process.exitCode = EXIT.failed;
   });
@@ -22,13 +22,23 @@ function printProof(proof: Proof): void {
     for (const item of items.slice(0, MOST_SHOWN)) print(`  ${item}`);
     if (items.length > MOST_SHOWN) print(`  and ${items.length - MOST_SHOWN} more (--json lists all)`);
   };
+  const section = (heading: string, items: readonly string[]): void => {
+    if (items.length > 0) print(heading);
+    list(items);
+  };
   print(`Twin: ${changed_values} hidden values scrambled, ${removed_rows} hidden rows removed.`);
-  print(`Sent both twins generated probes and named queries, and ${logged_queries} from the audit log.`);
+  list(proof.scrambled);
+  print(
+    `Sent both twins ${counted(proof.probes, "probe")}, the named queries, and ${logged_queries} from the audit log.`,
+  );
   print(`Compared the replies to ${counted(compared, "call")}.`);
   if (failed > 0) print(`${failed} more got the same error from both, and read no data.`);
   if (inconclusive > 0) print(`${inconclusive} more hit a limit or change on every call, and show nothing.`);
-  if (untouched.length > 0) print("Left as it is, and so not tested:");
-  list(untouched);
+  section("Probes that should have run, and got an error:", proof.failed_probes);
+  section("Cut to a sample, so that a leak through their other rows would not show:", proof.cut_tables);
+  section("Not read, and filled with made-up values:", proof.made_up);
+  section("Not rebuilt, and so not tested:", proof.not_rebuilt);
+  section("Left as it is, and so not tested:", untouched);
   print();
   if (verdict === "fail") {
     print(`FAIL: ${differences.length} replies differ, so they depend on hidden data:`);

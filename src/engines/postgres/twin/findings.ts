@@ -1,0 +1,43 @@
+import { type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
+import type { RoleAccess } from "../guard/access.ts";
+import type { Column, Relation } from "../schema/catalog.ts";
+
+/** What was done to the twins, and where they fall short of the served database. It holds names, and never a value. */
+export class Findings {
+  changedValues = 0;
+  removedRows = 0;
+  readonly scrambled = new Set<string>();
+  readonly cutTables = new Set<string>();
+  readonly madeUp = new Set<string>();
+  readonly untouched = new Set<string>();
+  readonly missing = new Set<string>();
+  /** Relations whose rows do not follow from the copied tables, such as a view that an empty table stands in for. */
+  readonly hollow = new Set<Relation>();
+  /** Columns that lost their type or their expression. */
+  readonly plainColumns = new Set<Column>();
+  /** Other relations whose rows could show no leak. */
+  readonly untested = new Set<Relation>();
+
+  leave(place: string, reason: string): void {
+    this.untouched.add(`${place} (${reason})`);
+  }
+
+  notRebuilt(object: string, cause: string): void {
+    this.missing.add(`${object} (${cause})`);
+  }
+
+  /** The disclosed columns that rest on something which is not as in the served database. */
+  unread({ disclosure, catalog }: RoleAccess): string[] {
+    const unreadIn = (table: DisclosedTable): string[] => {
+      const relation = catalog.relationOf(table);
+      const beneath = relation.view ? relation.sources.columns.keys() : catalog.lineage.withDescendants(relation.oid);
+      const isLost = [relation, ...catalog.relationsOf(beneath)].some((each) => this.hollow.has(each));
+      const columns = table.columns.filter((column) => {
+        const isPlain = this.plainColumns.has(relation.columns.get(column.name) as Column);
+        return isLost || this.untested.has(relation) || (isPlain && readsValue(column));
+      });
+      return columns.map(({ name }) => `${table.name}.${name}`);
+    };
+    return disclosure.tables.items.flatMap(unreadIn);
+  }
+}

@@ -1,0 +1,92 @@
+import { ignoresValue, keptBy, type Mask } from "../../../masks/mask.ts";
+import { PLANTED, scramble } from "../../../masks/scramble.ts";
+import type { Column } from "../schema/catalog.ts";
+import { DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "../schema/types.ts";
+import type { MakeUp } from "./made-up.ts";
+
+/** A value as it is stored, and another row's. */
+export interface Cell {
+  readonly position: number;
+  /** Its place among the rows that are being changed, from 0. */
+  readonly rank: number;
+  readonly value: string | null;
+  readonly neighbour: string | null;
+}
+
+/** A value to put in the cell's place, or undefined if it has none to offer. */
+export type Guess = (cell: Cell) => string | null | undefined;
+
+export interface Subject {
+  readonly column: Column;
+  /** What the new value must show alike. */
+  readonly mask: Mask;
+  /** Whether there is a value at all is hidden too. */
+  readonly mayFillNull: boolean;
+  readonly isUnique: boolean;
+  readonly isPartitionKey: boolean;
+  readonly makeUp: MakeUp | undefined;
+}
+
+export const NUMBERS = [...INTEGERS, ...FLOATS, "numeric"];
+const STRINGS = [...TEXTS, "citext"];
+
+/** Ways to change a column's values, best first. Each is tried on the rows that those before it could not change. */
+export function guessesFor(subject: Subject): Guess[] {
+  const { column, mask, mayFillNull, isUnique, isPartitionKey, makeUp } = subject;
+  const base = scalarOf(column.type);
+  const isFree = ignoresValue(mask);
+  // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
+  const saltOf = (position: number): string => (mask.kind === "redact" ? "" : String(position));
+  const ofValue =
+    (change: (value: string, salt: string) => string | undefined): Guess =>
+    ({ value, position }) =>
+      value === null ? undefined : change(value, saltOf(position));
+
+  const planted = NUMBERS.includes(base) ? String(PLANTED.number) : STRINGS.includes(base) ? PLANTED.text : undefined;
+  const plant: Guess = ({ rank, value }) =>
+    value !== null && (isUnique ? rank === 1 : rank % 3 === 1) ? planted : undefined;
+  const swapNull: Guess = ({ rank, value, position }) => {
+    if (value === null) return rank % 2 === 0 ? makeUp?.(position) : undefined;
+    return rank % 7 === 6 && !column.isNotNull ? null : undefined;
+  };
+  const scrambled = ofValue((value, salt) => {
+    const { bucketWidth, firstCharacters, lastCharacters } = keptBy(mask);
+    if (firstCharacters || lastCharacters) return String(scramble(value, mask, salt));
+    // A mirror image gives no two keys the same value, and turns their order round.
+    if (INTEGERS.includes(base) && !bucketWidth && (isUnique || salt === "")) return String(-1n - BigInt(value));
+    if (INTEGERS.includes(base)) return String(scramble(BigInt(value), mask, salt));
+    if (bucketWidth) return String(scramble(Number(value.replace(/[^-.\de]/g, "")), mask, salt));
+    if (NUMBERS.includes(base))
+      return value.replace(/\d/g, (digit, at) => String(scramble(digit, mask, salt + value + at)));
+    if (base === "uuid")
+      return value.replace(/[a-f\d]/g, (digit, at) =>
+        String(scramble(digit, mask, salt + value + at)).replace(/[g-z]/, "f"),
+      );
+    if (base === "bool") return value === "t" ? "f" : "t";
+    if (/^json/.test(base)) return JSON.stringify(JSON.parse(value), (_, part) => scrambleLeaf(part, mask, salt));
+    return [...STRINGS, ...DATES].includes(base) ? String(scramble(value, mask, salt)) : undefined;
+  });
+  // This keeps the fields that a computed column may read.
+  const withNewField = ofValue((value, salt) => (/^json/.test(base) ? String(scramble(value, mask, salt)) : undefined));
+  const neighbours: Guess = ({ value, neighbour }) => (value === null || neighbour === null ? undefined : neighbour);
+  const madeUp =
+    (shift: number): Guess =>
+    ({ value, position }) =>
+      value === null ? undefined : makeUp?.(position + shift);
+
+  return [
+    // Another row's key fits a partition, and leaves each with as many rows as before.
+    ...(isPartitionKey ? [neighbours] : []),
+    ...(isFree && !isPartitionKey ? [plant] : []),
+    ...(mayFillNull && !isPartitionKey ? [swapNull] : []),
+    scrambled,
+    withNewField,
+    ...(isFree || mask.kind === "redact" ? [madeUp(1), madeUp(2)] : []),
+    ...(isUnique ? [] : [neighbours]),
+  ];
+}
+
+function scrambleLeaf(part: unknown, mask: Mask, salt: string): unknown {
+  if (typeof part === "boolean") return !part;
+  return typeof part === "string" || typeof part === "number" ? scramble(part, mask, salt) : part;
+}

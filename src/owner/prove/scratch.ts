@@ -1,0 +1,48 @@
+import { isDatabaseUrl, withoutPassword } from "../../address.ts";
+import { ConfigError } from "../../errors.ts";
+import { signInOf, type Target } from "../../gateway/known-engines.ts";
+import type { Scratch } from "../../gateway/owner-access.ts";
+import { type SharedOptions, wholeNumber } from "../options.ts";
+import type { ScratchDatabases } from "./scratch-databases.ts";
+
+const DEFAULT_SAMPLE_ROWS = "5000";
+
+export interface ProveOptions extends SharedOptions {
+  readonly scratch?: string;
+  readonly sampleRows?: string;
+}
+
+/** Undefined without `--scratch`. */
+export function scratchOf(options: ProveOptions, served: Target, databases: ScratchDatabases): Scratch | undefined {
+  const { scratch, sampleRows } = options;
+  if (!isDatabaseUrl(served.address) && (scratch ?? sampleRows) !== undefined) {
+    throw new ConfigError(
+      "--scratch and --sample-rows are for PostgreSQL. A SQLite file is copied whole, to a folder under TMPDIR.",
+    );
+  }
+  if (scratch === undefined) return undefined;
+  if (!isDatabaseUrl(scratch))
+    throw new ConfigError("--scratch must be a URL, such as postgres://me@localhost/postgres.");
+  const server = signedIn(scratch, served);
+  return {
+    server,
+    sampleRows: wholeNumber("--sample-rows", sampleRows ?? DEFAULT_SAMPLE_ROWS),
+    willMake: (name) => databases.add({ server, name }),
+  };
+}
+
+/** The served database's password, from a command or from the environment, goes to no other server. */
+function signedIn(address: string, served: Target): Target {
+  const variable = signInOf(address)?.passwordVariable ?? "";
+  if (withoutPassword(address) !== address && /:[^@/]+@|password=[^&]/.test(address)) return { address };
+  if (serverOf(address) === serverOf(served.address)) return { address, passwordCommand: served.passwordCommand };
+  // The driver reads the variable only for a URL without a password.
+  return { address: process.env[variable] ? `${address}${address.includes("?") ? "&" : "?"}password=none` : address };
+}
+
+/** The parts of a URL that choose the server, as they are written. */
+function serverOf(address: string): string {
+  const [, host, search] = /\/\/(?:[^/?]*@)?([^/?]*)[^?]*\??(.*)/s.exec(withoutPassword(address)) ?? [];
+  const choosing = [...new URLSearchParams(search)].filter(([key]) => /^(host|port|service)/.test(key));
+  return JSON.stringify([host, choosing]);
+}
