@@ -9,7 +9,7 @@ import type { Connections, Transaction } from "../wire/connections.ts";
 import { TableCopy } from "./copy-rows.ts";
 import { prepareEachThatFits } from "./each-that-fits.ts";
 import { Findings } from "./findings.ts";
-import { addPositions, dropPositions, indexPositions, layOutAlike } from "./layout.ts";
+import { addPositions, dropChanceIndexes, dropPositions, indexPositions, layOutAlike } from "./layout.ts";
 import { fillViews, refillViews } from "./materialised-views.ts";
 import { addConstraints, rebuild } from "./rebuild.ts";
 import { reliedOn } from "./relied-on.ts";
@@ -93,6 +93,7 @@ async function buildOriginal(
   return ScratchSession.on(databaseOn(scratch.server, name, structure.settings), async (session) => {
     await rebuild(session, structure, catalog, findings);
     await prepareEachThatFits(session);
+    await dropChanceIndexes(session, workshop);
     await addPositions(session, workshop);
     for (const table of tables) await new TableCopy(served, session, table, workshop).run(scratch.sampleRows);
     await indexPositions(session);
@@ -113,7 +114,7 @@ async function noteIfEmptied(
 ): Promise<void> {
   const { access, findings } = workshop;
   const relation = access.catalog.relationOf(table);
-  if (findings.hollow.has(relation)) return;
+  if (findings.restsOnHollow(relation, access.catalog)) return;
   const anyRow = `SELECT FROM ${table.sqlName} WHERE ${filterSql(table, workshop)} LIMIT 1`;
   // One that fails is reported when its columns are compared.
   if ((await session.refusalOf(anyRow)) || (await session.run(anyRow)).length > 0) return;

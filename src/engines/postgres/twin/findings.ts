@@ -1,6 +1,6 @@
 import { type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
-import type { Column, Relation } from "../schema/catalog.ts";
+import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 
 /** What was done to the twins, and where they fall short of the served database. It holds names, and never a value. */
 export class Findings {
@@ -26,12 +26,16 @@ export class Findings {
     this.missing.add(`${object} (${cause})`);
   }
 
+  restsOnHollow(relation: Relation, catalog: Catalog): boolean {
+    const beneath = relation.view ? relation.sources.columns.keys() : catalog.lineage.withDescendants(relation.oid);
+    return [relation, ...catalog.relationsOf(beneath)].some((each) => this.hollow.has(each));
+  }
+
   /** The disclosed columns that rest on something which is not as in the served database. */
   unread({ disclosure, catalog }: RoleAccess): string[] {
     const unreadIn = (table: DisclosedTable): string[] => {
       const relation = catalog.relationOf(table);
-      const beneath = relation.view ? relation.sources.columns.keys() : catalog.lineage.withDescendants(relation.oid);
-      const isLost = [relation, ...catalog.relationsOf(beneath)].some((each) => this.hollow.has(each));
+      const isLost = this.restsOnHollow(relation, catalog);
       const columns = table.columns.filter((column) => {
         const isPlain = this.plainColumns.has(relation.columns.get(column.name) as Column);
         return isLost || this.untested.has(relation) || (isPlain && readsValue(column));

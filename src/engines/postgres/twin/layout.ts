@@ -1,4 +1,5 @@
-import { quoteName } from "../names.ts";
+import { hidesRows, publicNames } from "../guard/access.ts";
+import { qualifiedSql, quoteName } from "../names.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { scalarOf } from "../schema/types.ts";
 import { NUMBERS } from "./other-values.ts";
@@ -33,6 +34,18 @@ const roots = ({ tables }: Workshop): Relation[] => tables.filter(({ parents }) 
 
 export async function addPositions(session: ScratchSession, workshop: Workshop): Promise<void> {
   for (const { sqlName } of roots(workshop)) await session.run(`ALTER TABLE ${sqlName} ADD ${POSITION} int8`);
+}
+
+/** GiST and its kin are built with an element of chance, which shows in the order of rows where the guard allows it. */
+export async function dropChanceIndexes(session: ScratchSession, { access }: Workshop): Promise<void> {
+  for (const relation of access.catalog.byOid.values()) {
+    const showing = access.tablesShowing(relation);
+    if (showing.length === 0 || showing.some(hidesRows)) continue;
+    for (const { name, columns, isBtree } of relation.indexes) {
+      const isPublic = showing.every((table) => columns.every((column) => publicNames(table).has(column)));
+      if (isPublic && !isBtree) await session.refusalOf(`DROP INDEX ${qualifiedSql(relation.schema, name)}`);
+    }
+  }
 }
 
 export async function indexPositions(session: ScratchSession): Promise<void> {

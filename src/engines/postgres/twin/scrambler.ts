@@ -86,7 +86,7 @@ export class Scrambler {
       const inVisible = isShown
         ? 0
         : await this.#scramble({ ...subject, mask, mayFillNull: ignoresValue(mask) }, visible);
-      if (!isShown && (masks.length > 0 ? inVisible : inHidden) === 0) {
+      if (!isShown && (this.#showing.length > 0 ? inVisible : inHidden) === 0) {
         findings.leave(place, "it has no value that could be changed");
       }
       if (inVisible > 0) findings.scrambled.add(place);

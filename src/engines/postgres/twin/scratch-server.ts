@@ -8,7 +8,7 @@ import { ScratchSession } from "./scratch-session.ts";
 const RIGHTS = `SELECT pg_catalog.pg_is_in_recovery(), rolcreatedb OR rolsuper, rolname
   FROM pg_catalog.pg_roles WHERE rolname = current_user`;
 const END_SESSIONS = `SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity
-  WHERE $1 IN (application_name, datname) AND usename = session_user`;
+  WHERE $1::text IN (application_name, datname) AND usename = session_user`;
 
 /** Throws unless databases can be made there. */
 export function checkScratchServer(server: Target): Promise<void> {
