@@ -38,16 +38,9 @@ function hiddenRowProbes({ table, from, shown, columns }: Probed): Probe[] {
   const integers = numbers.filter(({ column }) => column.affinity === "INTEGER");
   const isPlanted = ({ name }: ProbedColumn): string => `${name} < '${PLANTED.number + 1}'`;
   return [
-    ...numbers.flatMap((column) => [
-      // A comparison with a constant passes the barrier, where an index may serve it and give its own order.
-      { sql: `SELECT ${shown} FROM ${from} WHERE ${column.name} >= '1'` },
-      // The planner's estimate decides which side of the join is hashed, and so the order of two rows.
-      {
-        sql:
-          `SELECT k FROM (SELECT generate_series(1, 2) k UNION ALL SELECT 1000 FROM ${from} WHERE ${isPlanted(column)}) a ` +
-          "JOIN (SELECT generate_series(2, -5, -1) k) b USING (k)",
-      },
-    ]),
+    // A comparison with a constant passes the barrier, where an index may serve it and give its own order.
+    ...numbers.map(({ name }) => ({ sql: `SELECT ${shown} FROM ${from} WHERE ${name} >= '1'` })),
+    ...numbers.flatMap((column) => estimateProbes(from, column)),
     ...integers.flatMap((column) => [
       // The parameter is inferred to be of a type to which a negative number cannot be cast.
       {
@@ -66,4 +59,16 @@ function hiddenRowProbes({ table, from, shown, columns }: Probed): Probe[] {
       },
     ]),
   ];
+}
+
+/** Each shows how many rows the planner expects to have the planted number. */
+function estimateProbes(from: string, { name }: ProbedColumn): Probe[] {
+  // The NOT keeps the comparison outside the barrier.
+  const planted = `SELECT 3 FROM ${from} WHERE NOT ${name} >= '${PLANTED.number + 1}'`;
+  return [
+    // The smaller side of a join is hashed, which decides the order of these two rows.
+    `SELECT k FROM (SELECT generate_series(1, 2) k UNION ALL ${planted}) a JOIN (SELECT generate_series(2, -50, -1) k) b USING (k)`,
+    // INTERSECT takes its value from the smaller side.
+    `SELECT k::text FROM ((SELECT 1.0 k UNION ALL ${planted}) INTERSECT (VALUES (1.00), (4), (5), (6))) a`,
+  ].map((sql) => ({ sql }));
 }

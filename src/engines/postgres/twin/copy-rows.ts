@@ -1,6 +1,6 @@
 import { quoteName, quoteText } from "../names.ts";
 import type { Column, Relation } from "../schema/catalog.ts";
-import type { Row } from "../wire/client.ts";
+import { type Row, statement } from "../wire/client.ts";
 import type { Transaction } from "../wire/connections.ts";
 import { eachThatFits, ITEMS, type Item } from "./each-that-fits.ts";
 import { type MakeUp, makeUpFor } from "./made-up.ts";
@@ -11,6 +11,8 @@ import { filterSql, ownRows, POSITION, type Workshop } from "./workshop.ts";
 
 const MADE_UP_ROWS = 60;
 const LONGEST_VALUE_BYTES = 65_536;
+/** The scratch server may lack the locale in which amounts are written. */
+const MONEY_AS_ON_TWINS = statement(`SET LOCAL lc_monetary = "C"`);
 const BATCH = { firstRows: 20, mostRows: 500, bytes: 2_000_000 };
 
 /** Copies a sample of one table to the scratch server, a batch at a time. */
@@ -48,7 +50,7 @@ export class TableCopy {
       const readable = this.#columns.filter((column) => !unreadable.includes(column));
       for (const rows of this.#kindsOfRow(source)) {
         await readPart(this.#served, source.policyName, async () => {
-          await this.#served.send(access.catalog.path.enter);
+          await this.#served.send([...access.catalog.path.enter, ...MONEY_AS_ON_TWINS]);
           await this.#copy(readable, rows, Math.ceil(mostRows / sources.length));
         });
       }

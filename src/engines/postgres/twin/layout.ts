@@ -77,8 +77,9 @@ export async function layOutAlike(
     const sizes = (await inBoth(SIZE, [heap])).map(Number);
     if (sizes[0] === sizes[1]) continue;
     await inBoth("SELECT pg_temp.pad($1, $2)", [heap, String(Math.max(...sizes))]);
-    // This records the new size.
     await inBoth(`REINDEX TABLE ${heap}`);
+    // This records the new size, and leaves the other columns' statistics alone.
+    await inBoth(`ANALYZE ${heap} (${POSITION})`);
   }
   for (const table of workshop.tables) await analyseHiddenValues(sessions, table, workshop);
 }
@@ -91,7 +92,7 @@ async function analyseHiddenValues(
   sessions: readonly ScratchSession[],
   table: Relation,
   { access, reliedOn }: Workshop,
-) {
+): Promise<void> {
   const { catalog, disclosure } = access;
   const { rows: filter, columns = [] } = disclosure.tables.get(table.policyName) ?? {};
   if (filter === undefined || table.kind !== "r" || catalog.lineage.hasHeirs(table)) return;

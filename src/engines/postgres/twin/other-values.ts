@@ -1,7 +1,7 @@
 import { ignoresValue, keptBy, type Mask } from "../../../masks/mask.ts";
 import { PLANTED, scramble } from "../../../masks/scramble.ts";
 import type { Column } from "../schema/catalog.ts";
-import { DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "../schema/types.ts";
+import { DATES, FLOATS, INTEGERS, TEXTS } from "../schema/types.ts";
 import type { MakeUp } from "./made-up.ts";
 
 /** A value as it is stored, and another row's. */
@@ -18,6 +18,8 @@ export type Guess = (cell: Cell) => string | null | undefined;
 
 export interface Subject {
   readonly column: Column;
+  /** The name of its built-in type on the scratch server, if it has one. */
+  readonly base: string;
   /** What the new value must show alike. */
   readonly mask: Mask;
   /** Whether there is a value at all is hidden too. */
@@ -32,8 +34,7 @@ const STRINGS = [...TEXTS, "citext"];
 
 /** Ways to change a column's values, best first. Each is tried on the rows that those before it could not change. */
 export function guessesFor(subject: Subject): Guess[] {
-  const { column, mask, mayFillNull, isUnique, isPartitionKey, makeUp } = subject;
-  const base = scalarOf(column.type);
+  const { column, base, mask, mayFillNull, isUnique, isPartitionKey, makeUp } = subject;
   const isFree = ignoresValue(mask);
   // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
   const saltOf = (position: number): string => (mask.kind === "redact" ? "" : String(position));
@@ -49,25 +50,11 @@ export function guessesFor(subject: Subject): Guess[] {
     if (value === null) return rank % 2 === 0 ? makeUp?.(position) : undefined;
     return rank % 7 === 6 && !column.isNotNull ? null : undefined;
   };
-  const scrambled = ofValue((value, salt) => {
-    const { bucketWidth, firstCharacters, lastCharacters } = keptBy(mask);
-    if (firstCharacters || lastCharacters) return String(scramble(value, mask, salt));
-    // A mirror image gives no two keys the same value, and turns their order round.
-    if (INTEGERS.includes(base) && !bucketWidth && (isUnique || salt === "")) return String(-1n - BigInt(value));
-    if (INTEGERS.includes(base)) return String(scramble(BigInt(value), mask, salt));
-    if (bucketWidth) return String(scramble(Number(value.replace(/[^-.\de]/g, "")), mask, salt));
-    if (NUMBERS.includes(base))
-      return value.replace(/\d/g, (digit, at) => String(scramble(digit, mask, salt + value + at)));
-    if (base === "uuid")
-      return value.replace(/[a-f\d]/g, (digit, at) =>
-        String(scramble(digit, mask, salt + value + at)).replace(/[g-z]/, "f"),
-      );
-    if (base === "bool") return value === "t" ? "f" : "t";
-    if (/^json/.test(base)) return JSON.stringify(JSON.parse(value), (_, part) => scrambleLeaf(part, mask, salt));
-    return [...STRINGS, ...DATES].includes(base) ? String(scramble(value, mask, salt)) : undefined;
-  });
+  const scrambled = ofValue((value, salt) => scrambleAs(subject, value, salt));
   // This keeps the fields that a computed column may read.
-  const withNewField = ofValue((value, salt) => (/^json/.test(base) ? String(scramble(value, mask, salt)) : undefined));
+  const withNewField = ofValue((value, salt) =>
+    /^jsonb?$/.test(base) ? String(scramble(value, mask, salt)) : undefined,
+  );
   const neighbours: Guess = ({ value, neighbour }) => (value === null || neighbour === null ? undefined : neighbour);
   const madeUp =
     (shift: number): Guess =>
@@ -84,6 +71,25 @@ export function guessesFor(subject: Subject): Guess[] {
     ...(isFree || mask.kind === "redact" ? [madeUp(1), madeUp(2)] : []),
     ...(isUnique ? [] : [neighbours]),
   ];
+}
+
+/** Undefined for a type whose text would not stay valid. */
+function scrambleAs({ base, mask, isUnique }: Subject, value: string, salt: string): string | undefined {
+  const { bucketWidth, firstCharacters, lastCharacters } = keptBy(mask);
+  const eachOf = (digits: RegExp): string =>
+    value.replace(digits, (digit, at) => String(scramble(digit, mask, salt + value + at)).replace(/[g-z]/, "f"));
+  if (firstCharacters || lastCharacters) return String(scramble(value, mask, salt));
+  if (INTEGERS.includes(base)) {
+    // A mirror image gives no two keys the same value, and turns their order round.
+    const isKey = !bucketWidth && (isUnique || salt === "");
+    return String(isKey ? -1n - BigInt(value) : scramble(BigInt(value), mask, salt));
+  }
+  if (bucketWidth) return String(scramble(Number(value.replace(/[^-.\de]/g, "")), mask, salt));
+  if (NUMBERS.includes(base)) return eachOf(/\d/g);
+  if (base === "uuid") return eachOf(/[a-f\d]/g);
+  if (base === "bool") return value === "t" ? "f" : "t";
+  if (/^jsonb?$/.test(base)) return JSON.stringify(JSON.parse(value), (_, part) => scrambleLeaf(part, mask, salt));
+  return [...STRINGS, ...DATES].includes(base) ? String(scramble(value, mask, salt)) : undefined;
 }
 
 function scrambleLeaf(part: unknown, mask: Mask, salt: string): unknown {

@@ -9,19 +9,26 @@ const MISSING = "SELECT name FROM json_array_elements_text($1) name WHERE to_reg
 type Failures = Map<Definition, string>;
 
 /** Makes the empty database. What cannot be made gets a plain table in its place, so that the policy still applies. */
-export function rebuild(session: ScratchSession, structure: Structure, catalog: Catalog, findings: Findings) {
+export function rebuild(
+  session: ScratchSession,
+  structure: Structure,
+  catalog: Catalog,
+  findings: Findings,
+): Promise<void> {
+  const missingOf = async (relations: readonly Relation[]): Promise<Relation[]> => {
+    const names = new Set(await session.list(MISSING, [JSON.stringify(relations.map(({ sqlName }) => sqlName))]));
+    return relations.filter(({ sqlName }) => names.has(sqlName));
+  };
   return asWritten(session, async () => {
-    const all = [...catalog.byOid.values()];
-    const tablesFirst = [...all.filter(({ view }) => !view), ...all.filter(({ view }) => view).sort(bySources)];
     let failures = await define(session, structure.beforeRows);
-    const missing = (relations: readonly Relation[]): Promise<string[]> =>
-      session.list(MISSING, [JSON.stringify(relations.map(({ sqlName }) => sqlName))]);
-    const lacking = new Set(await missing(all));
-    for (const relation of tablesFirst.filter(({ sqlName }) => lacking.has(sqlName))) {
-      // An earlier stand-in may have been all that it lacked.
-      if ((await missing([relation])).length === 0) continue;
-      await makeStandIn(session, relation, structure, findings);
-      failures = await define(session, [...failures.keys()], failures);
+    const missing = await missingOf([...catalog.byOid.values()]);
+    const tables = missing.filter(({ view }) => !view);
+    const views = missing.filter(({ view }) => view).sort(bySources);
+    // One view at a time, since an earlier stand-in may have been all that it lacked.
+    for (const group of [tables, ...views.map((view) => [view])]) {
+      const lacking = await missingOf(group);
+      for (const relation of lacking) await makeStandIn(session, relation, structure, findings);
+      if (lacking.length > 0) failures = await define(session, [...failures.keys()], failures);
     }
     for (const [{ label }, cause] of failures) findings.notRebuilt(label, cause);
   });
@@ -58,7 +65,12 @@ async function define(session: ScratchSession, wanted: readonly Definition[], kn
 }
 
 /** A table's gets its rows, with text for each type that is missing. Any other stays empty. */
-async function makeStandIn(session: ScratchSession, relation: Relation, structure: Structure, findings: Findings) {
+async function makeStandIn(
+  session: ScratchSession,
+  relation: Relation,
+  structure: Structure,
+  findings: Findings,
+): Promise<void> {
   const { isFromExtension = true, storage = "" } = structure.relations.get(relation.oid) ?? {};
   const columns: string[] = [];
   for (const column of relation.columns.values()) {

@@ -4,6 +4,7 @@ import { POSTGRES_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
 import type { Column, Relation } from "../schema/catalog.ts";
+import { scalarOf } from "../schema/types.ts";
 import { eachThatFits, ITEMS, type Item } from "./each-that-fits.ts";
 import { makeUpFor } from "./made-up.ts";
 import { type Cell, guessesFor, type Subject } from "./other-values.ts";
@@ -80,7 +81,8 @@ export class Scrambler {
       if (isShown && hidden.length === 0) continue;
       onProgress(`scrambling ${place}`);
       const makeUp = await makeUpFor(this.#session, column, typeOnScratch(column, findings));
-      const subject = { column, makeUp, isPartitionKey, isUnique: unique.includes(column.name) };
+      const base = findings.plainColumns.has(column) ? "text" : scalarOf(column.type);
+      const subject = { column, base, makeUp, isPartitionKey, isUnique: unique.includes(column.name) };
       const inHidden = await this.#scramble({ ...subject, mask: HIDE, mayFillNull: !isShown }, hidden);
       const mask = masks.find((each) => each && !ignoresValue(each)) ?? HIDE;
       const inVisible = isShown
@@ -92,6 +94,9 @@ export class Scrambler {
       if (inVisible > 0) findings.scrambled.add(place);
       if (inHidden > 0) findings.scrambled.add(`hidden rows of ${policyName}`);
       findings.changedValues += inHidden + inVisible;
+    }
+    if (hidden.length > 0 && !findings.scrambled.has(`hidden rows of ${policyName}`)) {
+      findings.leave(`values in hidden rows of ${policyName}`, "none could be changed");
     }
     if (!reliedOn.has(this.#table)) return hidden.filter((_, rank) => rank % 3 === 0);
     if (hidden.length > 0) findings.leave(`the number of rows in ${policyName}`, RELIED_ON);
@@ -130,11 +135,13 @@ export class Scrambler {
       `SELECT ${POSITION}, ${quoteName(name)} FROM ${ownRows(this.#table)} WHERE ${POSITION} = ANY ($1) ORDER BY 1`,
       [`{${ranks.map((rank) => positions[rank])}}`],
     );
+    // Odd, so that values which take turns change too.
+    const shift = 2 * Math.floor(rows.length / 4) + 1;
     return rows.map(([position, value = null], at) => ({
       position: Number(position),
       rank: ranks[at] as number,
       value,
-      neighbour: rows[((at + Math.ceil(rows.length / 2)) | 1) % rows.length]?.[1] ?? null,
+      neighbour: rows[(at + shift) % rows.length]?.[1] ?? null,
     }));
   }
 
@@ -147,8 +154,8 @@ export class Scrambler {
     const [at, fresh, old, before] = ["at", "fresh", "old", "before"].map((name) => `${POSITION}_${name}`);
     return `WITH changed AS (
         UPDATE ${rows} SET ${quoteName(column.name)} = ${fresh}::${typeOnScratch(column, this.#workshop.findings)}
-        FROM (SELECT ${at}, ${fresh}, ${stored} AS ${old}, ${shown} AS ${before} FROM ${rows}
-          JOIN (SELECT (item ->> 0)::int8 AS ${at}, item ->> 1 AS ${fresh} FROM ${ITEMS}) ${at} ON ${at} = ${POSITION}) ${old}
+        FROM (SELECT ${at}, ${fresh}, ${stored} AS ${old}, ${shown} AS ${before} FROM ${rows},
+          (SELECT (item ->> 0)::int8 AS ${at}, item ->> 1 AS ${fresh} FROM ${ITEMS}) ${at} WHERE ${at} = ${POSITION}) ${old}
         WHERE ${POSITION} = ${at} RETURNING ${at} AS position, ${shown} = ${before} AND ${stored} <> ${old} AS is_wanted)
       SELECT array_agg(position), array_agg(position) FILTER (WHERE NOT is_wanted) FROM changed`;
   }

@@ -64,7 +64,7 @@ export function readStructure(served: Transaction, catalog: Catalog, disclosure:
     const bodies = listsBy(await read(sql.FUNCTION_BODIES), ([name = ""]) => name);
     return {
       locales: (await read(sql.LOCALE)).flat(),
-      settings: { ...SETTINGS, ...copied, ...PLANNER, search_path },
+      settings: { ...SETTINGS, ...copied, ...PLANNER, search_path, lc_monetary: "C" },
       beforeRows,
       afterRows: await definitions(sql.AFTER_ROWS),
       relations: new Map(relations),
