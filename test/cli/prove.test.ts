@@ -69,6 +69,7 @@ test.each([
     status: 0,
     verdict: "pass",
     differences: [],
+    failed_probes: [],
     logged_queries: 2,
     meaning: expect.stringContaining("not evidence of anonymity"),
   });
