@@ -6,6 +6,7 @@ import { type SharedOptions, wholeNumber } from "../options.ts";
 import type { ScratchDatabases } from "./scratch-databases.ts";
 
 const DEFAULT_SAMPLE_ROWS = "5000";
+const HAS_PASSWORD = /^[^/]*\/\/[^/?:]*:[^@/]+@|[?&]password=[^&]/;
 
 export interface ProveOptions extends SharedOptions {
   readonly scratch?: string;
@@ -34,13 +35,14 @@ export function scratchOf(options: ProveOptions, served: Target, databases: Scra
 /** The served database's password, from a command or from the environment, goes to no other server. */
 function signedIn(address: string, served: Target): Target {
   const variable = signInOf(address)?.passwordVariable ?? "";
-  if (withoutPassword(address) !== address && /:[^@/]+@|password=[^&]/.test(address)) return { address };
-  if (serverOf(address) === serverOf(served.address)) return { address, passwordCommand: served.passwordCommand };
+  const isSameServer = serverOf(address) === serverOf(served.address);
+  if (HAS_PASSWORD.test(address)) return { address };
+  if (isSameServer) return { address, passwordCommand: served.passwordCommand };
   // The driver reads the variable only for a URL without a password.
   return { address: process.env[variable] ? `${address}${address.includes("?") ? "&" : "?"}password=none` : address };
 }
 
-/** The parts of a URL that choose the server, as they are written. */
+/** The parts of a URL that choose the server, as they are written. Throws for an ambiguous URL. */
 function serverOf(address: string): string {
   const [, host, search] = /\/\/(?:[^/?]*@)?([^/?]*)[^?]*\??(.*)/s.exec(withoutPassword(address)) ?? [];
   const choosing = [...new URLSearchParams(search)].filter(([key]) => /^(host|port|service)/.test(key));

@@ -187,6 +187,12 @@ describePostgres("prove on PostgreSQL", () => {
     ]);
   });
 
+  test("a policy that lists a function which was not rebuilt does not pass", async () => {
+    const url = await writePostgres("CREATE EXTENSION dblink; CREATE TABLE people AS SELECT 1 AS id, 2 AS pay");
+    const proof = await prove({ tables: { people: ID }, functions: ["dblink"] }, ["--db", url]);
+    expect(proof).toMatchObject({ verdict: "inconclusive", compared: 0, unread: ["people.id", "people.pay"] });
+  });
+
   test("the policy's schema, row security and the session's settings carry over", async () => {
     const url = await writePostgres(`CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO reader;
       CREATE TABLE app.docs AS SELECT i AS id, i % 2 AS tenant, 'text ' || i AS body FROM generate_series(1, 20) i;

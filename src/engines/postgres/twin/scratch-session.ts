@@ -24,7 +24,9 @@ export class ScratchSession {
   static async on<Result>(target: Target, work: (session: ScratchSession) => Promise<Result>): Promise<Result> {
     const client = await openClient(target).catch((error) => {
       const causes = error instanceof AggregateError ? error.errors : [error];
-      throw new ConfigError(`Cannot connect to the scratch server: ${causes.map(messageOf).join("; ")}`);
+      const cause = causes.map(messageOf).join("; ");
+      const advice = /password/.test(cause) ? ". The served database's password is sent to no other server." : "";
+      throw new ConfigError(`Cannot connect to the scratch server: ${cause}${advice}`);
     });
     try {
       const session = new ScratchSession(client);
