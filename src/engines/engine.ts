@@ -74,7 +74,7 @@ export interface Twins {
   /** Hidden things that are the same in both, each with the reason. */
   readonly untouched: readonly string[];
   /** The columns and hidden rows that differ. */
-  readonly scrambled?: readonly string[];
+  readonly scrambled: readonly string[];
   /** Tables of which only a sample was copied. */
   readonly cutTables?: readonly string[];
   /** What could not be read, and was invented for both. */

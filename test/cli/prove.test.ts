@@ -129,7 +129,7 @@ test("values behind pseudonyms are scrambled too", async () => {
     [],
     writeSqlite(FILLED),
   );
-  expect(evidence).toMatchObject({ status: 0, changed_values: 2 });
+  expect(evidence).toMatchObject({ status: 0, changed_values: 2, scrambled: ["notes.label"] });
 });
 
 test("a pass lists the hidden things that it could not change", async () => {

@@ -20,9 +20,9 @@ export interface Evidence {
   probes: number;
   /** Those that should have run, and got the same error from both twins. */
   failed_probes: string[];
-  /** The columns and hidden rows that differ between the twins. This list and the next three are empty on SQLite. */
+  /** The columns and hidden rows that differ between the twins. */
   scrambled: string[];
-  /** Tables of which only a sample was copied. */
+  /** Tables of which only a sample was copied. This list and the next two are empty on SQLite. */
   cut_tables: string[];
   /** What could not be read, and was invented for both twins. */
   made_up: string[];
@@ -54,7 +54,7 @@ export function addTwins(evidence: Evidence, twins: Twins): void {
   evidence.removed_rows += twins.removedRows;
   evidence.untouched.push(...twins.untouched);
   evidence.unread.push(...(twins.unread ?? []));
-  evidence.scrambled.push(...(twins.scrambled ?? []));
+  evidence.scrambled.push(...twins.scrambled);
   evidence.cut_tables.push(...(twins.cutTables ?? []));
   evidence.made_up.push(...(twins.madeUp ?? []));
   evidence.not_rebuilt.push(...(twins.notRebuilt ?? []));

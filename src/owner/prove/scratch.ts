@@ -38,8 +38,8 @@ function signedIn(address: string, served: Target): Target {
   const isSameServer = serverOf(address) === serverOf(served.address);
   if (HAS_PASSWORD.test(address)) return { address };
   if (isSameServer) return { address, passwordCommand: served.passwordCommand };
-  // The driver reads the variable only for a URL without a password.
-  return { address: process.env[variable] ? `${address}${address.includes("?") ? "&" : "?"}password=none` : address };
+  // An empty password in the URL overrides the variable, and leaves the password file to be read.
+  return { address: process.env[variable] ? `${address}${address.includes("?") ? "&" : "?"}password=` : address };
 }
 
 /** The parts of a URL that choose the server, as they are written. Throws for an ambiguous URL. */

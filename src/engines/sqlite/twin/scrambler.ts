@@ -33,7 +33,13 @@ export class Scrambler {
   readonly #schema: SourceSchema;
   readonly #scope: Scope;
   readonly #reliedOn: ReadonlyMap<string, ReadonlySet<string>>;
-  readonly #changes = { changedValues: 0, removedRows: 0, hiddenTables: [] as string[], untouched: [] as string[] };
+  readonly #changes = {
+    changedValues: 0,
+    removedRows: 0,
+    hiddenTables: [] as string[],
+    untouched: [] as string[],
+    scrambled: [] as string[],
+  };
   #mask = HIDE;
 
   constructor(database: Database, schema: SourceSchema, scope: Scope) {
@@ -123,6 +129,7 @@ export class Scrambler {
     const changed = this.#change(place, update, derived.length > 0 ? witness : undefined);
     if (changed === 0 && mask) this.#leave(place, "it has no value that could be changed");
     this.#changes.changedValues += changed ?? 0;
+    if (changed) this.#changes.scrambled.push(mask ? place : `hidden rows of ${relation.name}`);
   }
 
   /** Returns how many rows changed. Undoes and reports a change that fails, or alters the result of `witness`. */
