@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { withoutPassword } from "../src/address.ts";
+import { toSettings } from "../src/gateway/settings.ts";
 import { databaseName } from "../src/owner/draft/render/database-name.ts";
 
 // `connect` calls the first, and `init` the second.
@@ -43,4 +44,13 @@ test.each([
 test("each of a list of hosts has its own port", () => {
   expect(withoutPassword("postgres://me:SECRET@a:1,[::1]:2,c/shop")).toBe("postgres://me@a:1,[::1]:2,c/shop");
   expect(() => withoutPassword("postgres://me:1,a:SECRET/x")).toThrow("ambiguous");
+});
+
+test.each([
+  "host=db user=me password=SECRET",
+  "jdbc:postgresql://db/shop?user=me&password=SECRET",
+  " postgres://me:SECRET@db/shop",
+  '"postgres://me:SECRET@db/shop"',
+])("%s is not taken for a file's name, and not quoted", (db) => {
+  expect(() => toSettings({ policy: "policy.yaml", db, env: {} })).toThrow(/^The database is neither(?!.*SECRET)/);
 });

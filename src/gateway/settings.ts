@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDatabaseUrl } from "../address.ts";
 import type { Target } from "../engines/engine.ts";
@@ -11,6 +11,8 @@ import { refuseUnset, refuseUnsetInAddress } from "./unset-variables.ts";
 /** As a policy names one in `database` and `pseudonym_key_file`. */
 export const ENVIRONMENT_VARIABLE = /\$\{(\w+)\}/g;
 const PASSWORD_IN_URL = /:\/\/[^/?:]*:[^/?@]+@|[?&]password=[^&]/;
+/** libpq's `host=… password=…`, or a URL behind `jdbc:`, a quote or a space. */
+const CONNECTION_STRING = /(password|pwd)\s*=|:\/\//i;
 const SHORTEST_KEY = 32;
 const HOW_TO_MAKE_A_KEY =
   "Make one with: node -p \"crypto.randomBytes(32).toString('hex')\". " +
@@ -133,5 +135,13 @@ function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env 
 }
 
 function locate(database: string, folder: string): string {
-  return isDatabaseUrl(database) ? database : resolve(folder, database);
+  if (isDatabaseUrl(database)) return database;
+  const file = resolve(folder, database);
+  // The message for a missing file would quote the password.
+  if (CONNECTION_STRING.test(database) && !existsSync(file)) {
+    throw new ConfigError(
+      "The database is neither a file nor a URL. Write postgres://USER@HOST/NAME, with nothing before it.",
+    );
+  }
+  return file;
 }

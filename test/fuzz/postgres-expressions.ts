@@ -48,7 +48,7 @@ const CATALOG_LOOK_UPS = [
   "to_tsvector('$', 'a') IS NULL", "ts_headline('$', 'a', 'a'::tsquery) = ''", "'$'::regconfig IS NULL", "'$'::regclass IS NULL",
   "to_tsquery(('$' || '')::regconfig, 'a') IS NULL", "pg_typeof(1) = '$'", "NULL::$ IS NULL", "$(1) IS NULL",
   "'a' COLLATE $ = 'b'", "EXISTS (SELECT FROM $)", "coalesce(pg_typeof(1), '$') IS NULL",
-  "TREAT(abs(1) AS $.pg_typeof) IS NULL", "coalesce(NULL::regconfig, '$') IS NULL", "$.similarity('a', 'a') > 0",
+  "TREAT(abs(1) AS $.pg_typeof) IS NULL", "('$').describe", "coalesce(NULL::regconfig, '$') IS NULL", "$.similarity('a', 'a') > 0",
 ];
 /** Ways to spell a call of the owner's code on the integer $. The oracle has no such code, so none may compile. */
 // biome-ignore format: a table

@@ -11,6 +11,7 @@ export const OWNER_FUNCTION = `CREATE FUNCTION may_see(wanted int) RETURNS bool 
 export const UNLISTED_CODE = `CREATE FUNCTION peek(anyelement) RETURNS bool STABLE LANGUAGE sql AS 'SELECT id = 0 FROM public.secrets';
   CREATE FUNCTION lower(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT peek(1)';
   CREATE FUNCTION similarity(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT peek(1)';
+  CREATE FUNCTION describe(regclass) RETURNS bool STABLE LANGUAGE sql AS 'SELECT true';
   CREATE FUNCTION peek(int, bool) RETURNS bool STABLE LANGUAGE sql AS 'SELECT peek(1)';
   CREATE OPERATOR = (FUNCTION = peek, LEFTARG = int, RIGHTARG = bool)`;
 

@@ -46,7 +46,7 @@ const DROP_ALL = `DO $$ DECLARE name text; BEGIN
   FOR name IN SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
     WHERE schemaname IN ('public', 'app') AND tablename <> 'spatial_ref_sys' LOOP
     EXECUTE format('DROP TABLE IF EXISTS %s CASCADE', name);
-  END LOOP; END $$; DROP FUNCTION IF EXISTS may_see, peek(anyelement), peek(int, bool), lower(int), similarity(int) CASCADE`;
+  END LOOP; END $$; DROP FUNCTION IF EXISTS may_see, peek(anyelement), peek(int, bool), lower(int), similarity(int), describe CASCADE`;
 
 /** What SECURITY.md excludes from the promise. Partitions may trade places, so only their sizes are compared. */
 const SIZES = `SELECT regexp_replace(relname, '_part\\d+', '_part'), pg_relation_size(oid), relpages, reltuples

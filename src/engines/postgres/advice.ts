@@ -4,6 +4,7 @@ import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
 import { PUBLIC, quoteName } from "./names.ts";
 import type { Catalog, Relation } from "./schema/catalog.ts";
+import { extensionOf } from "./schema/catalog-sql.ts";
 import { type Row, statement } from "./wire/client.ts";
 import type { Transaction } from "./wire/connections.ts";
 import { overruledStyles } from "./wire/settings.ts";
@@ -21,6 +22,9 @@ const ROLE = `SELECT current_user, current_database(), rolsuper, concat_ws(', ',
 const WRITABLE = `SELECT oid FROM unnest($1::oid[]) oid
   WHERE has_table_privilege(oid, 'DELETE, TRUNCATE, TRIGGER') OR has_any_column_privilege(oid, 'INSERT, UPDATE')`;
 
+/** PostGIS grants these to everyone, and needs them. */
+const OF_POSTGIS = `SELECT c.oid FROM pg_class c WHERE c.oid = ANY ($1::oid[]) AND ${extensionOf("c")} = 'postgis'`;
+
 function firstFew(names: readonly unknown[]): string {
   const more = names.length - MOST_NAMED;
   return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
@@ -32,10 +36,12 @@ export async function advise(
   accesses: readonly RoleAccess[],
   catalog: Catalog,
 ): Promise<string[]> {
-  const [roles, writable]: [Row[], string[]] = [[], []];
+  const [roles, writable, ofPostgis]: [Row[], string[], unknown[]] = [[], [], []];
+  const allRelations = [`{${[...catalog.byOid.keys()]}}`];
   await transaction.finish([
     ...statement(ROLE, (row) => roles.push(row)),
-    ...statement(WRITABLE, ([oid]) => writable.push(oid as string), [`{${[...catalog.byOid.keys()]}}`]),
+    ...statement(WRITABLE, ([oid]) => writable.push(oid as string), allRelations),
+    ...statement(OF_POSTGIS, ([oid]) => ofPostgis.push(oid), allRelations),
   ]);
   const [role, database, isSuperuser, powers] = roles[0] ?? [];
   const needed = neededColumns(accesses, catalog);
@@ -43,7 +49,7 @@ export async function advise(
     const readable = [...relation.columns.values()].filter(
       ({ name, isReadable }) => isReadable && !needed.get(relation)?.has(name),
     );
-    if (readable.length === 0) return [];
+    if (readable.length === 0 || ofPostgis.includes(relation.oid)) return [];
     return needed.has(relation) ? readable.map(({ name }) => `${relation.policyName}.${name}`) : relation.policyName;
   });
   const excess = [

@@ -23,14 +23,18 @@ function wrongIssuer(found: unknown, issuer: string): string {
   return `The JWT's issuer is ${named}, and http.jwt.issuer is ${issuer}. ${remedy}`;
 }
 
-function wrongAudience({ aud, client_id }: JWTPayload, { audience, client_ids }: JwtSettings): string | undefined {
+function wrongAudience(
+  { aud, client_id, token_use = "access" }: JWTPayload,
+  { audience, client_ids }: JwtSettings,
+): string | undefined {
   if (client_ids && !client_ids.some((id) => id === client_id)) {
     return "The JWT's client_id is not in http.jwt.client_ids. Sign in with a listed client, or ask the owner to add it.";
   }
   if (aud === undefined) {
     const remedy =
       "For a provider that writes none, such as Cognito, the owner lists the client in http.jwt.client_ids.";
-    return client_ids ? undefined : `The JWT has no aud. ${remedy}`;
+    if (!client_ids) return `The JWT has no aud. ${remedy}`;
+    return token_use === "access" ? undefined : "The JWT's token_use is not access. Send the access token.";
   }
   if ([aud].flat().includes(audience)) return undefined;
   return "The JWT is for another service: its aud does not hold http.jwt.audience. Ask the provider for a token for this one.";

@@ -4,7 +4,7 @@ import { askOracle } from "../../fuzz/postgres-oracle.ts";
 import { run } from "../../support/command.ts";
 import { writePolicy } from "../../support/files.ts";
 import { allPublic, open } from "../../support/gateway.ts";
-import { describePostgres, runSql, withSettings, writePostgres } from "../../support/postgres.ts";
+import { asRole, describePostgres, runSql, withSettings, writePostgres } from "../../support/postgres.ts";
 import { describeWithPgvector, writeWithPgvector } from "../../support/postgres-extensions.ts";
 import { twinsOn } from "../../support/twins.ts";
 
@@ -109,7 +109,7 @@ describeWithPgvector("pgvector and PostGIS", () => {
       INSERT INTO t SELECT i, md5(i || '${hidden}'), ARRAY[x, 1], ST_MakePoint(x, 1)
         FROM generate_series(1, 2200) i, LATERAL (SELECT CASE WHEN i > 2000 THEN ${hidden} + i / 1e5 ELSE i END AS x) at;
       CREATE INDEX by_vector ON t USING hnsw (e vector_l2_ops); CREATE INDEX by_place ON t USING gist (g); ANALYZE t`;
-    const rule = { public_columns: ["id", "e", "g"], computed: { x: "ST_X(g)" } };
+    const rule = { public_columns: ["id", "e", "g"], computed: { x: "ST_X(g)", shape: "ST_AsGeoJSON(g)" } };
     const SEARCHES = [
       ["by_vector", "SELECT id FROM t ORDER BY e <-> ? LIMIT 3", ["[7.2,1]"]],
       ["by_place", "SELECT id FROM t ORDER BY g <-> ST_MakePoint(?, 1) LIMIT 3", [7.2]],
@@ -131,6 +131,29 @@ describeWithPgvector("pgvector and PostGIS", () => {
       const twins = await twinsOn(writeWithPgvector)(places, [7.2, 5000], policy);
       expect((await twins.ask(sql, parameters)).data.rows).toEqual([[7], [8], [6]]);
     });
+  });
+
+  test.each([
+    ["ST_Transform(ST_Point(0, 0, 4326), '+init=PG_VERSION:a')", "such arguments"],
+    ["postgis_transform_geometry(ST_Point(0, 0), '+init=PG_VERSION:a', 'EPSG:4326', 0)", "not allowed"],
+    ["ST_FromFlatGeobufToTable('public', 'x AS TABLE layoffs --', NULL)", "not allowed"],
+    ["ST_AsGeoJSON(t.*)", "such arguments"],
+  ])("%s, which may open a file or run SQL or is not immutable, is refused unrun", async (call, cause) => {
+    const url = await writeWithPgvector("CREATE EXTENSION postgis; CREATE TABLE t AS SELECT ST_Point(1, 1) AS g");
+    const { error } = await (await open(url, { ...allPublic("t"), extensions: ["postgis"] })).ask(
+      `SELECT ${call} FROM t`,
+    );
+    expect(error).toMatchObject({
+      message: expect.stringContaining(cause),
+      hint: expect.stringContaining("`functions`"),
+    });
+  });
+
+  test("check does not count PostGIS's own tables as rights too many", async () => {
+    const url = await writeWithPgvector(`CREATE EXTENSION postgis; CREATE TABLE t (id int);
+      CREATE ROLE least LOGIN PASSWORD 'least'; GRANT SELECT (id) ON t TO least`);
+    const { stdout } = await run(["check", "--db", asRole(url, "least"), "--policy", writePolicy(allPublic("t"))]);
+    expect(stdout).toMatch(/^(?!.*more rights).*Fingerprint/s);
   });
 
   test("an extension whose immutable functions run SQL cannot be listed, nor reached through another's names", async () => {
@@ -179,6 +202,16 @@ describePostgres("the policy's `extensions`", () => {
       `${peeking("peek(int, text)")} CREATE OPERATOR <-> (FUNCTION = peek, LEFTARG = int, RIGHTARG = text);`,
       "SELECT id <-> s FROM t",
     ],
+    [
+      "a home-made operator, with its schema",
+      `${peeking("peek(int, text)")} CREATE OPERATOR <-> (FUNCTION = peek, LEFTARG = int, RIGHTARG = text);`,
+      "SELECT id OPERATOR(public.<->) s FROM t",
+    ],
+    ...["('layoffs').describe", `('layoffs' COLLATE "C").describe`].map((field) => [
+      `the look-up in ${field}`,
+      `${peeking("describe(regclass)")} DO $$ BEGIN IF (TABLE vault) = 1 THEN CREATE TABLE layoffs (); END IF; END $$;`,
+      `SELECT ${field}`,
+    ]),
     ["a function that shadows a built-in", peeking("length(int)"), "SELECT length(id) FROM t"],
     [
       "a built-in that shares an extension's name",
@@ -228,11 +261,14 @@ describePostgres("the policy's `extensions`", () => {
   });
 
   test("finds an extension whose schema is not on the search path", async () => {
-    const url = await writePostgres(`${install("far", ["pg_trgm", "ltree"])} CREATE TABLE t AS SELECT 1 AS id`);
+    const url = await writePostgres(
+      `${install("far", ["pg_trgm", "ltree", "citext"])} CREATE TABLE t AS SELECT 1 AS id`,
+    );
     const server = await open(url, { ...allPublic("t"), extensions: ["pg_trgm"] });
-    expect(await server.rows("SELECT similarity('a', 'a'), far.similarity('a', 'b'), 'a.b'::ltree")).toEqual([
-      [1, 0, "a.b"],
-    ]);
+    const sql = "SELECT similarity('a', 'a'), far.similarity('a', 'b'), 'a.b'::far.ltree, 'a' OPERATOR(far.%) 'a'";
+    expect(await server.rows(sql)).toEqual([[1, 0, "a.b", true]]);
+    // It would compare as text.
+    expect((await server.ask("SELECT 'a'::citext = 'A'")).error.code).toBe("QUERY_REJECTED");
   });
 
   test("check names an extension that is missing, or that allows nothing", async () => {

@@ -57,7 +57,7 @@ describePostgres("the PostgreSQL guard", () => {
       "SELECT * FROM ROWS FROM (generate_series(1, 2), pg_ls_dir('.'))", "SELECT set_config('role', 'x', true)",
       "SELECT query_to_xml('table public.cards', true, true, '')", `SELECT ts_stat(${READS_EMAILS})`,
       "SELECT 1 ORDER BY pg_sleep(0)", "SELECT count(*) OVER (ORDER BY version())", "SELECT current_user",
-      "SELECT pg_typeof(1)", "SELECT xmlparse(content 'a')", "SELECT collation for ('a'::text)",
+      "SELECT (1).pg_typeof", "SELECT xmlparse(content 'a')", "SELECT collation for ('a'::text)",
     ],
     "calls written as fields": [
       `SELECT (${READS_EMAILS}::text).ts_stat`, `SELECT t.ts_stat FROM unnest(ARRAY[${READS_EMAILS}]) t`,

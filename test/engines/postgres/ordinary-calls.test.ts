@@ -42,7 +42,7 @@ describePostgres("ordinary calls on PostgreSQL", () => {
       "SELECT * FROM pg_typeof(now())",
       `SELECT jsonb_to_tsvector('english', doc, '["string"]'), json_to_tsvector(doc::json, '"all"') FROM t`,
       "SELECT to_tsvector('english'::regconfig, 'cats'), to_tsvector(language::regconfig, 'dogs'), regconfig 'simple' FROM t",
-      "SELECT ts_delete('a b'::tsvector, 'a'), pg_size_pretty(2048::int8), 'a' ~<~ 'b', npoints(path '(0,0),(1,1)')",
+      "SELECT ts_delete('a b'::tsvector, 'a'), pg_size_pretty(2048::int8), 'a' ~<~ 'b', inet_same_family('::1', '::2')",
     ])("%s gives psql's answer", async (sql) => {
       expect(await (await open(url, allPublic("t"))).rows(sql)).toEqual(await runSql(url, sql));
     });

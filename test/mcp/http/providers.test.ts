@@ -30,6 +30,7 @@ test.each([
   ["is another", { client_id: "app2" }, 401],
   ["is another, bound to this server", { client_id: "app2", aud: "shop" }, 401],
   ["is missing", { client_id: undefined }, 401],
+  ["is listed, and that is for another use", { token_use: "refresh" }, 401],
   ["is a list", { client_id: ["app1"] }, 401],
   ["is listed, from another pool", { iss: "https://other.example" }, 401],
 ])("with client_ids, a Cognito token whose client %s", async (_, claims, status) => {

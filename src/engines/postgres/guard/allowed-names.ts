@@ -74,7 +74,7 @@ export const SEARCH = setOf(`
 
 const NETWORK_AND_SHAPES = `
   abbrev broadcast family host hostmask masklen netmask network set_masklen area center diameter height radius width
-  inet_merge inet_same_family bound_box diagonal isclosed isopen npoints pclose popen slope`;
+  inet_merge inet_same_family`;
 
 /** A type's name is also a function that casts to it. */
 export const ALLOWED_FUNCTIONS = setOf(

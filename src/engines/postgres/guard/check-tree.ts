@@ -95,13 +95,12 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     // It looks up no more than the first argument of to_tsvector does.
     if (builtIn === "regconfig") searchesText = true;
     if (builtIn === "regconfig" || (ALLOWED_TYPES.has(builtIn) && path.builtIns.has(builtIn))) return;
-    types ??= [...disclosedTypes(access), ...access.catalog.extensions.types];
-    const named = types.filter(({ name }) => name === parts.at(-1));
-    const bare = [
-      ...access.catalog.schemasForBareNames,
-      ...named.flatMap((type) => (type.extension ? type.schema : [])),
-    ];
-    const schemas = parts.length === 1 ? bare : parts.length === 2 ? parts.slice(0, 1) : [];
+    types ??= disclosedTypes(access);
+    // Off the path an extension's operators are missing too, so its type must be named with its schema, as in psql.
+    const ofExtensions = access.catalog.extensions.types.filter(({ schema }) => parts.length > 1 || path.has(schema));
+    const named = [...types, ...ofExtensions].filter(({ name }) => name === parts.at(-1));
+    const schemas =
+      parts.length === 1 ? access.catalog.schemasForBareNames : parts.length === 2 ? parts.slice(0, 1) : [];
     const schema = schemas.find((each) => named.some((type) => type.schema === each));
     if (schema === undefined) {
       const hint = builtIn === "regtype" ? TYPE_AS_TEXT : "Cast to text, numeric, date, jsonb or the like.";
@@ -111,11 +110,12 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
   }
 
   function checkOperator(written: readonly ast.Node[] | undefined): void {
-    const name = builtInName(partsOf(written));
-    const overloads = path.operators.get(name);
+    const parts = partsOf(written);
+    const name = builtInName(parts);
+    const overloads = name ? path.operators.get(name) : access.catalog.operatorsByFullName.get(JSON.stringify(parts));
     inReach.add(overloads);
     if (ALLOWED_OPERATORS.has(name) || overloads?.some((code) => access.mayRun(code))) return;
-    throw rejected(`The operator ${partsOf(written).join(".")} is not allowed.`, "Use the built-in operators.");
+    throw rejected(`The operator ${parts.join(".")} is not allowed.`, "Use the built-in operators.");
   }
 
   walk(tree, (key, value) => {
@@ -137,7 +137,7 @@ export function checkTree(text: SqlText, tree: ast.Node, access: RoleAccess): Ch
     }
   });
 
-  const fieldCalls = checkFieldCalls(tree, path);
+  const fieldCalls = checkFieldCalls(tree, access);
   const untrusted = [...inReach, fieldCalls.fieldFunctions].flatMap(
     (codes) => codes?.filter(({ isTrusted }) => !isTrusted) ?? [],
   );

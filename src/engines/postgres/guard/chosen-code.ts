@@ -36,6 +36,17 @@ export function checkChosenCode(
       hint: "The schema lists the columns.",
     });
   }
+  const forbidden = forbiddenOverloads.find(({ oid }) => mentioned.has(oid));
+  if (forbidden) {
+    throw new Refusal(
+      "QUERY_REJECTED",
+      `The function ${forbidden.functionName}() is not allowed with such arguments.`,
+      {
+        hint: "Pass other types, such as a column for a row or a number for a text. Or the owner can list it under `functions`.",
+        forOwner: `A query was refused because it calls ${forbidden.signature}, which \`extensions\` does not cover.`,
+      },
+    );
+  }
   const called = [...mentioned].flatMap((oid) => catalog.code.get(oid) ?? []);
   // The tree lacks these: the planner adds the casts that a UNION needs, and the JSON functions look theirs up.
   const united = new Set([...oidsIn(SET_OPERATIONS_TYPES)].flatMap((oid) => [oid, catalog.typeOf(oid).baseRow?.oid]));
@@ -43,9 +54,7 @@ export function checkChosenCode(
     ({ implicitTargets, isCastToJson }) =>
       (isCastToJson && buildsJson) || implicitTargets?.some((oid) => united.has(oid)),
   );
-  const unlisted =
-    forbiddenOverloads.find(({ oid }) => mentioned.has(oid)) ??
-    [...called, ...implied].find((code) => !access.mayRun(code));
+  const unlisted = [...called, ...implied].find((code) => !access.mayRun(code));
   if (!unlisted) return;
   throw new Refusal("QUERY_REJECTED", "An operator, cast or function in the query may run code that is not allowed.", {
     hint: "Use built-in types, and if that is not enough, no UNION and no JSON builder. Or ask the owner to list it under `functions`.",

@@ -1,7 +1,7 @@
 import type { Node } from "libpg-query";
 import { functionRefused } from "../../../guard/refusals.ts";
 import type { BuiltInRow, Code } from "../schema/code-sql.ts";
-import type { SearchPath } from "../schema/search-path.ts";
+import type { RoleAccess } from "./access.ts";
 import { ALLOWED_FUNCTIONS } from "./allowed-names.ts";
 import { as, findAll, partsOf } from "./tree.ts";
 
@@ -17,7 +17,9 @@ export interface FieldCalls {
 }
 
 /** Refuses a field that is named like a built-in which is not allowed, unless it cannot be a call. */
-export function checkFieldCalls(tree: Node, path: SearchPath): FieldCalls {
+export function checkFieldCalls(tree: Node, access: RoleAccess): FieldCalls {
+  const { path } = access.catalog;
+  checkFieldsOfStrings(tree, access);
   const { ofRows, ofValues } = fieldsIn(tree);
   const fieldFunctions: Code[] = [];
   for (const name of new Set([...ofRows, ...ofValues])) {
@@ -28,6 +30,20 @@ export function checkFieldCalls(tree: Node, path: SearchPath): FieldCalls {
   // Every table has an array type, whose name starts with an underscore. Hidden tables must not answer differently.
   const mayCastByField = [...ofValues].some((name) => path.types.has(name) || name.startsWith("_"));
   return { fieldFunctions, mayCastByField, dependsOnTypeNames: ofValues.size > 0 };
+}
+
+/**
+ * A string has no fields, so `('text').name` is a call. The server reads the string as the function's argument before
+ * its choice can be checked, and for a regclass that tells whether a table exists.
+ */
+function checkFieldsOfStrings(tree: Node, access: RoleAccess): void {
+  for (const { arg, indirection } of findAll("A_Indirection", tree)) {
+    let value = arg;
+    while (as("CollateClause", value)) value = as("CollateClause", value)?.arg;
+    const name = as("A_Const", value)?.sval && as("String", indirection?.[0])?.sval;
+    if (name === undefined || ALLOWED_FUNCTIONS.has(name)) continue;
+    if (!access.catalog.path.functions.get(name)?.every((code) => access.isListed(code))) throw functionRefused(name);
+  }
 }
 
 /** The names after a dot, by what is before it. An alias is a row, but that of a function in FROM may be any value. */

@@ -63,11 +63,10 @@ export function ownerExpression(
     if (schema === undefined && overloads) qualifyIfClear(name, overloads, location);
     const mayBeUntrusted = path.functions.get(name)?.some(({ isTrusted }) => !isTrusted) ?? false;
     const isUnknown = !ALLOWED_FUNCTIONS.has(name) || (schema === undefined ? mayBeUntrusted : schema !== "pg_catalog");
-    const isImmutable =
-      !path.builtIns.has(name) &&
-      catalog.functionsInAnySchema.get(name)?.every((each) => catalog.extensions.functions.has(each));
+    const isTrusted =
+      !path.builtIns.has(name) && catalog.functionsInAnySchema.get(name)?.every((each) => each.isTrusted);
     runsUnknownCode ||= isUnknown;
-    mayVary ||= isUnknown && !isImmutable;
+    mayVary ||= isUnknown && !isTrusted;
   }
   for (const { name } of findAll("A_Expr", tree)) {
     const isUnknown = path.operators.get(lastPartOf(name))?.some(({ isTrusted }) => !isTrusted) ?? false;

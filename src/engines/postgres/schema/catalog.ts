@@ -71,6 +71,8 @@ export class Catalog {
   readonly functions: ReadonlyMap<string, readonly codeSql.FunctionRow[]>;
   /** The same, by their name alone. */
   readonly functionsInAnySchema: ReadonlyMap<string, readonly codeSql.FunctionRow[]>;
+  /** The operators that are not built in, by the JSON of their schema and name. */
+  readonly operatorsByFullName: ReadonlyMap<string, readonly codeSql.Code[]>;
   readonly extensions: Extensions;
   /** Those functions, and the operators and casts that are not built in, by oid. */
   readonly code: ReadonlyMap<string, readonly codeSql.Code[]>;
@@ -127,6 +129,7 @@ export class Catalog {
     this.#namingObjects = new Set(rows.namingObjects.map(({ oid }) => oid));
     this.functions = listsBy(rows.functions, ({ schema, name }) => this.names.of(schema, name));
     this.functionsInAnySchema = listsBy(rows.functions, ({ name }) => name);
+    this.operatorsByFullName = listsBy(rows.operatorsAndCasts, ({ schema, name }) => JSON.stringify([schema, name]));
     const extensions = rows.extensions.map(({ name }) => name);
     this.extensions = new Extensions(extensions, rows.functions, rows.types, (oid) => this.typeOf(oid));
     this.code = listsBy([...rows.functions, ...rows.operatorsAndCasts], ({ oid }) => oid);

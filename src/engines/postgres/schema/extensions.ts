@@ -5,8 +5,10 @@ import type { ColumnType } from "./types.ts";
 /** These declare functions immutable that run the SQL they are given, or read the table or file that it names. */
 export const UNSAFE_EXTENSIONS = ["postgis_raster", "postgis_tiger_geocoder", "address_standardizer", "xml2"];
 
-/** A function that takes or gives one of these is for the server to call, and trusts its arguments. */
-const SERVERS_OWN_TYPES = ["internal", "cstring"];
+/** With the first two a function is for the server to call, and trusts its arguments. One that gives void has an effect. */
+const SUSPECT_TYPES = ["internal", "cstring", "void"];
+/** PostGIS hands the text that these take to PROJ, which opens any file that it names. */
+const TRANSFORMS = /^(st|postgis)_\w*transform/;
 
 const isSafe = (extension: string | null): boolean => extension !== null && !UNSAFE_EXTENSIONS.includes(extension);
 
@@ -34,13 +36,17 @@ export class Extensions {
     // its pick can be checked, and takes a call for a cast if a type has the name. So such names are left out whole.
     const fullName = ({ schema, name }: FunctionRow | TypeRow): string => JSON.stringify([schema, name]);
     const isPlain = ({ base, namesObjects }: ColumnType): boolean =>
-      base === "record" || !(namesObjects || SERVERS_OWN_TYPES.includes(base));
+      base === "record" || !(namesObjects || SUSPECT_TYPES.includes(base));
     const leftOut = new Set([
       ...functions.filter((each) => each.overloadsBuiltIn || !each.types.map(typeOf).every(isPlain)).map(fullName),
       ...types.filter(({ extension }) => extension === null).map(fullName),
     ]);
+    const opensFiles = ({ name, types }: FunctionRow): boolean =>
+      TRANSFORMS.test(name) && types.some((oid) => typeOf(oid).base === "text");
     this.functions = new Set(
-      functions.filter((each) => each.isImmutable && isSafe(each.extension) && !leftOut.has(fullName(each))),
+      functions.filter(
+        (each) => each.isImmutable && isSafe(each.extension) && !leftOut.has(fullName(each)) && !opensFiles(each),
+      ),
     );
   }
 }

@@ -104,6 +104,9 @@ export const IGNORED = [
   "uselibpqcompat binary keepAlive max idleTimeoutMillis connectionTimeoutMillis idle_timeout prepare",
   "pool_max_conns pool_min_conns default_query_exec_mode statement_cache_capacity search_path timezone TimeZone",
   "currentSchema ApplicationName prepareThreshold pool encoding prepared_statements reconnect serverVersion charset",
+  "pool_max_conn_lifetime pool_max_conn_idle_time binary_parameters x-migrations-table",
+  "connectTimeout socketTimeout tcpKeepAlive reWriteBatchedInserts stringtype",
+  "timeout pool_size reaping_frequency conn_max_age prepared_statement_cache_size",
 ].flatMap((names) => names.split(" "));
 
 /** The server's settings that libpq takes from the environment alone. */

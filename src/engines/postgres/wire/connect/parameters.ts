@@ -71,7 +71,7 @@ function unknownParameter(name: string, earlierPairs: readonly string[]): Config
   const nearest = didYouMean(name, [...KEYWORDS.keys(), ...IGNORED]);
   // What follows a password may be the rest of it.
   return new ConfigError(
-    earlierPairs.some(isPassword) || !/^\w+$/.test(name)
+    earlierPairs.some(isPassword) || !/^[\w-]+$/.test(name)
       ? `Parameter ${earlierPairs.length + 1} of the database URL is unknown.${nearest} In a password, write & as %26.`
       : `The database URL has the unknown parameter "${name}".${nearest}`,
   );
