@@ -261,15 +261,20 @@ describePostgres("the policy's `extensions`", () => {
   });
 
   test("finds an extension whose schema is not on the search path", async () => {
-    const url = await writePostgres(
-      `${install("far", ["pg_trgm", "ltree", "citext"])} CREATE TABLE t AS SELECT 1 AS id`,
-    );
+    const url = await writePostgres(`${install("far", ["pg_trgm", "ltree"])} CREATE TABLE t AS SELECT 1 AS id`);
     const server = await open(url, { ...allPublic("t"), extensions: ["pg_trgm"] });
     const sql = "SELECT similarity('a', 'a'), far.similarity('a', 'b'), 'a.b'::far.ltree, 'a' OPERATOR(far.%) 'a'";
     expect(await server.rows(sql)).toEqual([[1, 0, "a.b", true]]);
-    // It would compare as text.
-    expect((await server.ask("SELECT 'a'::citext = 'A'")).error.code).toBe("QUERY_REJECTED");
   });
+
+  test.each(["far", "public"])(
+    "a bare type in %s, off the path, is refused: it would compare as text",
+    async (schema) => {
+      const url = await writePostgres(`${install(schema, ["citext"])} CREATE TABLE t (id int)`);
+      const server = await open(withSettings(url, { search_path: "pg_catalog" }), allPublic("t"));
+      expect((await server.ask("SELECT 'a'::citext = 'A'")).error.code).toBe("QUERY_REJECTED");
+    },
+  );
 
   test("check names an extension that is missing, or that allows nothing", async () => {
     const url = await writePostgres(BASE);
