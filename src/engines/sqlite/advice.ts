@@ -12,9 +12,9 @@ export function adviceOn({ relations }: SourceSchema, disclosures: readonly Disc
     }
     return disclosures.flatMap(({ tables }) => {
       const table = tables.find(name);
-      if (table && fullText) return onSearch(table, fullText, tables.items);
+      if (table && fullText) return onSearch(table, fullText, tables);
       if (!table || !lacksCollation) return [];
-      return `${name} needs the collation ${lacksCollation}, which only your application has. Here it compares and sorts text byte by byte, so its rows may differ.`;
+      return `${name} needs the collation ${lacksCollation}, which only your application has. Here it compares and sorts text byte by byte, so its rows may differ: its own WHERE may let more rows through than in your application.`;
     });
   });
   return [...new Set(advice)];

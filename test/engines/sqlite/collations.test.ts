@@ -1,12 +1,12 @@
 import { DatabaseSync } from "@photostructure/sqlite";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { run } from "../../support/command.ts";
 import { writePolicy, writeSqlite } from "../../support/files.ts";
 import { allPublic, open } from "../../support/gateway.ts";
 import { asTwins } from "../../support/twins.ts";
 
 /** The driver cannot define a collation, so the file is written with NOCASE, which is then renamed. */
-function write(secrets = ["x", "y", "z"]) {
+function write(secrets = ["x", "y", "z"], more = "") {
   const file = writeSqlite(`
     CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE, remark TEXT COLLATE NOCASE, tag COLLATE RTRIM);
     CREATE INDEX by_name ON people (name); CREATE INDEX by_remark ON people (remark);
@@ -19,7 +19,7 @@ function write(secrets = ["x", "y", "z"]) {
     ; CREATE VIEW spelt AS SELECT pet FROM pets ORDER BY pet COLLATE NOCASE DESC;
     CREATE INDEX by_both ON pets (owner, pet COLLATE NOCASE);
     CREATE VIEW kept AS SELECT id, id + 0 IN (SELECT owner FROM pets) AS has_pet FROM people;
-    CREATE VIEW ids AS SELECT id FROM people; ANALYZE`);
+    CREATE VIEW ids AS SELECT id FROM people; ${more}; ANALYZE`);
   const database = new DatabaseSync(file, { defensive: false });
   database.exec(`PRAGMA writable_schema = ON;
     UPDATE sqlite_schema SET sql = replace(sql, 'NOCASE', iif(type = 'view', 'UNICODE', 'LOCALIZED'))`);
@@ -122,9 +122,63 @@ test("check names the collation and what a view reads, and prove changes the hid
   const [checked, proved] = await Promise.all([run(["check", ...files]), run(["prove", ...files, "--var", "most=3"])]);
   const said = (checked.stdout + checked.stderr).replace(/\s+/g, " ");
   expect(said).toContain("names needs the collation LOCALIZED");
+  expect(said).toContain("its own WHERE may let more rows through");
   expect(said).toContain("whole reads masked people.remark");
   expect(said).not.toContain("names reads masked");
   expect(proved.stderr).not.toContain("cannot build");
   expect(proved.status).toBe(0);
   expect(proved.stdout).not.toContain("SQLite refused the change");
+});
+
+const withView = (select, more = "") => write(undefined, `${more}; CREATE VIEW v AS ${select}`);
+
+test.each([
+  ["SELECT pet, (SELECT name FROM people WHERE rowid = owner ORDER BY name) AS who FROM plain", "rowid"],
+  ["SELECT (SELECT name FROM people p WHERE p._ROWID_ = 3 ORDER BY name) AS who FROM plain p", "_rowid_"],
+  ["SELECT (SELECT name FROM people WHERE oid = 3 ORDER BY name) AS who FROM orders", "oid"],
+  ['SELECT name, "rowid" AS n FROM people', "rowid"],
+  ["SELECT name, 3 AS oid FROM people WHERE oid = 3", "oid"],
+  ["SELECT * FROM numbered", "rowid"],
+  ["SELECT tone FROM flags WHERE true", "true"],
+])("%s is refused, as a name in it would change its meaning", async (select, name) => {
+  const more = `CREATE TABLE plain (owner, pet); CREATE TABLE orders (oid); CREATE TABLE flags ("true", tone COLLATE NOCASE);
+    CREATE VIEW numbered AS SELECT (SELECT name FROM people WHERE rowid = owner ORDER BY name) AS who FROM plain`;
+  await expect(open(withView(select, more), allPublic("v"))).rejects.toThrow(
+    new RegExp(`cannot be read: .*LOCALIZED.* ${name} `),
+  );
+});
+
+test.each([
+  ["SELECT (SELECT tone FROM tones WHERE oid = 7 ORDER BY tone) AS x FROM orders", [["low"]]],
+  ["SELECT oid, name AS x FROM orders JOIN people ON id = oid", [[3, "al"]]],
+  ["SELECT id AS oid, 'rowid' AS y, name AS x FROM people WHERE id = 1", [[1, "rowid", "bo"]]],
+  ["SELECT f.*, name AS x FROM f JOIN people ON id = 1 WHERE f MATCH 'fox'", [["fox", "bo"]]],
+])("%s keeps its meaning", async (select, expected) => {
+  const more = `CREATE TABLE orders (oid); INSERT INTO orders VALUES (3);
+    CREATE TABLE tones (oid, tone COLLATE NOCASE); INSERT INTO tones VALUES (7, 'low');
+    CREATE VIRTUAL TABLE f USING fts4 (word COLLATE NOCASE); INSERT INTO f VALUES ('fox'), ('dog')`;
+  expect(await (await open(withView(select, more), allPublic("v"))).rows("SELECT * FROM v")).toEqual(expected);
+});
+
+describe("the policy's SQL on such a view", () => {
+  const select = "SELECT id, name AS who, tag, lower(name) AS low, id || '' COLLATE NOCASE AS spelt FROM names";
+  const openWith = (rule) => open(withView(select), { tables: { v: { public_columns: ["id"], ...rule } } });
+
+  test.each([
+    { rows: "who <> 'cy'" },
+    { rows: "v.who NOT IN ('cy', 'x', 'y')" },
+    { rows: "spelt > 'a'" },
+    { rows: "EXISTS (SELECT 1 FROM pets WHERE who = pet || '')" },
+    { computed: { c: "CASE who WHEN 'cy' THEN 1 END" } },
+    { computed: { c: "max(who, 'b')" } },
+  ])("must say how to compare: %j", async (rule) => {
+    await expect(openWith(rule)).rejects.toThrow("Write COLLATE BINARY or COLLATE NOCASE");
+  });
+
+  test.each(["who COLLATE NOCASE = 'cy'", "who = 'Cy' COLLATE BINARY", "low = 'cy' AND tag = 't '", "who LIKE 'c%'"])(
+    "may be %s",
+    async (rows) => {
+      expect(await (await openWith({ rows })).rows("SELECT id FROM v")).toEqual([[2]]);
+    },
+  );
 });

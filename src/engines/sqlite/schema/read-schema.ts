@@ -47,6 +47,12 @@ function describe(source: Source, { type, name, rootpage, sql }: CatalogEntry): 
   const kind = type === "view" ? "view" : rootpage === 0 ? "virtual" : "table";
   return withDetails({ name, sqlName: quoteName(name), kind, columns: [], foreignKeys: [] }, () => {
     const rewritten = source.rewrittenView(name);
+    if (rewritten?.lostName) {
+      const { collation, lostName } = rewritten;
+      return {
+        broken: `it needs the collation ${collation}, which only your application has, and so cannot use ${lostName} here. Name another column, such as the primary key.`,
+      };
+    }
     const rows = rewritten ? columnsOfSelect(source, rewritten.select) : source.pragma<ColumnRow>("table_xinfo", name);
     if (rows.length === 0) return { broken: "it says main.TABLE. Define it without the prefix." };
     return { columns: toColumns(rows, sql ?? ""), lacksCollation: rewritten?.collation };
