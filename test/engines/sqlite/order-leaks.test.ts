@@ -134,3 +134,28 @@ test("matching a view's pseudonym does not run the view on the source's indexes"
   const twins = await openTwins(people(PLAIN, view), OPPOSITE_ORDERS, { tables });
   expect((await twins.ask("SELECT n FROM v WHERE ref <> 'x' ORDER BY id")).data.rows).toEqual([[1], [2], [3]]);
 });
+
+describe("a partial index whose condition is on a hidden column", () => {
+  // Older versions of SQLite write no statistics for an empty index.
+  const sqlFor = (forget) => (flagged) =>
+    `
+    CREATE TABLE notes (id INTEGER PRIMARY KEY, t, flag); CREATE INDEX p ON notes (t) WHERE flag = 1;
+    INSERT INTO notes SELECT value, value, value <= ${flagged} FROM json_each('[1, 2, 3]');
+    CREATE TABLE f (x); INSERT INTO f VALUES (1), (2), (3); CREATE VIEW v AS SELECT id FROM notes, f;
+    ANALYZE; DELETE FROM sqlite_stat1 WHERE ${forget} AND stat = '0 0'`;
+  const all = { public_columns: "all" };
+
+  test.each([true, false])("does not order a join by whether it is empty (%s)", async (forget) => {
+    const tables = { notes: { public_columns: ["id", "t"] }, f: all, v: all };
+    const twins = await openTwins(sqlFor(forget), [0, 1, 2], { tables });
+    for (const from of ["notes, f", "f, notes", "v"]) {
+      expect((await twins.ask(`SELECT id FROM ${from}`)).data.row_count).toBe(9);
+    }
+  });
+
+  test("is the only kind that needs a copy", async () => {
+    const policy = { tables: { notes: { public_columns: ["id", "flag"] } }, limits: { max_staleness_ms: 1 } };
+    const twins = await openTwins(sqlFor(false), [1], policy);
+    expect((await twins.ask("SELECT id FROM notes")).data.notes?.join() ?? "").not.toContain("copy");
+  });
+});

@@ -79,11 +79,11 @@ export function demandsOf(
 /** The route to try first, provided that the table can be shown in place. */
 export function fastestRoute(demand: Demand, storage: Storage): Route {
   const { table } = demand;
-  if (demand.isSearchable) return "searched";
+  if (demand.isSearched) return "searched";
   // Whatever the query: a copy runs the view on the source's tables, where a hidden index may decide its values.
   if (demand.isInlined) return "inlined";
-  if (storage.btrees.size === 0 || storage.isOrderHidden || demand.needsCopy || table.sealed || mustBeCopied(table))
-    return "sealed";
+  if (storage.btrees.size === 0 || storage.isOrderHidden || storage.isSizeHidden) return "sealed";
+  if (demand.needsCopy || table.sealed || mustBeCopied(table)) return "sealed";
   return isUnsafeToPlan(demand, storage) ? saferRoute("live", demand, storage) : "live";
 }
 

@@ -26,6 +26,11 @@ export interface Storage {
   readonly btrees: ReadonlyMap<number, Btree>;
   /** The table itself is stored in the order of a masked key. */
   readonly isOrderHidden: boolean;
+  /**
+   * Statistics tell how many rows meet a partial index's condition on a masked column. They then shape the plan of
+   * any query, even under NOT INDEXED.
+   */
+  readonly isSizeHidden: boolean;
   /** False for WITHOUT ROWID, where SQLite ignores the clause. */
   readonly obeysNotIndexed: boolean;
   readonly publicRowidAlias?: string;
@@ -70,7 +75,9 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
     const isOrderHidden = [...mentions].some((name) => masked.has(name));
     // `WHERE hidden OR 1` can be chosen by a query that names no column of it.
     const hasAlternatives = tokens.some((token) => isWord(token, "or"));
-    return { ...index, fields, keys, mentions, isTheTable, isOrderHidden, hasAlternatives };
+    const condition = index.partial ? tokens.slice(tokens.findIndex((token) => isWord(token, "where"))) : [];
+    const isSizeHidden = [...possibleNames(condition)].some((name) => masked.has(name));
+    return { ...index, fields, keys, mentions, isTheTable, isOrderHidden, isSizeHidden, hasAlternatives };
   });
 
   const primaryKey = table.columns.filter((column) => column.primaryKeyPosition > 0);
@@ -100,6 +107,7 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
   return {
     btrees,
     isOrderHidden,
+    isSizeHidden: measured.some((index) => index.isSizeHidden),
     obeysNotIndexed: !clustered,
     publicRowidAlias: rowidAlias && isPublic(rowidAlias) && table.kind !== "virtual" ? rowidAlias.name : undefined,
     publicIndexes: [...new Map(publicIndexes.map((key) => [JSON.stringify(key), key])).values()].filter(
