@@ -8,6 +8,7 @@ import { discloseListedTable } from "./listed-table.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
 import { NameResolver } from "./resolve-names.ts";
+import { obstacleToSearch } from "./searchable.ts";
 import { keyColumnsOf, type SourceSchema } from "./source-schema.ts";
 
 /** Decides what a role may see. Pure. Throws a `ConfigError` for any rule that cannot be applied. */
@@ -41,7 +42,13 @@ export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Di
 /** A disclosure of these tables, and of nothing else. */
 export function disclosureOf(granted: readonly DisclosedTable[], source: SourceSchema, dialect: Dialect): Disclosure {
   const visible = new Set(granted.map((table) => table.name));
+  const index = new NameIndex(granted, dialect);
+  const withSearch = (table: DisclosedTable): DisclosedTable =>
+    table.fullText && obstacleToSearch(table, table.fullText, index, dialect) === undefined
+      ? { ...table, searchModule: table.fullText.module }
+      : table;
   const tables = granted
+    .map(withSearch)
     .map((table) => ({ ...table, foreignKeys: table.foreignKeys.filter((key) => visible.has(key.referencedTable)) }))
     .sort(byName);
   return {

@@ -1,7 +1,7 @@
 import type { PolicyPath } from "../errors.ts";
 import { ignoresValue, type Mask } from "../masks/mask.ts";
 import type { NameIndex } from "./name-index.ts";
-import type { ForeignKey, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
+import type { ForeignKey, FullTextIndex, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
 
 /** What one role may see. Replies, reports and engines all read this value, and nothing else of the policy's tables. */
 export interface Disclosure {
@@ -18,7 +18,7 @@ export interface Disclosure {
 }
 
 export interface DisclosedTable
-  extends Pick<SourceRelation, "name" | "sqlName" | "kind" | "reads" | "withholdsRows" | "shadowedBy"> {
+  extends Pick<SourceRelation, "name" | "sqlName" | "kind" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"> {
   /** The table's key in the policy, to point errors at it. */
   readonly writtenAs: string;
   readonly description?: string;
@@ -29,6 +29,8 @@ export interface DisclosedTable
   /** The owner's row filter. */
   readonly rows?: string;
   readonly sealed: boolean;
+  /** Set on a full-text table that can be searched. */
+  readonly searchModule?: FullTextIndex["module"];
 }
 
 export interface DisclosedColumn extends Omit<SourceColumn, "comment"> {

@@ -78,7 +78,7 @@ export function disclosedColumn({ comment, ...column }: SourceColumn, decision: 
 }
 
 export function disclosedTable(relation: SourceRelation, columns: readonly DisclosedColumn[]): DisclosedTable {
-  const { name, sqlName, kind, reads, foreignKeys, comment, withholdsRows, shadowedBy } = relation;
-  const source = { name, sqlName, kind, reads, foreignKeys, withholdsRows, shadowedBy };
+  const { name, sqlName, kind, reads, fullText, foreignKeys, comment, withholdsRows, shadowedBy } = relation;
+  const source = { name, sqlName, kind, reads, fullText, foreignKeys, withholdsRows, shadowedBy };
   return { ...source, columns, writtenAs: name, description: comment, sealed: false };
 }

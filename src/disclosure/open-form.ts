@@ -28,7 +28,7 @@ export function discloseOpenForm(
     return [name, ...sources].some((source) => named.get(relation)?.has(source));
   };
   const isOpen = (relation: SourceRelation): boolean =>
-    !denied.has(relation) && (relation.kind === "table" || relation.kind === "view");
+    !denied.has(relation) && ((relation.kind === "table" && !relation.needsListing) || relation.kind === "view");
   const derivesFromHidden = ({ reads = [] }: SourceRelation): boolean =>
     reads === "unknown" ||
     reads.some((read) => {

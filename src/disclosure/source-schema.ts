@@ -33,7 +33,10 @@ export interface SourceRelation {
   readonly fullText?: FullTextIndex;
   /** Set on a view that needs this collation, which the engine lacks. */
   readonly lacksCollation?: string;
-  /** Set on a view that needs a collation or function which SQLite does not give every view. The open form leaves it out. */
+  /**
+   * Set on a view that needs a collation or function which SQLite does not give every view, and on a table that is only
+   * named like a backing table. The open form leaves it out.
+   */
   readonly needsListing?: boolean;
 }
 
@@ -41,6 +44,18 @@ export interface FullTextIndex {
   readonly module: "fts3" | "fts4" | "fts5";
   /** Where the indexed text is kept. `key` is the column of that table which gives the rowid. */
   readonly content: "own" | "none" | "unknown" | { readonly table: string; readonly key: string };
+  readonly triggers?: readonly FillingTrigger[];
+}
+
+/** A trigger that names a full-text table, and so may decide what its index holds. */
+export interface FillingTrigger {
+  readonly name: string;
+  /** The table or view that it is on. */
+  readonly on: string;
+  /** Those of that table which it watches, or reads from the changed row. */
+  readonly columns: readonly string[];
+  /** The tables and views that its condition and body name. */
+  readonly tables: readonly string[];
 }
 
 export interface RelationRead {

@@ -2,7 +2,8 @@ import { maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
 import { longNameWarnings } from "../policy/tool-names.ts";
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, readsValue } from "./disclosure.ts";
-import { keyColumnsOf } from "./source-schema.ts";
+import { rowidAliasOf } from "./searchable.ts";
+import { isKey, keyColumnsOf } from "./source-schema.ts";
 
 /** Tells the owner where a policy does less than it seems to, or undoes itself. These may name hidden things. */
 export function warningsFor(role: Role, disclosure: Disclosure): string[] {
@@ -18,6 +19,7 @@ export function warningsFor(role: Role, disclosure: Disclosure): string[] {
       ...unevenForeignKeys(table, disclosure),
       ...generatedFromMasked(table),
       ...derivedFromHidden(table, disclosure),
+      ...rowidsOfSearch(table, disclosure),
     ]),
   ];
 }
@@ -104,5 +106,24 @@ function derivedFromHidden(table: DisclosedTable, disclosure: Disclosure): strin
   if (exposed.length === 0) return [];
   return [
     `${name} reads ${exposed.join(", ")}. Rules do not carry over to it: mask or filter it too, or leave it out.`,
+  ];
+}
+
+/** No fingerprint tells whether a table can be searched, so a pin does not guard its rowids. */
+function rowidsOfSearch({ name, fullText, searchModule }: DisclosedTable, { tables }: Disclosure): string[] {
+  if (!searchModule) return [];
+  const content = typeof fullText?.content === "object" ? tables.get(fullText.content.table) : undefined;
+  const key = content && rowidAliasOf(content);
+  // They are that public key.
+  if (key && !key.mask) return [];
+  const [masked] = tables.items.flatMap((table) =>
+    table.columns
+      .filter((column) => column.mask && (isKey(table, column) || column.affinity === "INTEGER"))
+      .map((column) => `${table.name}.${column.name}`),
+  );
+  if (!masked) return [];
+  return [
+    `${name} can be searched, which shows its rowids. If they repeat a masked column, such as ${masked}, ` +
+      `set \`sealed: true\` on ${name}.`,
   ];
 }

@@ -1,7 +1,8 @@
 import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import { obstacleToSearch } from "../../disclosure/searchable.ts";
 import type { FullTextIndex, SourceSchema } from "../../disclosure/source-schema.ts";
+import { sqliteDialect } from "./dialect.ts";
 import { TABLE_FUNCTIONS } from "./guard/allowed-functions.ts";
-import { obstacleToSearch } from "./guard/searchable.ts";
 import { foldCase } from "./tokens.ts";
 
 /** What the owner should know of a SQLite file under these disclosures. It may name hidden things. */
@@ -20,9 +21,9 @@ export function adviceOn({ relations }: SourceSchema, disclosures: readonly Disc
   return [...new Set(advice)];
 }
 
-function onSearch(table: DisclosedTable, index: FullTextIndex, tables: readonly DisclosedTable[]): string {
+function onSearch(table: DisclosedTable, index: FullTextIndex, tables: Disclosure["tables"]): string {
   const { content } = index;
-  const obstacle = obstacleToSearch(table, index, tables);
+  const obstacle = obstacleToSearch(table, index, tables, sqliteDialect);
   if (obstacle) {
     const off = `Full-text search of ${table.name} is off: ${obstacle}. See "Full-text search" in docs/limits.md.`;
     return typeof content === "string"
@@ -31,5 +32,5 @@ function onSearch(table: DisclosedTable, index: FullTextIndex, tables: readonly 
   }
   return typeof content === "string"
     ? `${table.name} can be searched, which shows its rowids. If they repeat a key that you mask, set \`sealed: true\` on it.`
-    : `${table.name} can be searched. Unless its index follows each change to ${content.table}, a search finds words that were deleted there.`;
+    : `${table.name} can be searched. Unless its index follows each change to ${content.table}, a search finds words that were deleted there. An index that your application fills itself shows whatever was put in it.`;
 }

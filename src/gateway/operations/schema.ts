@@ -174,12 +174,22 @@ class SchemaPage {
   }
 }
 
+/** After the owner's words, which are cut to fit. */
+function withSearchHint(
+  { sqlName, searchModule }: DisclosedTable,
+  description: string | undefined,
+): { description?: string } {
+  const hint =
+    searchModule && `Full-text table (${searchModule.toUpperCase()}): search it with WHERE ${sqlName} MATCH 'words'.`;
+  return description || hint ? { description: [description, hint].filter(Boolean).join(" ") } : {};
+}
+
 function detailsOf(table: DisclosedTable, longestText: number): TableDetails {
   const described = (text: string | undefined): { description?: string } =>
     text ? { description: shorten(text, longestText) } : {};
   return {
     name: table.name,
-    ...described(table.description),
+    ...withSearchHint(table, described(table.description).description),
     ...((table.rows !== undefined || table.withholdsRows) && { row_filtered: true }),
     columns: table.columns.map(({ name, type, affinity, nullable, primaryKeyPosition, mask, description }) => ({
       name,

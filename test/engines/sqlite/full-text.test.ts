@@ -1,7 +1,9 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import { beforeAll, describe, expect, test } from "vitest";
+import { warningsFor } from "../../../src/disclosure/warnings.ts";
 import { checkPlan } from "../../../src/engines/sqlite/guard/plan-check.ts";
 import { programOf } from "../../../src/engines/sqlite/guard/program.ts";
+import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { run } from "../../support/command.ts";
 import { writePolicy, writeSqlite } from "../../support/files.ts";
 import { allPublic, open, openSqlite } from "../../support/gateway.ts";
@@ -42,7 +44,12 @@ describe("a wholly public full-text table", () => {
   });
 
   test.each([
-    ["SELECT * FROM docs"],
+    ["SELECT * FROM docs ORDER BY title"],
+    ['SELECT "rowid", "rank" FROM docs'],
+    [`SELECT title FROM docs WHERE "docs" = 'fox'`],
+    ["SELECT id AS oid FROM notes WHERE 7 IN (SELECT oid FROM docs) ORDER BY 1"],
+    ["SELECT (SELECT max(docid) FROM older) FROM (SELECT 0 AS docid)"],
+    ["SELECT length(title) AS rank FROM docs WHERE docs MATCH 'fox' AND rank < 0"],
     ["SELECT rowid, * FROM docs WHERE docs MATCH ?", "run"],
     ["SELECT title FROM docs WHERE story MATCH 'fox NOT quick'"],
     ["SELECT title FROM docs WHERE docs = 'title: fox OR cat*'"],
@@ -94,6 +101,12 @@ describe("a wholly public full-text table", () => {
     ["SELECT * FROM notes WHERE story MATCH 'fox'", /MATCH works only on a full-text table.*LIKE/],
     ["SELECT * FROM notes, docs WHERE notes.story MATCH 'fox'", /out of place.*LIKE/],
     ["SELECT * FROM foxes WHERE title MATCH 'fox'", /LIKE/],
+    ["SELECT * FROM docs d WHERE d MATCH 'fox'", /Write docs MATCH/],
+    ["SELECT bm25(d) FROM docs('fox') AS d", /bm25\(docs\)/],
+    [
+      "SELECT bm25(docs) FROM notes n LEFT JOIN docs ON docs.rowid = n.id AND docs MATCH 'fox'",
+      /^[^*]*no search found[^*]*outer join[^*]*$/,
+    ],
     ["SELECT * FROM main.docs", /without a schema prefix/],
     ["SELECT * FROM outside('author: x')", /no such column: author/],
     ["SELECT * FROM docs('fox', 'load_extension()') ORDER BY rank", /not authorized/],
@@ -142,7 +155,7 @@ describe("the counters behind a search do not tell how many rows a filter search
 
   test("a special query's failure holds no count", async () => {
     const { error } = await twins.ask("SELECT bm25(docs) FROM t, docs('*reads')");
-    expect(error.message).toContain("a search cannot begin with *");
+    expect(error.hint).toContain("A search cannot begin with *");
   });
 
   test.each([
@@ -260,5 +273,124 @@ test("check says what a search shows, and prove passes", async () => {
   expect((checked.stdout + checked.stderr).replace(/\s+/g, " ")).toContain(
     "docs can be searched, which shows its rowids",
   );
+  expect((checked.stdout + checked.stderr).replace(/\s+/g, " ")).toContain("shows whatever was put in it");
   expect(proved.status).toBe(0);
+});
+
+describe("a query that does not search reads a copy, where the table has no hidden columns", () => {
+  let served;
+  beforeAll(async () => {
+    served = await openSqlite(library(), { ...POLICY, limits: { max_staleness_ms: 1 } });
+  });
+
+  test.each([
+    ["SELECT length(title) AS rank FROM docs WHERE rank > 5", [[7]]],
+    ['SELECT length(title) AS "rank" FROM docs WHERE "rank" > 5', [[7]]],
+    ["SELECT count(*) AS docs FROM docs HAVING docs > 0", [[5]]],
+    ["SELECT count(oid) FROM docs, (SELECT 1 AS oid)", [[5]]],
+    ["SELECT count(d.story) FROM notes n LEFT JOIN docs d ON d.title = n.title", [[5]]],
+  ])("%s", async (sql, expected) => {
+    await served.rows("SELECT 1 FROM docs('fox')");
+    const { rows, notes } = await served.data(sql);
+    expect(rows).toEqual(expected);
+    expect(notes.join()).toContain("read from a copy");
+  });
+});
+
+describe("a table that is named like a part of a full-text table", () => {
+  const sql = `${library()} CREATE TABLE p_content (id INTEGER PRIMARY KEY, title); INSERT INTO p_content VALUES (1, 'fox');
+    CREATE VIRTUAL TABLE p USING fts5 (title, content = p_content, content_rowid = id); INSERT INTO p (p) VALUES ('rebuild')`;
+  const pairs = ["docs_content", "docs_docsize", "older_content", "p_content"].map((part) => [
+    part.split("_")[0],
+    part,
+  ]);
+
+  test.each(pairs)("%s can be listed beside %s", async (table, part) => {
+    const served = await openSqlite(sql, allPublic(table, part));
+    const search = `${table}, ${part} WHERE ${table} MATCH 'fox'`;
+    for (const from of [part, search, `${table}, ${part}`, search]) {
+      expect((await served.rows(`SELECT count(*) > 0 FROM ${from}`))[0]).toEqual([1]);
+    }
+  });
+
+  test("stays out of the open form, so that its fingerprint holds", async () => {
+    const served = await openSqlite(sql, { denied_tables: [] });
+    expect((await served.ask("SELECT * FROM p_content")).ok).toBe(false);
+  });
+});
+
+describe("triggers that fill an index", () => {
+  const schema = `
+    CREATE TABLE notes (id INTEGER PRIMARY KEY, title, who, "end", shout AS (upper(who)));
+    CREATE TABLE title (word); CREATE TABLE shelves (word); CREATE TABLE people (id INTEGER PRIMARY KEY, word);
+    CREATE VIEW inbox AS SELECT word FROM shelves;
+    CREATE VIRTUAL TABLE f USING fts5 (title, content = notes, content_rowid = id);
+    CREATE TRIGGER ai AFTER INSERT ON notes BEGIN INSERT INTO f (rowid, title) VALUES (new.id, new.title); END;
+    CREATE TRIGGER ad AFTER DELETE ON notes BEGIN INSERT INTO f (f, rowid, title) VALUES ('delete', old.id, old.title); END;
+    CREATE TRIGGER au AFTER UPDATE ON notes BEGIN
+      INSERT INTO f (f, rowid, title) VALUES ('delete', old.id, old.title);
+      INSERT INTO f (rowid, title) VALUES (new.id, new.title);
+    END;
+    INSERT INTO notes (id, title) VALUES (1, 'fox');`;
+  const tables = {
+    ...allPublic("f", "shelves", "inbox").tables,
+    notes: { public_columns: ["id", "title", "shout"] },
+    people: { public_columns: ["word"] },
+  };
+  const fill = (value) => `BEGIN INSERT INTO F (rowid, title) VALUES (99, ${value}); END`;
+  const search = "SELECT rowid FROM f('fox')";
+
+  test.each([
+    `AFTER INSERT ON notes ${fill("(SELECT word FROM shelves)")}`,
+    "AFTER UPDATE OF title ON notes BEGIN UPDATE f SET title = new.title WHERE rowid = old.rowid; END",
+    "AFTER INSERT ON notes BEGIN INSERT INTO title VALUES (new.who); END",
+  ])("leave search on: %s", async (trigger) => {
+    const served = await openSqlite(`${schema} CREATE TRIGGER t ${trigger}`, { tables });
+    expect(await served.rows(search)).toEqual([[1]]);
+  });
+
+  test.each([
+    [`AFTER INSERT ON notes WHEN NOT new.who ${fill("new.title")}`, "notes.who"],
+    [`AFTER INSERT ON notes ${fill(`new.title || "NEW".'WHO'`)}`, "notes.who"],
+    [`AFTER INSERT ON notes ${fill("new.shout")}`, "notes.shout"],
+    [`AFTER UPDATE OF title, who ON notes ${fill("new.title")}`, "notes.who"],
+    [`AFTER INSERT ON people ${fill("new.rowid")}`, "people.id"],
+    [`AFTER INSERT ON notes ${fill("(SELECT max(who) FROM notes)")}`, "notes"],
+    [`AFTER INSERT ON notes WHEN new.title IN title ${fill("new.title")}`, "title"],
+    [`AFTER INSERT ON title ${fill("new.word")}`, "title"],
+    [`INSTEAD OF INSERT ON inbox ${fill("new.word")}`, "inbox"],
+  ])("turn it off, also while the server runs: %s", async (trigger, named) => {
+    const served = await openSqlite(schema, { tables });
+    expect(await served.rows(search)).toEqual([[1]]);
+    writeSqlite(`CREATE TRIGGER t ${trigger}`, served.db);
+    expect((await served.ask(search)).error?.message).toContain('search of "f" is off');
+    const { owner } = served.gateway;
+    expect((await owner.advise(await owner.views())).join()).toMatch(new RegExp(`its trigger t .* ${named},`));
+  });
+});
+
+test.each([
+  [{ docs: ALL, notes: { public_columns: ["title", "story", "author", "shelf"] } }, true],
+  [{ docs: ALL, loans: { masks: { item: "pseudonym" } } }, true],
+  [{ docs: ALL, notes: { public_columns: ["id"] } }, false],
+  [{ docs: { ...ALL, sealed: true }, loans: { masks: { item: "pseudonym" } } }, false],
+  [{ outside: ALL, notes: ALL, loans: { masks: { item: "pseudonym" } } }, false],
+])("start-up warns that rowids may repeat a masked number: %j", async (tables, isWarned) => {
+  const [{ role, disclosure }] = await (await openSqlite(library(), { tables })).gateway.owner.views();
+  expect(warningsFor(role, disclosure).join().includes("shows its rowids")).toBe(isWarned);
+});
+
+test("check says when only allow_sensitive is missing", async () => {
+  const { owner } = (await openSqlite("CREATE VIRTUAL TABLE f USING fts5 (title, body)", { tables: { f: ALL } }))
+    .gateway;
+  expect((await owner.advise(await owner.views())).join()).toContain("body is not in allow_sensitive");
+});
+
+test("the schema says which tables can be searched", async () => {
+  const tables = { docs: { ...ALL, description: "Stories." }, older: { ...ALL, sealed: true } };
+  const { data } = await (await openSqlite(library(), { tables })).call(inspectSchema({}));
+  expect(data.tables.map(({ description }) => description)).toEqual([
+    expect.stringMatching(/^Stories\. .*FTS5.*`docs` MATCH/),
+    undefined,
+  ]);
 });

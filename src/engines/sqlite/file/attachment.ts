@@ -14,7 +14,7 @@ const CACHE_KIB = 32_000;
 const MAPPED_BYTES = process.platform === "linux" ? 2 ** 31 : 0;
 
 export interface CatalogEntry {
-  readonly type: "table" | "index" | "view";
+  readonly type: "table" | "index" | "view" | "trigger";
   readonly name: string;
   readonly tbl_name: string;
   readonly rootpage: number;
@@ -38,6 +38,8 @@ export class Attachment {
   readonly schemaName: string;
   /** Keyed by case-folded name. */
   readonly catalog: ReadonlyMap<string, CatalogEntry>;
+  /** Apart from the catalog, since a trigger may have a table's name. */
+  readonly triggers: readonly CatalogEntry[];
   /** A hash of the catalog: two files can have the same `schema_version`. */
   readonly version: string;
   /** The case-folded tables for which the planner has loaded statistics. */
@@ -79,7 +81,10 @@ export class Attachment {
     this.#seen = this.#beginReading(stats);
     this.#checkLength(stats.size);
     const entries = this.#readCatalog();
-    this.catalog = new Map(entries.map((entry) => [foldCase(entry.name), entry]));
+    this.catalog = new Map(
+      entries.filter(({ type }) => type !== "trigger").map((entry) => [foldCase(entry.name), entry]),
+    );
+    this.triggers = entries.filter(({ type }) => type === "trigger");
     this.version = hashOf(entries);
     this.analysed = this.#readAnalysed();
   }
@@ -189,7 +194,7 @@ export class Attachment {
 
   #readCatalog(): CatalogEntry[] {
     const columns = "type, name, tbl_name, rootpage, sql";
-    return rowsOf(this.database, `SELECT ${columns} FROM ${this.schemaName}.sqlite_schema WHERE type <> 'trigger'`);
+    return rowsOf(this.database, `SELECT ${columns} FROM ${this.schemaName}.sqlite_schema`);
   }
 }
 

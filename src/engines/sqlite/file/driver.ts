@@ -60,3 +60,13 @@ export function prepareCommand(database: Database, sql: string): StatementSyncIn
 export function rowsOf<Row>(database: Database, sql: string, ...values: BoundValue[]): Row[] {
   return database.prepare(sql).all(...values);
 }
+
+/** For our own definitions: a defensive connection keeps names such as `docs_content` for the table `docs`. */
+export function withAnyName(database: Database, define: () => void): void {
+  database.enableDefensive(false);
+  try {
+    define();
+  } finally {
+    database.enableDefensive(true);
+  }
+}

@@ -1,7 +1,7 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import { quoteName } from "../dialect.ts";
-import { isStatementFault, unguessableName } from "../file/driver.ts";
+import { isStatementFault, unguessableName, withAnyName } from "../file/driver.ts";
 import type { Announce, QueryJob } from "../messages.ts";
 import { hasCapturableNames, rewriteKeepsMeaning, withoutCapturableNames } from "./capturable-names.ts";
 import type { Openable } from "./plan-check.ts";
@@ -101,13 +101,17 @@ export class MaskedViews {
     const columns = table.columns.map(({ name }) => quoteName(name));
     this.#source.changeTemp(() => {
       this.#hide(table.name);
-      this.#source.database.exec(`CREATE TEMP VIEW ${table.sqlName} (${columns}) AS ${withoutCapturableNames(select)}`);
+      this.#define(`CREATE TEMP VIEW ${table.sqlName} (${columns}) AS ${withoutCapturableNames(select)}`);
     });
     this.#shown.set(table.name, select);
   }
 
   #hide(name: string): void {
-    if (this.#shown.delete(name)) this.#source.database.exec(`DROP VIEW temp.${quoteName(name)}`);
+    if (this.#shown.delete(name)) this.#define(`DROP VIEW temp.${quoteName(name)}`);
+  }
+
+  #define(sql: string): void {
+    withAnyName(this.#source.database, () => this.#source.database.exec(sql));
   }
 
   /** So that the owner's SQL finds the source's tables. */

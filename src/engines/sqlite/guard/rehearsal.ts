@@ -3,7 +3,7 @@ import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, type Refusal } from "../../../errors.ts";
 import { catalogRefused, functionRefused, notASelect } from "../../../guard/refusals.ts";
 import { quoteName } from "../dialect.ts";
-import { type Database, openEmptyDatabase, rowsOf, unguessableName } from "../file/driver.ts";
+import { type Database, openEmptyDatabase, rowsOf, unguessableName, withAnyName } from "../file/driver.ts";
 import { NotCompiled } from "../messages.ts";
 import { nothingToSearch } from "../search-errors.ts";
 import { foldCase } from "../tokens.ts";
@@ -30,6 +30,8 @@ export interface Rehearsed {
   readonly reads: ReadonlyMap<string, ReadonlySet<string>>;
   /** What each of the program's cursors is open on, if that is a stand-in or one of its indexes. */
   readonly cursors: ReadonlyMap<number, StandInBtree>;
+  /** Whether the tables that can be searched stood as full-text tables. */
+  readonly isSearch: boolean;
 }
 
 export interface StandInBtree {
@@ -40,7 +42,7 @@ export interface StandInBtree {
 /**
  * The first check: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
  * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view,
- * unless it can be searched.
+ * unless the query searches it.
  */
 export class Rehearsal {
   readonly #database: Database = openEmptyDatabase();
@@ -54,19 +56,20 @@ export class Rehearsal {
   #reads = new Map<string, Set<string>>();
   #refusal: Refusal | undefined;
 
+  /** `searchable` are those of `tables` that stand as full-text tables. */
   constructor(
     tables: readonly DisclosedTable[],
+    searchable: readonly DisclosedTable[],
     storageOf: (table: DisclosedTable) => Storage,
-    searchModuleOf: (table: DisclosedTable) => string | undefined,
   ) {
-    const searchable = tables.filter(searchModuleOf);
     if (searchable.length > 0) this.#database.exec(`ATTACH ':memory:' AS ${this.#searchSchema}`);
-    // Short names first: `a` needs the name `a_content` for a moment, which may be another table's.
-    for (const table of tables.toSorted((left, right) => left.name.length - right.name.length)) {
-      const module = searchModuleOf(table);
-      if (module) this.#addSearchStandIn(table, module);
-      else this.#addStandIn(table, storageOf(table));
-    }
+    withAnyName(this.#database, () => {
+      // Short names first: `a` needs the name `a_content` for a moment, which may be another table's.
+      for (const table of tables.toSorted((left, right) => left.name.length - right.name.length)) {
+        if (searchable.includes(table)) this.#addSearchStandIn(table);
+        else this.#addStandIn(table, storageOf(table));
+      }
+    });
     for (const table of searchable) {
       this.#searchable.set(virtualTableAddress(this.#database, `${this.#searchSchema}.${table.sqlName}`), table);
     }
@@ -106,7 +109,7 @@ export class Rehearsal {
       cursors.set(cursor, btree);
       this.#columnsReadOf(btree.table.name);
     }
-    return { columns, program, reads: this.#reads, cursors };
+    return { columns, program, reads: this.#reads, cursors, isSearch: this.#searchable.size > 0 };
   }
 
   close(): void {
@@ -134,17 +137,15 @@ export class Rehearsal {
   }
 
   /** Without its backing tables: in the real run, their names would reach the owner's. Compiling does not need them. */
-  #addSearchStandIn(table: DisclosedTable, module: string): void {
+  #addSearchStandIn(table: DisclosedTable): void {
     const schema = this.#searchSchema;
     const columns = table.columns.map(({ name }) => quoteName(name));
-    this.#database.exec(`CREATE VIRTUAL TABLE ${schema}.${table.sqlName} USING ${module} (${columns})`);
+    this.#database.exec(`CREATE VIRTUAL TABLE ${schema}.${table.sqlName} USING ${table.searchModule} (${columns})`);
     const backing = rowsOf<{ name: string }>(
       this.#database,
       `SELECT name FROM ${schema}.sqlite_schema WHERE type = 'table' AND rootpage > 0`,
     );
-    this.#database.enableDefensive(false);
     for (const { name } of backing) this.#database.exec(`DROP TABLE ${schema}.${quoteName(name)}`);
-    this.#database.enableDefensive(true);
     this.#disclosedNames.add(table.name);
   }
 

@@ -6,7 +6,6 @@ import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { takesAllColumns } from "./missing-collations.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
-import { searchModuleOf } from "./searchable.ts";
 import type { Source } from "./source.ts";
 import type { Storage } from "./storage.ts";
 
@@ -15,7 +14,7 @@ import type { Storage } from "./storage.ts";
 
 /**
  * `live`: in place. `unindexed`: in place, without indexes. `inlined`: a view over its tables' routes. `searched`: a
- * wholly public full-text table, with no view of ours before it.
+ * wholly public full-text table in a query that searches, with no view of ours before it.
  */
 export type Route = "live" | "unindexed" | "inlined" | "searched" | "sealed";
 
@@ -28,7 +27,7 @@ export interface Demand {
   /** A derived column needs an index, which only a copy can have. */
   readonly needsCopy: boolean;
   readonly isInlined: boolean;
-  readonly isSearchable: boolean;
+  readonly isSearched: boolean;
 }
 
 const SEEKS = new Set(["SeekGE", "SeekGT", "SeekLE", "SeekLT", "IfNoHope"]);
@@ -71,7 +70,7 @@ export function demandsOf(
       needsIndex: (isBehindView && mayNeedIndex) || indexed.has(table.name),
       needsCopy: needCopies.has(table.name),
       isInlined: canInline(table, tables, source),
-      isSearchable: searchModuleOf(table, tables, source) !== undefined,
+      isSearched: rehearsed.isSearch && table.searchModule !== undefined,
     };
   });
 }

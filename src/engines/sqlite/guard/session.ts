@@ -11,7 +11,7 @@ import { findColumnUses } from "../masked-use.ts";
 import { type Announce, NotCompiled, type QueryJob } from "../messages.ts";
 import { collationNotes, copyNotes, quotedTextNotes } from "../notes.ts";
 import { checkNamesFit, withoutExcess } from "../result-size.ts";
-import { SEARCH_HINT, searchRefused, withoutInternals } from "../search-errors.ts";
+import { searchHint, searchRefused, withoutInternals } from "../search-errors.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { toBoundValue, toCell } from "../values.ts";
 import { MaskedViews } from "./masked-views.ts";
@@ -19,7 +19,7 @@ import { checkPlan } from "./plan-check.ts";
 import { type Instruction, programOf } from "./program.ts";
 import { Rehearsal, type Rehearsed } from "./rehearsal.ts";
 import { type Demand, demandsOf, fastestRoute, type Route, saferRoute } from "./routes.ts";
-import { searchModuleOf } from "./searchable.ts";
+import { rehearseSearchIfNeeded } from "./search-need.ts";
 import { Source } from "./source.ts";
 import { checkShape } from "./statement-shape.ts";
 
@@ -63,7 +63,7 @@ export class SqliteSession implements Session<QueryJob> {
     const parameterCount = checkShape(tokens);
     const names = possibleNames(tokens);
     const named = scope.tables.filter(({ name }) => names.has(foldCase(name)));
-    const rehearsed = this.#compileOnStandIns(sql, named, scope.tables);
+    const rehearsed = this.#compileOnStandIns(sql, named);
     checkNamesFit(rehearsed.columns, limits);
     const uses = findColumnUses(rehearsed);
     const demands = demandsOf(rehearsed, uses, tokens, scope.tables, this.source);
@@ -80,16 +80,24 @@ export class SqliteSession implements Session<QueryJob> {
     };
   }
 
-  #compileOnStandIns(sql: string, named: readonly DisclosedTable[], tables: readonly DisclosedTable[]): Rehearsed {
-    const moduleOf = (table: DisclosedTable) => searchModuleOf(table, tables, this.source);
-    const key = JSON.stringify(named.map(({ name }) => name).sort());
-    const rehearsal = this.#rehearsals.get(key) ?? new Rehearsal(named, this.#views.storageOf, moduleOf);
-    this.#rehearsals.set(key, rehearsal);
+  #compileOnStandIns(sql: string, named: readonly DisclosedTable[]): Rehearsed {
+    const searchable = named.filter(({ searchModule }) => searchModule);
+    const rehearse = (text: string, isSearch: boolean): Rehearsed => {
+      const key = JSON.stringify([isSearch, ...named.map(({ name }) => name).sort()]);
+      const rehearsal =
+        this.#rehearsals.get(key) ?? new Rehearsal(named, isSearch ? searchable : [], this.#views.storageOf);
+      this.#rehearsals.set(key, rehearsal);
+      return rehearsal.rehearse(text);
+    };
     try {
-      return rehearsal.rehearse(sql);
+      if (searchable.length === 0) return rehearse(sql, false);
+      return rehearseSearchIfNeeded(
+        sql,
+        searchable.map(({ name }) => name),
+        rehearse,
+      );
     } catch (error) {
-      const closed = named.filter((table) => this.source.fullTextIndex(table.name) && !moduleOf(table));
-      throw (error instanceof NotCompiled && searchRefused(error.message, closed)) || error;
+      throw (error instanceof NotCompiled && searchRefused(error.message, sql, named)) || error;
     }
   }
 
@@ -153,7 +161,7 @@ export class SqliteSession implements Session<QueryJob> {
       // The driver would report this failure again when the statement is next used.
       this.source.file.forgetStatements();
       if (!isStatementFault(error)) throw error;
-      throw runFailed(withoutInternals(messageOf(error), this.source.schemaName), hintFor(sql, routes), routes);
+      throw runFailed(withoutInternals(messageOf(error), this.source.schemaName), hintFor(sql, values, routes), routes);
     }
   }
 
@@ -176,9 +184,9 @@ function searchedBy(routes: ReadonlyMap<Demand, Route>): DisclosedTable[] {
 }
 
 /** From the query alone. The message may be withheld, and a hint that followed it would tell what it was. */
-function hintFor(sql: string, routes: ReadonlyMap<Demand, Route>): string {
+function hintFor(sql: string, values: readonly BoundValue[], routes: ReadonlyMap<Demand, Route>): string {
   return [
-    ...(searchedBy(routes).length > 0 ? [SEARCH_HINT] : []),
+    ...(searchedBy(routes).length > 0 ? [searchHint(sql, values)] : []),
     ...(possibleNames(tokenize(sql)).has("regexp") ? [REGEXP_HINT] : []),
     "Guard against the values that break it, such as malformed JSON or an integer overflow.",
   ].join(" ");

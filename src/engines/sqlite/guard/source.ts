@@ -1,11 +1,9 @@
 import { constants } from "@photostructure/sqlite";
 import { type DisclosedTable, tracedReads } from "../../../disclosure/disclosure.ts";
-import type { FullTextIndex } from "../../../disclosure/source-schema.ts";
 import type { Token } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
 import type { Attachment } from "../file/attachment.ts";
 import { type Database, rowsOf, unguessableName } from "../file/driver.ts";
-import { fullTextIndexOf } from "../schema/full-text.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
 import { type RewrittenView, rewriteView } from "./missing-collations.ts";
@@ -46,10 +44,6 @@ export class Source {
   viewTokens(name: string): Token[] {
     const entry = this.catalog.get(foldCase(name));
     return entry?.type === "view" ? tokenize(entry.sql ?? "") : [];
-  }
-
-  fullTextIndex(name: string): FullTextIndex | undefined {
-    return fullTextIndexOf(this.catalog.get(foldCase(name))?.sql ?? "");
   }
 
   /** Undefined unless it is a view that needs a collation which SQLite lacks. */

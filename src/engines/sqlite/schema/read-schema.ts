@@ -1,6 +1,7 @@
 import type {
   Affinity,
   ForeignKey,
+  FullTextIndex,
   SourceColumn,
   SourceRelation,
   SourceSchema,
@@ -14,7 +15,9 @@ import type { CatalogEntry } from "../file/attachment.ts";
 import { isStatementFault, rowsOf, unguessableName } from "../file/driver.ts";
 import type { Source } from "../guard/source.ts";
 import { foldCase, tokenize } from "../tokens.ts";
+import { fullTextIndexOf } from "./full-text.ts";
 import { generatedSources } from "./generated-columns.ts";
+import { triggersNaming } from "./triggers.ts";
 import { traceView } from "./view-lineage.ts";
 
 type ColumnRow = { name: string; type: string; notnull: number; pk: number; hidden: number };
@@ -32,10 +35,10 @@ export function readSchema(source: Source): SourceSchema {
   const relations = described.map((relation): SourceRelation => {
     if (relation.broken) return relation;
     if (relation.kind === "view") return withDetails(relation, () => traceView(relation, source, byName, tableAtPage));
-    const kind = backing.has(relation.name) ? "backing" : relation.kind;
     return {
       ...relation,
-      kind,
+      ...(backing.has(relation.name) &&
+        (onlySeemsBacking(source, relation.name) ? { needsListing: true } : { kind: "backing" })),
       foreignKeys: foreignKeysOf(source, relation, byName),
       ...fullTextOf(source, relation, byName),
     };
@@ -73,14 +76,25 @@ function columnsOfSelect(source: Source, select: string): ColumnRow[] {
   return rows;
 }
 
+function fullTextIndexIn(source: Source, name: string): FullTextIndex | undefined {
+  return fullTextIndexOf(source.catalog.get(foldCase(name))?.sql ?? "");
+}
+
+/** SQLite takes any `e_content` for a part of `e`, although an external-content table has no such part. */
+function onlySeemsBacking(source: Source, name: string): boolean {
+  const [, owner] = /^(.*)_content$/is.exec(name) ?? [];
+  return owner !== undefined && typeof fullTextIndexIn(source, owner)?.content === "object";
+}
+
 /** An external-content table reads its columns, and its key, from another. */
 function fullTextOf(
   source: Source,
   table: SourceRelation,
   relations: ReadonlyMap<string, SourceRelation>,
 ): Pick<SourceRelation, "fullText" | "reads"> {
-  const fullText = source.fullTextIndex(table.name);
-  if (!fullText) return {};
+  const index = fullTextIndexIn(source, table.name);
+  if (!index) return {};
+  const fullText = { ...index, triggers: triggersNaming(source, table.name) };
   const { content } = fullText;
   const other = typeof content === "string" ? undefined : relations.get(foldCase(content.table));
   if (!other || typeof content === "string") return { fullText };

@@ -62,7 +62,8 @@ async function withDatabase<Result>(
 
 /** Opens a copy for writing, without the triggers and foreign keys that would carry a change on to other rows. */
 function withCopy<Result>(file: string, work: (database: Database) => Promise<Result>): Promise<Result> {
-  const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true };
+  // Not defensive, which would protect an ordinary table that is named like a part of a full-text table.
+  const options = { enableForeignKeyConstraints: false, enableDoubleQuotedStringLiterals: true, defensive: false };
   return withDatabase(new DatabaseSync(file, options), async (database) => {
     provideRegexp(database);
     database.exec("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA ignore_check_constraints = ON");
