@@ -64,13 +64,9 @@ describe("each gate holds without those before it", () => {
     "SELECT count(*) FROM sqlite_schema",
     "SELECT count(*) FROM pragma_table_list",
   ])("the rehearsal refuses %s", (sql) =>
-    expect(() =>
-      new Rehearsal(
-        [],
-        () => {},
-        () => {},
-      ).rehearse(sql),
-    ).toThrow(expect.objectContaining({ code: "QUERY_REJECTED" })),
+    expect(() => new Rehearsal([], [], () => {}).rehearse(sql)).toThrow(
+      expect.objectContaining({ code: "QUERY_REJECTED" }),
+    ),
   );
 
   test.each([
