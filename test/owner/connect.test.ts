@@ -141,12 +141,13 @@ describe("a local server", () => {
   });
 
   test("a client that passes on no variable gets the driver's settings, and none of its secrets", async () => {
-    const secrets = { PGPASSWORD: "SECRET", PGSSLPASSWORD: "hunter2", PGDATABASE: "postgres://ada:hunter2@/shop" };
-    const env = { ...secrets, PGUSER: "ada", PGPORT: "", PGPASSFILE: "policy.yaml", PGSSLKEY: "/run/secrets/ada.key" };
+    const secrets = { PGPASSWORD: "SECRET", PGDATABASE: "postgres://ada:hunter2@/shop" };
+    const plain = { PGUSER: "ada", PGOPTIONS: "-c search_path=app", PGSSLKEY: "/run/secrets/ada.key" };
+    const env = { ...secrets, ...plain, PGPORT: "", PGPASSFILE: "policy.yaml" };
     const args = ["claude-desktop", "--policy", policy, "--db", `postgres://${NO_SERVER}`];
     const { entry, stderr } = await connect(args, { env });
-    expect(entry.env).toEqual({ PGUSER: "ada", PGPASSFILE: policy, PGSSLKEY: env.PGSSLKEY });
-    expect(stderr).toContain("will lack PGPASSWORD, PGSSLPASSWORD, PGDATABASE.");
+    expect(entry.env).toEqual({ ...plain, PGPASSFILE: policy });
+    expect(stderr).toContain("will lack PGPASSWORD, PGDATABASE.");
   });
 
   test("a query's name is too long once it has 60 characters with the server's", async () => {
