@@ -1,4 +1,5 @@
 import pg from "pg";
+import { PGBOUNCER, startPgBouncer } from "../../test/support/pgbouncer.ts";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, runSql, startCluster } from "../../test/support/postgres-cluster.ts";
 import { inMs, interleave, milliseconds } from "../measure.ts";
 import { startOurs, startPeer } from "../servers.ts";
@@ -48,6 +49,7 @@ export default async function ({ folder, scale, peer, report }) {
     });
     reportDelay("point query, slower than the bare driver by", await compare(masked, WORK.point, 1000));
 
+    if (PGBOUNCER) await racePooler(masked, { cluster, url, folder }, report);
     if (peer) await racePeer(masked, await startPeer(folder, url, peer), report);
 
     const orders = { ...POLICY.tables.orders, rows: "tenant_id = :tenant" };
@@ -72,6 +74,20 @@ export default async function ({ folder, scale, peer, report }) {
     await Promise.all([masked.close(), bare.end()]);
   } finally {
     await cluster.remove();
+  }
+}
+
+async function racePooler(direct, { cluster, url, folder }, report) {
+  const pooler = await startPgBouncer(cluster);
+  try {
+    const pooled = await startOurs(folder, pooler.pooled(url), POLICY);
+    const point = (server) => (round) => server.query(WORK.point(round));
+    const times = await interleave({ pooled: point(pooled), direct: point(direct) }, { rounds: 1000, warmUps: 300 });
+    const detail = `${inMs(times.pooled)} against ${inMs(times.direct)}`;
+    report("point query through PgBouncer, over a direct one's time", times.pooled / times.direct, "×", { detail });
+    await pooled.close();
+  } finally {
+    await pooler.stop();
   }
 }
 
