@@ -48,8 +48,8 @@ export interface Engine {
    * `folder`, and those of a server's database onto `scratch`.
    */
   buildTwins?(scope: Scope, folder: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins>;
-  /** For an engine that was opened on a scratch server: drops a database that `buildTwins` made, or was about to. */
-  dropTwin?(name: string): Promise<void>;
+  /** For an engine that was opened on a scratch server: drops what `buildTwins` made, or was about to. */
+  dropTwin?(made: ScratchObject): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -58,14 +58,21 @@ export interface Scratch {
   readonly server: Target;
   /** The most rows of each kind, visible and hidden, to copy from a table. */
   readonly sampleRows: number;
-  /** Awaited before each database is made. Whoever gave this drops it. */
-  willMake(name: string): Promise<void>;
+  /** Awaited before each is made. Whoever gave this drops it. */
+  willMake(made: ScratchObject): Promise<void>;
+}
+
+/** A twin, or the role that builds and probes the twins. */
+export interface ScratchObject {
+  readonly kind: "DATABASE" | "ROLE";
+  readonly name: string;
 }
 
 export interface Twins {
   /** The addresses of the two. */
   readonly original: string;
   readonly twin: string;
+  readonly passwordCommand?: string;
   readonly changedValues: number;
   readonly removedRows: number;
   readonly hiddenTables: readonly string[];

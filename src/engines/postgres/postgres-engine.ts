@@ -7,7 +7,7 @@ import { Locked, type QueryRequest, type QueryResult, SchemaChanged, type Scope 
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import type { Dialect } from "../../sql/dialect.ts";
-import type { Engine, Scratch, Target, Twins } from "../engine.ts";
+import type { Engine, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
 import { postgresDialect } from "./dialect.ts";
 import { RoleAccess } from "./guard/access.ts";
@@ -133,8 +133,8 @@ export class PostgresEngine implements Engine {
     return buildTwins(this.#connections, this.#accessOf(scope.disclosure), scope, scratch, onProgress);
   }
 
-  async dropTwin(name: string): Promise<void> {
-    return (await import("./twin/scratch-server.ts")).dropDatabase(this.#target, name);
+  async dropTwin(made: ScratchObject): Promise<void> {
+    return (await import("./twin/scratch-server.ts")).drop(this.#target, made);
   }
 
   close(): Promise<void> {

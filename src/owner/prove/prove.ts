@@ -95,8 +95,8 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     await each.owner.views();
     return each;
   };
-  const askerOf = async (address: string): Promise<Ask> => {
-    const twin = await open({ ...scratch?.server, address });
+  const askerOf = async (address: string, { passwordCommand }: Twins): Promise<Ask> => {
+    const twin = await open({ address, passwordCommand });
     return (operation) => twin.call({ ...caller, tool: "prove" }, operation);
   };
   try {
@@ -106,7 +106,7 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     addTwins(evidence, twins);
     const calls = callsFor(disclosure, twins, await owner.dialect(), trial);
     try {
-      await compareAll(calls, [await askerOf(twins.original), await askerOf(twins.twin)], trial);
+      await compareAll(calls, [await askerOf(twins.original, twins), await askerOf(twins.twin, twins)], trial);
     } catch (error) {
       if (!(error instanceof ConfigError && twins.notRebuilt?.length)) throw error;
       // The policy needs something that the twins lack, such as a function.

@@ -28,7 +28,7 @@ export function scratchOf(options: ProveOptions, served: Target, databases: Scra
   return {
     server,
     sampleRows: wholeNumber("--sample-rows", sampleRows ?? DEFAULT_SAMPLE_ROWS),
-    willMake: (name) => databases.add({ server, name }),
+    willMake: (made) => databases.add({ server, ...made }),
   };
 }
 

@@ -20,19 +20,21 @@ describePostgres("prove on PostgreSQL, interrupted", () => {
   let db;
   beforeAll(async () => {
     db = await writePostgres(`CREATE TABLE people (id int, pay int); INSERT INTO people VALUES (1, 2);
-      CREATE ROLE maker LOGIN CREATEDB PASSWORD 'maker'; CREATE ROLE stranger LOGIN PASSWORD 'stranger'`);
+      CREATE ROLE maker LOGIN CREATEDB PASSWORD 'maker'; CREATE ROLE stranger LOGIN PASSWORD 'stranger';
+      CREATE ROLE admin LOGIN CREATEDB CREATEROLE PASSWORD 'admin'`);
     await runSql(db, `CREATE DATABASE ${OTHER} OWNER maker`);
   });
   const copies = async () =>
     (await runSql(db, "SELECT datname FROM pg_database WHERE datname LIKE 'private%' ORDER BY 1")).flat();
 
   /** Once that many of the scratch role's sessions are busy with a statement like `pattern`. */
-  async function started(pattern = "%RECURSIVE n AS%", sessions = 2) {
-    const args = ["prove", "--db", db, "--scratch", asRole(db, "maker"), "--policy", writePolicy(POLICY)];
+  async function started(pattern = "%RECURSIVE n AS%", sessions = 2, scratch = asRole(db, "maker")) {
+    const args = ["prove", "--db", db, "--scratch", scratch, "--policy", writePolicy(POLICY)];
     const child = spawn(process.execPath, [CLI, ...args], { env: CLEAN_ENV, detached: true });
     const ended = Promise.all([once(child, "close"), text(child.stderr), text(child.stdout)]);
     onTestFinished(() => child.kill("SIGKILL"));
-    const busy = "SELECT FROM pg_stat_activity WHERE usename = 'maker' AND state = 'active' AND query LIKE $1";
+    const busy =
+      "SELECT FROM pg_stat_activity WHERE usename ~ '^(maker|private)' AND state = 'active' AND query LIKE $1";
     await eventually(async () => expect(await runSql(db, busy, [pattern])).toHaveLength(sessions));
     return { child, ended: ended.then(([[status], stderr]) => ({ status, stderr })) };
   }
@@ -58,6 +60,15 @@ describePostgres("prove on PostgreSQL, interrupted", () => {
       expect(await copies()).toEqual([OTHER]);
     },
   );
+
+  test.runIf(onLinux).each(["SIGINT", "SIGKILL"])("leaves no throwaway role after %s", async (signal) => {
+    const roles = () => runSql(db, "SELECT FROM pg_roles WHERE rolname LIKE 'private%'");
+    const { child, ended } = await started(undefined, undefined, asRole(db, "admin"));
+    expect(await roles()).toHaveLength(1);
+    child.kill(signal);
+    await ended;
+    expect([await copies(), await roles()]).toEqual([[OTHER], []]);
+  });
 
   test.runIf(onLinux)("leaves no database that the server was still making", async () => {
     // CREATE DATABASE waits for the lock that this takes on its template.

@@ -6,6 +6,7 @@ import type { Scratch, Twins } from "../../engine.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import type { Relation } from "../schema/catalog.ts";
 import type { Connections, Transaction } from "../wire/connections.ts";
+import { admit, type Builder, chooseBuilder, installExtensions } from "./builder.ts";
 import { TableCopy } from "./copy-rows.ts";
 import { prepareEachThatFits } from "./each-that-fits.ts";
 import { Findings } from "./findings.ts";
@@ -14,7 +15,7 @@ import { fillViews, refillViews } from "./materialised-views.ts";
 import { addConstraints, rebuild } from "./rebuild.ts";
 import { reliedOn } from "./relied-on.ts";
 import { Scrambler } from "./scrambler.ts";
-import { checkScratchServer, createDatabase, databaseOn } from "./scratch-server.ts";
+import { checkScratchServer, createDatabase, databaseOn, type Rights } from "./scratch-server.ts";
 import { Refused, ScratchSession } from "./scratch-session.ts";
 import { readPart, readServed, rowsOf } from "./served.ts";
 import { readStructure, type Structure } from "./structure.ts";
@@ -22,6 +23,7 @@ import { filterSql, ownRows, POSITION, type Workshop } from "./workshop.ts";
 
 interface Original {
   readonly name: string;
+  readonly builder: Builder;
   readonly structure: Structure;
   readonly workshop: Workshop;
   readonly materialised: readonly Relation[];
@@ -39,12 +41,13 @@ export async function buildTwins(
   onProgress: (step: string) => void,
 ): Promise<Twins> {
   try {
-    await checkScratchServer(scratch.server);
+    const rights = await checkScratchServer(scratch.server);
     const start = { access, variables, onProgress, findings: new Findings() };
-    const built = await readServed(connections, (served) => buildOriginal(served, scratch, start));
+    const built = await readServed(connections, (served) => buildOriginal(served, scratch, rights, start));
     const { name } = await createDatabase(scratch, [`TEMPLATE ${built.name}`]);
-    const original = databaseOn(scratch.server, built.name, built.structure.settings);
-    const twin = databaseOn(scratch.server, name, built.structure.settings);
+    await admit(scratch, built.builder, name);
+    const original = databaseOn(built.builder.server, built.name, built.structure.settings);
+    const twin = databaseOn(built.builder.server, name, built.structure.settings);
     await ScratchSession.on(original, (first) => ScratchSession.on(twin, (second) => makeDiffer(first, second, built)));
 
     const { findings } = start;
@@ -54,6 +57,7 @@ export async function buildTwins(
     return {
       original: original.address,
       twin: twin.address,
+      passwordCommand: twin.passwordCommand,
       changedValues: findings.changedValues,
       removedRows: findings.removedRows,
       hiddenTables: hidden.map(({ policyName }) => policyName),
@@ -76,6 +80,7 @@ export async function buildTwins(
 async function buildOriginal(
   served: Transaction,
   scratch: Scratch,
+  rights: Rights,
   start: Omit<Workshop, "tables" | "reliedOn">,
 ): Promise<Original> {
   const { access, findings, onProgress } = start;
@@ -84,13 +89,15 @@ async function buildOriginal(
   const structure = await readStructure(served, catalog, access.disclosure);
   const { name, clause } = await createDatabase(scratch, structure.locales);
   if (clause !== structure.locales[0]) findings.notRebuilt("the database's locale", "the scratch server lacks it");
+  const builder = await chooseBuilder(scratch, rights, name, structure);
+  await installExtensions(scratch, builder, name, structure, findings);
 
   const all = [...catalog.byOid.values()].filter(({ kind, isPartition }) => /[rp]/.test(kind) && !isPartition);
   const tables = all.filter(({ oid }) => structure.relations.get(oid)?.isFromExtension === false);
   for (const table of all) if (!tables.includes(table)) findings.leave(table.policyName, "an extension brings it");
   const workshop = { ...start, tables, reliedOn: reliedOn(access, structure) };
 
-  return ScratchSession.on(databaseOn(scratch.server, name, structure.settings), async (session) => {
+  return ScratchSession.on(databaseOn(builder.server, name, structure.settings), async (session) => {
     await rebuild(session, structure, catalog, findings);
     await prepareEachThatFits(session);
     await dropChanceIndexes(session, workshop);
@@ -98,10 +105,10 @@ async function buildOriginal(
     for (const table of tables) await new TableCopy(served, session, table, workshop).run(scratch.sampleRows);
     await indexPositions(session);
     await session.run("ANALYZE");
-    const materialised = await fillViews(session, workshop);
+    const materialised = await fillViews(session, structure, workshop);
     for (const { sqlName } of materialised) await session.run(`ANALYZE ${sqlName}`);
     for (const table of access.disclosure.tables.items) await noteIfEmptied(served, session, table, workshop);
-    return { name, structure, workshop, materialised };
+    return { name, builder, structure, workshop, materialised };
   });
 }
 

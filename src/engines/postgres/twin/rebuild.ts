@@ -54,7 +54,11 @@ async function asWritten(session: ScratchSession, work: () => Promise<void>): Pr
 }
 
 /** Tries each again for as long as any succeeds, which finds an order. Returns the rest, each with its first cause. */
-async function define(session: ScratchSession, wanted: readonly Definition[], known?: Failures): Promise<Failures> {
+export async function define(
+  session: ScratchSession,
+  wanted: readonly Definition[],
+  known?: Failures,
+): Promise<Failures> {
   const failures: Failures = new Map();
   for (const definition of wanted) {
     const { sql } = definition;

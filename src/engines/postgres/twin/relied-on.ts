@@ -2,6 +2,7 @@ import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import type { Relation } from "../schema/catalog.ts";
+import { type Read, readBeneath, readByCalls } from "./reads.ts";
 import type { Structure } from "./structure.ts";
 
 export type KeptColumns = ReadonlyMap<Relation, ReadonlySet<string>>;
@@ -11,7 +12,7 @@ export type KeptColumns = ReadonlyMap<Relation, ReadonlySet<string>>;
  * a function in the policy reads, and the unlisted ones behind a disclosed view. A twin keeps these rows and columns.
  * A masked column, a filtered row or a denied table behind a view is not among them: that is a leak to be found.
  */
-export function reliedOn(access: RoleAccess, { functionBodies }: Structure): KeptColumns {
+export function reliedOn(access: RoleAccess, structure: Structure): KeptColumns {
   const { catalog, disclosure } = access;
   const { lineage } = catalog;
   const kept = new Map<Relation, Set<string>>();
@@ -26,25 +27,8 @@ export function reliedOn(access: RoleAccess, { functionBodies }: Structure): Kep
       kept.set(each, new Set([...(kept.get(each) ?? []), ...found]));
     }
   };
-  const keepBeneath = ({ view, sources }: Relation, isMeant: (source: Relation) => boolean): void => {
-    for (const source of view ? catalog.relationsOf(sources.columns.keys()).filter(isMeant) : []) {
-      keep(source, sources.columns.get(source.oid) ?? new Set());
-    }
-  };
-  /** The catalog does not record what a function reads, so this goes by the words in it. */
-  const keepReadByCalls = (sql: string, isMeant: (source: Relation) => boolean): void => {
-    const words = new Set<string>();
-    const reached = new Set(wordsIn(sql));
-    for (const name of reached) {
-      for (const word of functionBodies.get(name)?.flatMap(wordsIn) ?? []) {
-        words.add(word);
-        reached.add(word);
-      }
-    }
-    for (const relation of [...catalog.byOid.values()].filter(({ name }) => words.has(name))) {
-      if (isMeant(relation)) keep(relation, words);
-      keepBeneath(relation, isMeant);
-    }
+  const keepAll = (reads: readonly Read[]): void => {
+    for (const [relation, names] of reads) keep(relation, names);
   };
   const isUnlisted = (relation: Relation): boolean =>
     family(relation).every(
@@ -53,16 +37,11 @@ export function reliedOn(access: RoleAccess, { functionBodies }: Structure): Kep
 
   for (const table of disclosure.tables.items) {
     const relation = catalog.relationOf(table);
-    keepBeneath(relation, isUnlisted);
-    const views = [relation, ...catalog.relationsOf(relation.sources.columns.keys())];
-    keepReadByCalls(views.flatMap(({ view }) => view?.functions ?? []).join(" "), isUnlisted);
+    keepAll(readBeneath(relation, catalog, structure).filter(([source]) => isUnlisted(source)));
     for (const { sql } of ownerSqlOf(table)) {
       const { relations, names } = ownerExpression(sql, relation, catalog, () => "$1");
-      for (const read of relations.slice(1)) {
-        keep(read, names);
-        keepBeneath(read, () => true);
-      }
-      keepReadByCalls(sql, () => true);
+      for (const read of relations.slice(1)) keepAll([[read, names], ...readBeneath(read, catalog, structure)]);
+      keepAll(readByCalls(sql, catalog, structure));
     }
   }
 
@@ -92,11 +71,4 @@ export function reliedOn(access: RoleAccess, { functionBodies }: Structure): Kep
     if (!loose) return kept;
     keep(loose.relation, new Set([loose.name]));
   }
-}
-
-/** Every name that the text may hold, also inside a string, which a function may run. */
-function wordsIn(sql: string): string[] {
-  const quoted = [...sql.matchAll(/"((?:[^"]|"")+)"/g)].map(([, name = ""]) => name.replaceAll('""', '"'));
-  const bare = sql.match(/[\p{L}\p{N}_]+|(?<!\()\*/gu) ?? [];
-  return [...quoted, ...bare, ...bare.map((word) => word.toLowerCase())];
 }

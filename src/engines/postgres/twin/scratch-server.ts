@@ -1,24 +1,61 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ConfigError } from "../../../errors.ts";
-import type { Scratch, Target } from "../../engine.ts";
+import type { Scratch, ScratchObject, Target } from "../../engine.ts";
 import { quoteName } from "../names.ts";
 import { ScratchSession } from "./scratch-session.ts";
 
-const RIGHTS = `SELECT pg_catalog.pg_is_in_recovery(), rolcreatedb OR rolsuper, rolname
-  FROM pg_catalog.pg_roles WHERE rolname = current_user`;
-const END_SESSIONS = `SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity
-  WHERE $1::text IN (application_name, datname) AND usename = session_user`;
+const PREFIX = "private_db_mcp_prove_";
+/** The role that logged in counts, since any code can go back to it. A database's owner may alter or drop it. */
+const RIGHTS = `SELECT pg_is_in_recovery(), rolcreatedb OR rolsuper, rolname, rolcreaterole OR rolsuper,
+    (SELECT rolsuper OR rolcreaterole OR rolreplication OR oid IN (SELECT member FROM pg_auth_members)
+      OR oid IN (SELECT datdba FROM pg_database WHERE datname !~ '^${PREFIX}') FROM pg_roles WHERE rolname = session_user)
+  FROM pg_roles WHERE rolname = current_user`;
+const END_SESSIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE $1::text IN (application_name, datname, usename) AND (usename = session_user OR usename ~ '^${PREFIX}')`;
+
+/** Those of the scratch role. */
+export interface Rights {
+  /** It has more than CREATEDB. */
+  readonly isPrivileged: boolean;
+  readonly mayMakeRoles: boolean;
+}
+
+/** A session of the scratch role. Its database may be the served one, whose own operators must not be found. */
+export function administer<Result>(
+  server: Target,
+  work: (session: ScratchSession) => Promise<Result>,
+): Promise<Result> {
+  return ScratchSession.on(server, async (session) => {
+    await session.run("SET search_path = pg_catalog");
+    return work(session);
+  });
+}
 
 /** Throws unless databases can be made there. */
-export function checkScratchServer(server: Target): Promise<void> {
-  return ScratchSession.on(server, async (session) => {
-    const [[isReplica, mayCreate, role] = []] = await session.run(RIGHTS);
+export function checkScratchServer(server: Target): Promise<Rights> {
+  return administer(server, async (session) => {
+    const [[isReplica, mayCreate, role, mayMakeRoles, isPrivileged] = []] = await session.run(RIGHTS);
     if (isReplica === "t") throw new ConfigError("The scratch server is a read replica. Give one that can be written.");
-    if (mayCreate === "t") return;
+    if (mayCreate === "t") return { isPrivileged: isPrivileged === "t", mayMakeRoles: mayMakeRoles === "t" };
     throw new ConfigError(
       `The scratch role cannot make databases. Give another, or run: ALTER ROLE ${quoteName(role ?? "")} CREATEDB`,
     );
+  });
+}
+
+/** Gives `make` a new name, once it is certain that what has that name will be dropped. */
+export function making<Result>(
+  { server, willMake }: Scratch,
+  kind: ScratchObject["kind"],
+  make: (session: ScratchSession, name: string) => Promise<Result>,
+): Promise<Result> {
+  const name = `${PREFIX}${randomBytes(12).toString("hex")}`;
+  return administer(server, async (session) => {
+    // Lets `drop` find this session, which would finish its statement even after this process has died.
+    await session.run(`SET application_name = ${name}`);
+    await willMake({ kind, name });
+    return make(session, name);
   });
 }
 
@@ -27,14 +64,10 @@ export function checkScratchServer(server: Target): Promise<void> {
  * Returns its name, and which clause that was.
  */
 export function createDatabase(
-  { server, willMake }: Scratch,
+  scratch: Scratch,
   clauses: readonly string[],
 ): Promise<{ name: string; clause: string }> {
-  const name = `private_db_mcp_prove_${randomBytes(12).toString("hex")}`;
-  return ScratchSession.on(server, async (session) => {
-    // Lets `dropDatabase` find this session, which would finish its statement even after this process has died.
-    await session.run(`SET application_name = ${name}`);
-    await willMake(name);
+  return making(scratch, "DATABASE", async (session, name) => {
     let cause = "";
     for (const clause of clauses) {
       const refusal = await session.refusalOf(`CREATE DATABASE ${name} ${clause} ALLOW_CONNECTIONS false`);
@@ -49,10 +82,10 @@ export function createDatabase(
 }
 
 /** Without FORCE, which fails for a role that may not signal an autovacuum worker. */
-export function dropDatabase(server: Target, name: string): Promise<void> {
-  return ScratchSession.on(server, async (session) => {
+export function drop(server: Target, { kind, name }: ScratchObject): Promise<void> {
+  return administer(server, async (session) => {
     while ((await session.run(END_SESSIONS, [name])).length > 0) await sleep(20);
-    const refusal = await session.refusalOf(`DROP DATABASE IF EXISTS ${quoteName(name)}`);
+    const refusal = await session.refusalOf(`DROP ${kind} IF EXISTS ${quoteName(name)}`);
     if (refusal) throw new ConfigError(refusal.serverMessage);
   });
 }
@@ -63,5 +96,10 @@ export function databaseOn(server: Target, name: string, settings: Readonly<Reco
   const own = new URLSearchParams(search).getAll("options").slice(-1);
   const added = Object.entries(settings).map(([key, value]) => `-c ${`${key}=${value}`.replace(/[\\\s]/g, "\\$&")}`);
   const parameters = `dbname=${name}&options=${encodeURIComponent([...own, ...added].join(" "))}`;
-  return { ...server, address: `${server.address}${search === undefined ? "?" : "&"}${parameters}` };
+  return { ...server, address: withParameters(server.address, parameters) };
+}
+
+/** They override what the URL has. */
+export function withParameters(address: string, parameters: string): string {
+  return `${address}${address.includes("?") ? "&" : "?"}${parameters}`;
 }

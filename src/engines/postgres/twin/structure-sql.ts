@@ -133,9 +133,12 @@ const INDEXES = `SELECT 'the index ' || indexrelid::regclass, CASE relkind
     AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u'))
   ORDER BY ${partitionsFirst("indrelid")}, indexrelid`;
 
+/** Nothing here runs code of the schema's own, and most extensions take a superuser. */
+export const GROUNDWORK = [SCHEMAS, EXTENSIONS];
+
 /** In an order in which most work at the first attempt. */
 export const BEFORE_ROWS = [
-  ...[SCHEMAS, EXTENSIONS, COLLATIONS, SEARCH_DICTIONARIES, SEARCH_CONFIGURATIONS, TYPES, FUNCTIONS, AGGREGATES],
+  ...[COLLATIONS, SEARCH_DICTIONARIES, SEARCH_CONFIGURATIONS, TYPES, FUNCTIONS, AGGREGATES],
   ...[OPERATORS, CASTS, TABLES, PARTITIONS_AND_HEIRS, KEYS, VIEWS, INDEXES],
 ];
 

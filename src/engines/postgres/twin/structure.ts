@@ -10,6 +10,8 @@ import * as sql from "./structure-sql.ts";
 /** Those that change what the owner's SQL gives. */
 const COPIED_SETTINGS = ["TimeZone", "DateStyle", "default_text_search_config"];
 const CUSTOM_SETTING = /(?<=current_setting\s*\(\s*')\w+(\.\w+)+(?=')/gi;
+/** Each can call a function that acts. Without these, an index or a generated column can only compute. */
+const CODE = /^(CREATE (OR REPLACE FUNCTION|AGGREGATE|OPERATOR|CAST|(MATERIALIZED )?VIEW)|ALTER DOMAIN) /;
 
 /**
  * With random reads free, the planner takes an index wherever it can, as it would on a large table, and the size of an
@@ -35,8 +37,12 @@ export interface Structure {
   readonly locales: readonly string[];
   /** For every session on a twin. */
   readonly settings: Readonly<Record<string, string>>;
+  /** Schemas and extensions. */
+  readonly groundwork: readonly Definition[];
   readonly beforeRows: readonly Definition[];
   readonly afterRows: readonly Definition[];
+  /** Whether building or reading it may run what one of the served database's roles wrote. */
+  readonly hasCode: boolean;
   /** By oid. `storage` ends a CREATE TABLE. */
   readonly relations: ReadonlyMap<string, { readonly isFromExtension: boolean; readonly storage: string }>;
   /** The definitions of the owner's functions, by bare name. */
@@ -53,6 +59,7 @@ export function readStructure(served: Transaction, catalog: Catalog, disclosure:
   };
   return readPart(served, "the database's structure", async () => {
     const beforeRows = await definitions(sql.BEFORE_ROWS);
+    const afterRows = await definitions(sql.AFTER_ROWS);
     const code = [...beforeRows, ...disclosure.tables.items.flatMap(ownerSqlOf)];
     const names = [...COPIED_SETTINGS, ...code.flatMap((each) => each.sql?.match(CUSTOM_SETTING) ?? [])];
     const search_path = ["pg_catalog", ...catalog.path.schemas.map(quoteName)].join();
@@ -65,8 +72,10 @@ export function readStructure(served: Transaction, catalog: Catalog, disclosure:
     return {
       locales: (await read(sql.LOCALE)).flat(),
       settings: { ...SETTINGS, ...copied, ...PLANNER, search_path, lc_monetary: "C" },
+      groundwork: await definitions(sql.GROUNDWORK),
       beforeRows,
-      afterRows: await definitions(sql.AFTER_ROWS),
+      afterRows,
+      hasCode: [...beforeRows, ...afterRows].some((each) => CODE.test(each.sql ?? "")),
       relations: new Map(relations),
       functionBodies: new Map([...bodies].map(([name, rows]) => [name, rows.map(([, body = ""]) => body)])),
     };
