@@ -1,12 +1,13 @@
 // Loads Pagila into a throwaway cluster, and runs `prove` with a sound policy and with one that lists a leaking view.
 // Each runs as a superuser, and as the role that `check` recommends. Further arguments go to `prove`.
 // npm run build && npx tsx scripts/prove-pagila.ts pagila-schema.sql pagila-data.sql
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { CLI, ENV } from "../bench/servers.ts";
+import { onStopSignals } from "../src/owner/signals.ts";
 import { POSTGRES_BIN, runSql, startCluster } from "../test/support/postgres-cluster.ts";
 
 const [schema, data, ...flags] = process.argv.slice(2);
@@ -22,8 +23,21 @@ const analystQueries = readFileSync(new URL("postgres-queries/pagila.sql", impor
 const folder = mkdtempSync(join(tmpdir(), "private-db-mcp-pagila-"));
 const policy = join(folder, "policy.yaml");
 const env = { ...ENV, MCP_PSEUDONYM_KEY: "k".repeat(32) };
+let running;
+let stoppedWith;
+// The command drops its databases and ends, and then the cluster is removed.
+onStopSignals((status) => {
+  stoppedWith ??= status;
+  running?.kill();
+});
 const command = (...args) =>
-  spawnSync(process.execPath, [CLI, ...args, "--policy", policy, "--var", "store=1"], { env, encoding: "utf8" });
+  new Promise((resolve, reject) => {
+    if (stoppedWith) return reject();
+    const all = [CLI, ...args, "--policy", policy, "--var", "store=1"];
+    running = execFile(process.execPath, all, { env, maxBuffer: 2 ** 28 }, (_, stdout, stderr) =>
+      resolve({ stdout, stderr }),
+    );
+  });
 const cluster = await startCluster();
 try {
   const url = cluster.urlOf("pagila");
@@ -39,17 +53,12 @@ try {
 
   for (const [wanted, rules] of Object.entries(policies)) {
     writeFileSync(policy, JSON.stringify(rules));
-    await runSql(
-      url,
-      command("check", "--db", url)
-        .stdout.match(/GRANT .*;/g)
-        .join("\n"),
-    );
+    await runSql(url, (await command("check", "--db", url)).stdout.match(/GRANT .*;/g).join("\n"));
     const roles = { "a superuser": url, "the least role": cluster.urlOf("pagila", "private_db_mcp", "pw") };
     for (const [role, db] of Object.entries(roles)) {
       const startedAt = performance.now();
       const scratch = cluster.urlOf("postgres", "scratch", "pw");
-      const { stdout, stderr } = command("prove", "--db", db, "--scratch", scratch, "--json", ...flags);
+      const { stdout, stderr } = await command("prove", "--db", db, "--scratch", scratch, "--json", ...flags);
       if (!stdout) throw new Error(stderr);
       const { meaning, differences, scrambled, made_up, ...proof } = JSON.parse(stdout);
       const counts = { differences: differences.length, scrambled: scrambled.length, made_up: made_up.length };
@@ -60,6 +69,9 @@ try {
       if (proof.verdict !== wanted || proof.failed_probes.length + stray.length > 0) process.exitCode = 1;
     }
   }
+} catch (error) {
+  if (!stoppedWith) throw error;
+  process.exitCode = stoppedWith;
 } finally {
   await cluster.remove();
   rmSync(folder, { recursive: true });

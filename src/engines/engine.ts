@@ -82,6 +82,9 @@ export interface Twins {
   readonly untouched: readonly string[];
   /** The columns and hidden rows that differ. */
   readonly scrambled: readonly string[];
+  readonly readersOfKept: readonly KeptRead[];
+  /** Each overload of the policy's `functions`. */
+  readonly functions?: readonly ListedFunction[];
   /** Tables of which only a sample was copied. */
   readonly cutTables?: readonly string[];
   /** What could not be read, and was invented for both. */
@@ -90,4 +93,18 @@ export interface Twins {
   readonly notRebuilt?: readonly string[];
   /** Disclosed columns through which, for one of those reasons, no leak could show. */
   readonly unread?: readonly string[];
+}
+
+/** A disclosed view or a listed function, and the hidden things that it reads which the policy relies on. */
+export interface KeptRead {
+  readonly kind: "view" | "function";
+  readonly name: string;
+  readonly reads: readonly string[];
+}
+
+export interface ListedFunction {
+  readonly signature: string;
+  readonly sqlName: string;
+  /** As SQL, less those that have a default. */
+  readonly argumentTypes: readonly string[];
 }

@@ -1,4 +1,4 @@
-import type { Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
+import type { ListedFunction, Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError, ConfigError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -9,7 +9,7 @@ import { type OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { driftMessage, hasDrifted } from "./pin.ts";
 import type { PolicyInForce } from "./policy-in-force.ts";
 
-export type { Scratch, ScratchObject, Twins };
+export type { ListedFunction, Scratch, ScratchObject, Twins };
 
 /** Drops what `buildTwins` made on a scratch server. It needs no policy, so any process can clean up. */
 export async function dropTwin(server: Target, made: ScratchObject): Promise<void> {

@@ -6,6 +6,7 @@ export type Stored = string | number | bigint | Uint8Array | null;
 /** Values that a twin on PostgreSQL holds in hidden places, so that a probe can ask for them. They fit narrow types. */
 export const PLANTED = { number: -97, text: "qzx" } as const;
 
+const DATE = /^\d{4}-\d\d-\d\d/;
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
 
 /**
@@ -39,9 +40,18 @@ export function scramble(value: Stored, mask: Mask, salt: string): Stored {
   if (firstCharacters) return mixedBetween(firstCharacters, value.length);
   if (lastCharacters) return mixedBetween(0, -lastCharacters);
   if (domain) return value.replace(/^[^@]*/, mixed);
-  if (/^\d{4}-\d\d-\d\d/.test(value)) return otherDate(value, period, draw);
+  if (DATE.test(value)) return otherDate(value, period, draw);
   // Still JSON, with the fields that a computed column may read.
   return /^\s*\{\s*"/.test(value) ? value.replace("{", `{"${mixed("twin")}":0,`) : mixed(value);
+}
+
+/** Repeats a character at an end that `mask` hides. A date, JSON and a bucketed number would not stay what they are. */
+export function lengthened(text: string, mask: Mask, salt: string): string {
+  const { lastCharacters, domain, bucketWidth } = keptBy(mask);
+  if (bucketWidth || DATE.test(text) || /^\s*[[{]/.test(text)) return text;
+  const count = 1 + (createHash("sha256").update(`${salt}:${text}`).digest().readUInt8() % 3);
+  const more = (end: RegExp): string => (end.exec(text)?.[0] ?? "x").repeat(count);
+  return lastCharacters || domain ? more(/^\w/) + text : text + more(/\w$/);
 }
 
 function otherDate(value: string, kept: string | undefined, draw: (count: number, at: number) => number): string {

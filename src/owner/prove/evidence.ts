@@ -30,6 +30,13 @@ export interface Evidence {
   not_rebuilt: string[];
 }
 
+/** Why a run may show nothing. It goes into the verdict's `meaning`. */
+export interface Causes {
+  /** Disclosed views that read something hidden which the policy relies on. */
+  readonly viewsOfKept: Set<string>;
+  listsOnlyViews: boolean;
+}
+
 export function noEvidence(): Evidence {
   return {
     changed_values: 0,
@@ -69,27 +76,36 @@ interface Conclusion {
 export type Proof = Evidence & Conclusion & { readonly logged_queries: number };
 
 /** A second round finds much of what the first did, so each list gives an item once. */
-export function toProof(evidence: Evidence, logged_queries: number): Proof {
+export function toProof(evidence: Evidence, causes: Causes, logged_queries: number): Proof {
   const once = Object.entries(evidence).map(([key, value]) => [
     key,
     Array.isArray(value) ? [...new Set(value)] : value,
   ]);
-  return { ...(Object.fromEntries(once) as Evidence), logged_queries, ...conclusionOf(evidence) };
+  return { ...(Object.fromEntries(once) as Evidence), logged_queries, ...conclusionOf(evidence, causes) };
 }
 
 /** A pass needs a test that could have failed: twins that differ, and a repeatable answer for every column. */
-function conclusionOf(evidence: Evidence): Conclusion {
+function conclusionOf(evidence: Evidence, { viewsOfKept, listsOnlyViews }: Causes): Conclusion {
   const { differences, changed_values, removed_rows, unread, cut_tables, made_up, not_rebuilt } = evidence;
   if (differences.length > 0) {
-    const advice = "Look for a view or a generated column that reads something hidden. `check` warns of them.";
+    const advice =
+      "Look for a view, a generated column or a listed function that reads something hidden. `check` warns of the first two.";
     return { verdict: "fail", meaning: `The assistant can learn something that the policy hides. ${advice}` };
   }
+  const views = [...viewsOfKept];
+  const ofKept =
+    `Hidden data that a filter, a computed column or a join relies on cannot be scrambled, and is read by ${views.join(", ")}. ` +
+    "Read the definition of each, or run prove without the rule that relies on that data.";
   if (changed_values + removed_rows === 0) {
-    const advice = "Run it on a database that holds data which this role must not see.";
+    const ofViews =
+      "The policy lists only views, and what they read of unlisted tables is left as it is. " +
+      "List those tables in a copy of the policy, with the masks and filters that the views must keep to, and prove that.";
+    const usual = listsOnlyViews ? ofViews : "Run it on a database that holds data which this role must not see.";
+    const advice = views.length > 0 ? ofKept : usual;
     return { verdict: "inconclusive", meaning: `The twins are the same, so no leak could have shown. ${advice}` };
   }
   if (unread.length > 0) {
-    const advice = [
+    const others = [
       ...(not_rebuilt.length > 0
         ? ["They may need what was not rebuilt. Most extensions take a superuser to install."]
         : []),
@@ -98,13 +114,15 @@ function conclusionOf(evidence: Evidence): Conclusion {
         ? ["If made-up values leave a view empty, connect as a role that can read its tables."]
         : []),
       "`query` shows an error, a limit, or a value that changes on every call.",
-    ].join(" ");
+    ];
+    const hasOthers = unread.some((column) => !views.some((view) => column.startsWith(`${view}.`)));
+    const advice = [...(views.length > 0 ? [ofKept] : []), ...(hasOthers ? others : [])].join(" ");
     return { verdict: "inconclusive", meaning: `A leak through these columns would not have shown. ${advice}` };
   }
   return {
     verdict: "pass",
     meaning:
-      "This is evidence that no query reads what was scrambled. It is not evidence of anonymity: " +
+      "This is evidence that none of these queries reads what was scrambled. It is not evidence of anonymity: " +
       "what the policy does disclose may still identify a person.",
   };
 }

@@ -7,6 +7,8 @@ export interface Probe {
   readonly parameters?: readonly Parameter[];
   /** `table.column`, if it plainly reads that column. */
   readonly reads?: string;
+  /** The signature of the listed function that it calls. */
+  readonly calls?: string;
   /** A sound guard may answer it with an error. Any other probe must run. */
   readonly mayFail?: boolean;
   /** The only sound answer, where both twins would leak alike. */

@@ -7,7 +7,7 @@ import type { RoleView } from "../../gateway/enforcer.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import type { Target } from "../../gateway/known-engines.ts";
 import type { Caller, Operation } from "../../gateway/operation.ts";
-import { MOST_PARAMETERS, query } from "../../gateway/operations/query.ts";
+import { query } from "../../gateway/operations/query.ts";
 import { inspectSchema } from "../../gateway/operations/schema.ts";
 import { statistics } from "../../gateway/operations/statistics.ts";
 import type { Scratch, Twins } from "../../gateway/owner-access.ts";
@@ -16,12 +16,14 @@ import { isPseudonym } from "../../masks/mask.ts";
 import { toMask } from "../../masks/syntax.ts";
 import { type Role, withMasksChanged } from "../../policy/role.ts";
 import type { Dialect } from "../../sql/dialect.ts";
-import { numberVariables } from "../../sql/variables.ts";
 import { LogReader } from "../audit/log-reader.ts";
 import type { OnProgress } from "../options.ts";
 import { callerOf, withGateway } from "../with-gateway.ts";
+import { noteBlindSpots, noteEmptyViews } from "./blind-spots.ts";
 import { type Ask, compare } from "./compare.ts";
-import { addTwins, type Evidence, noEvidence, type Proof, toProof } from "./evidence.ts";
+import { addTwins, type Causes, type Evidence, noEvidence, type Proof, toProof } from "./evidence.ts";
+import { functionProbes } from "./function-probes.ts";
+import { loggedWithValues, namedWithValues } from "./parameters.ts";
 import type { Probe } from "./probe.ts";
 import { probesFor } from "./probes.ts";
 import { type ProveOptions, scratchOf } from "./scratch.ts";
@@ -44,12 +46,15 @@ interface Trial {
   readonly workspace: Workspace;
   readonly scratch: Scratch | undefined;
   readonly evidence: Evidence;
+  readonly causes: Causes;
   readonly onProgress: OnProgress;
 }
 
 interface Call {
   readonly label: string;
   readonly probe?: Probe;
+  /** Set on a named query. */
+  readonly name?: string;
   operation(ask: Ask): Operation<unknown> | Promise<Operation<unknown>>;
 }
 
@@ -57,10 +62,11 @@ export async function prove(options: ProveOptions, workspace: Workspace, onProgr
   const loggedQueries = await latestQueries(toSettings(options).auditFile);
   const caller = callerOf(options);
   const evidence = noEvidence();
+  const causes: Causes = { viewsOfKept: new Set(), listsOnlyViews: false };
   await withGateway({ ...options, audit: "off" }, caller, async (gateway) => {
     const scratch = scratchOf(options, gateway.target, workspace.databases);
     const view = await gateway.owner.admit(caller);
-    const trial = { gateway, caller, view, loggedQueries, workspace, scratch, evidence, onProgress };
+    const trial = { gateway, caller, view, loggedQueries, workspace, scratch, evidence, causes, onProgress };
     // Queries that use masked columns are run, not refused: privacy must not depend on that refusal.
     const role: Role = { ...view.role, onMaskedUse: "warn", queries: {}, fingerprint: undefined };
     await compareUnder(role, "1", trial);
@@ -70,7 +76,7 @@ export async function prove(options: ProveOptions, workspace: Workspace, onProgr
     const redacting = withMasksChanged(role, (mask) => (isPseudonym(mask) ? toMask("redact") : mask));
     await compareUnder(redacting, "2", trial);
   });
-  return toProof(evidence, loggedQueries.length);
+  return toProof(evidence, causes, loggedQueries.length);
 }
 
 async function latestQueries(auditFile: string | undefined): Promise<string[]> {
@@ -104,9 +110,16 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     const [{ disclosure }] = (await owner.views()) as [RoleView];
     const twins = await owner.buildTwins(caller, folder, onProgress, scratch);
     addTwins(evidence, twins);
+    noteBlindSpots(disclosure, twins, evidence, trial.causes);
     const calls = callsFor(disclosure, twins, await owner.dialect(), trial);
     try {
-      await compareAll(calls, [await askerOf(twins.original, twins), await askerOf(twins.twin, twins)], trial);
+      const original = await askerOf(twins.original, twins);
+      const called = await compareAll(calls, [original, await askerOf(twins.twin, twins)], trial);
+      for (const { signature } of twins.functions ?? []) {
+        if (!called.has(signature))
+          evidence.untouched.push(`the function ${signature} (no call with public columns could be compared)`);
+      }
+      await noteEmptyViews(disclosure, original, evidence);
     } catch (error) {
       if (!(error instanceof ConfigError && twins.notRebuilt?.length)) throw error;
       // The policy needs something that the twins lack, such as a function.
@@ -129,40 +142,52 @@ function callsFor(
 ): Call[] {
   const values = disclosure.variables.flatMap((name) => caller.variables?.[name] ?? []);
   const hiddenTables = twins.hiddenTablesInSql ?? twins.hiddenTables.map((name) => dialect.quoteName(name));
-  const written = new Set([...Object.values(view.role.queries).map(({ sql }) => sql), ...loggedQueries]);
+  const named = Object.entries(view.role.queries);
+  const logged = loggedQueries.filter((sql) => !named.some(([, each]) => each.sql === sql));
+  const probes = [
+    ...probesFor(disclosure, hiddenTables, values, dialect),
+    ...functionProbes(twins.functions ?? [], disclosure, dialect),
+  ];
   return [
     { label: "the schema", operation: () => inspectSchema({}) },
     ...disclosure.tables.names.map((name) => ({ label: `statistics of ${name}`, operation: () => statistics(name) })),
-    ...probesFor(disclosure, hiddenTables, values, dialect).map((probe) => ({
+    ...probes.map((probe) => ({
       label: probe.sql,
       probe,
       operation: () => query({ query: probe.sql, parameters: probe.parameters, row_limit: Infinity }),
     })),
-    ...[...written].map((sql) => ({
-      label: sql,
-      operation: (ask: Ask) => withParameters(numberVariables(sql, dialect).sql, ask),
+    ...named.map(([name, each]) => ({
+      label: each.sql,
+      name,
+      operation: (ask: Ask) => namedWithValues(each, dialect, ask),
     })),
+    ...logged.map((sql) => ({ label: sql, operation: (ask: Ask) => loggedWithValues(sql, dialect, ask) })),
   ];
 }
 
-async function compareAll(calls: readonly Call[], sides: [Ask, Ask], { evidence, onProgress }: Trial): Promise<void> {
-  for (const [at, { label, probe, operation }] of calls.entries()) {
+/** Returns the signatures of the listed functions whose results were compared. */
+async function compareAll(
+  calls: readonly Call[],
+  sides: [Ask, Ask],
+  { evidence, onProgress }: Trial,
+): Promise<Set<string>> {
+  const called = new Set<string>();
+  for (const [at, { label, probe, name, operation }] of calls.entries()) {
     onProgress(`comparing replies: ${at + 1} of ${calls.length}`);
     const outcome = await compare(await operation(sides[0]), sides, probe?.expected);
     if (outcome === "different") evidence.differences.push(label);
     const isCompared = outcome === "same" || outcome === "different";
     evidence[isCompared ? "compared" : outcome]++;
+    if (name !== undefined && !isCompared) {
+      const cause =
+        outcome === "failed" ? "it got the same error from both" : "it hit a limit, or changes on every call";
+      evidence.untouched.push(`the named query ${name} (${cause})`);
+    }
     if (!probe) continue;
+    if (probe.calls !== undefined && isCompared) called.add(probe.calls);
     evidence.probes++;
     if (outcome === "failed" && !probe.mayFail) evidence.failed_probes.push(label);
     if (probe.reads !== undefined && !isCompared) evidence.unread.push(probe.reads);
   }
-}
-
-/** The audit log holds no parameter values, so each gets a 1. */
-async function withParameters(sql: string, ask: Ask): Promise<Operation<unknown>> {
-  const withOnes = (length: number) => query({ query: sql, parameters: Array(length).fill(1), row_limit: Infinity });
-  let length = Math.min(sql.match(/\?|\$\d/g)?.length ?? 0, MOST_PARAMETERS);
-  while (length > 0 && (await ask(withOnes(length))).error?.code === "INVALID_INPUT") length--;
-  return withOnes(length);
+  return called;
 }

@@ -97,7 +97,7 @@ describePostgres("prove on PostgreSQL", () => {
         ...["hidden rows of visits", "Back office.staff.gender", "private_notes.body", "hidden rows of cards"],
       ]),
     );
-    expect(proof.untouched).toContain("logins.region (a filter or a listed view reads it)");
+    expect(proof.untouched).toContain("logins.region (a filter, a computed column or a listed view reads it)");
     expect(proof.probes).toBeGreaterThan(300);
     expect(readFileSync(cluster.log, "utf8")).not.toMatch(/secret\d/);
   });
@@ -247,5 +247,6 @@ describePostgres("prove on PostgreSQL", () => {
       env: { PGPASSWORD: PASSWORD },
     });
     expect(stderr).toContain("Cannot connect to the scratch server");
+    expect(stderr).toContain("neither its URL nor .pgpass has one");
   });
 });

@@ -18,13 +18,13 @@ export function runProve(options: ProveOptions & { json?: boolean }): Promise<vo
 function printProof(proof: Proof): void {
   const { logged_queries, verdict, meaning } = proof;
   const { changed_values, removed_rows, compared, failed, inconclusive, untouched, unread, differences } = proof;
-  const list = (items: readonly string[]): void => {
-    for (const item of items.slice(0, MOST_SHOWN)) print(`  ${item}`);
-    if (items.length > MOST_SHOWN) print(`  and ${items.length - MOST_SHOWN} more (--json lists all)`);
+  const list = (items: readonly string[], most = MOST_SHOWN): void => {
+    for (const item of items.slice(0, most)) print(`  ${item}`);
+    if (items.length > most) print(`  and ${items.length - most} more (--json lists all)`);
   };
-  const section = (heading: string, items: readonly string[]): void => {
+  const section = (heading: string, items: readonly string[], most?: number): void => {
     if (items.length > 0) print(heading);
-    list(items);
+    list(items, most);
   };
   print(`Twin: ${changed_values} hidden values scrambled, ${removed_rows} hidden rows removed.`);
   list(proof.scrambled);
@@ -38,10 +38,13 @@ function printProof(proof: Proof): void {
   section("Cut to a sample, so that a leak through their other rows would not show:", proof.cut_tables);
   section("Not read, and filled with made-up values:", proof.made_up);
   section("Not rebuilt, and so not tested:", proof.not_rebuilt);
-  section("Left as it is, and so not tested:", untouched);
+  // In full, since a pass means no more than this list allows.
+  section("Not tested:", untouched, Infinity);
   print();
   if (verdict === "fail") {
-    print(`FAIL: ${differences.length} replies differ, so they depend on hidden data:`);
+    const { length } = differences;
+    const finding = length === 1 ? "1 reply differs, so it depends" : `${length} replies differ, so they depend`;
+    print(`FAIL: ${finding} on hidden data:`);
     list(differences);
   } else if (verdict === "pass") print("PASS: no reply differs.");
   else if (changed_values + removed_rows === 0) print("INCONCLUSIVE: nothing was scrambled.");

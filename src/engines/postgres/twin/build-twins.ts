@@ -10,6 +10,7 @@ import { admit, type Builder, chooseBuilder, installExtensions } from "./builder
 import { TableCopy } from "./copy-rows.ts";
 import { prepareEachThatFits } from "./each-that-fits.ts";
 import { Findings } from "./findings.ts";
+import { readersOfKept } from "./kept-secrets.ts";
 import { addPositions, dropChanceIndexes, dropPositions, indexPositions, layOutAlike } from "./layout.ts";
 import { fillViews, refillViews } from "./materialised-views.ts";
 import { addConstraints, rebuild } from "./rebuild.ts";
@@ -64,6 +65,8 @@ export async function buildTwins(
       hiddenTablesInSql: hidden.map(({ sqlName }) => sqlName),
       untouched: [...findings.untouched],
       scrambled: [...findings.scrambled],
+      readersOfKept: readersOfKept(built.workshop, built.structure),
+      functions: built.structure.listedFunctions,
       cutTables: [...findings.cutTables],
       madeUp: [...findings.madeUp],
       notRebuilt: [...findings.missing],
@@ -86,7 +89,7 @@ async function buildOriginal(
   const { access, findings, onProgress } = start;
   const { catalog } = access;
   onProgress("rebuilding the structure");
-  const structure = await readStructure(served, catalog, access.disclosure);
+  const structure = await readStructure(served, access);
   const { name, clause } = await createDatabase(scratch, structure.locales);
   if (clause !== structure.locales[0]) findings.notRebuilt("the database's locale", "the scratch server lacks it");
   const builder = await chooseBuilder(scratch, rights, name, structure);

@@ -1,5 +1,5 @@
 import { ignoresValue, keptBy, type Mask } from "../../../masks/mask.ts";
-import { PLANTED, scramble } from "../../../masks/scramble.ts";
+import { lengthened, PLANTED, scramble } from "../../../masks/scramble.ts";
 import type { Column } from "../schema/catalog.ts";
 import { DATES, FLOATS, INTEGERS, TEXTS } from "../schema/types.ts";
 import type { MakeUp } from "./made-up.ts";
@@ -26,6 +26,8 @@ export interface Subject {
   readonly mayFillNull: boolean;
   readonly isUnique: boolean;
   readonly isPartitionKey: boolean;
+  /** It is an end of a foreign key. */
+  readonly isLinked: boolean;
   readonly makeUp: MakeUp | undefined;
 }
 
@@ -34,7 +36,7 @@ const STRINGS = [...TEXTS, "citext"];
 
 /** Ways to change a column's values, best first. Each is tried on the rows that those before it could not change. */
 export function guessesFor(subject: Subject): Guess[] {
-  const { column, base, mask, mayFillNull, isUnique, isPartitionKey, makeUp } = subject;
+  const { column, base, mask, mayFillNull, isUnique, isPartitionKey, isLinked, makeUp } = subject;
   const isFree = ignoresValue(mask);
   // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
   const saltOf = (position: number): string => (mask.kind === "redact" ? "" : String(position));
@@ -51,6 +53,7 @@ export function guessesFor(subject: Subject): Guess[] {
     return rank % 7 === 6 && !column.isNotNull ? null : undefined;
   };
   const scrambled = ofValue((value, salt) => scrambleAs(subject, value, salt));
+  const longer = ofValue((value, salt) => lengthened(String(scramble(value, mask, salt)), mask, salt));
   // This keeps the fields that a computed column may read.
   const withNewField = ofValue((value, salt) =>
     /^jsonb?$/.test(base) ? String(scramble(value, mask, salt)) : undefined,
@@ -66,6 +69,7 @@ export function guessesFor(subject: Subject): Guess[] {
     ...(isPartitionKey ? [neighbours] : []),
     ...(isFree && !isPartitionKey ? [plant] : []),
     ...(mayFillNull && !isPartitionKey ? [swapNull] : []),
+    ...(STRINGS.includes(base) && !isLinked ? [longer] : []),
     scrambled,
     withNewField,
     ...(isFree || mask.kind === "redact" ? [madeUp(1), madeUp(2)] : []),

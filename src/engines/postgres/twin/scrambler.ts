@@ -1,5 +1,6 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
+import { isKeyEnd, RELIED_ON } from "../../twin-rules.ts";
 import { POSTGRES_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
@@ -12,7 +13,6 @@ import { Refused, type ScratchSession } from "./scratch-session.ts";
 import { storedColumns, typeOnScratch } from "./stored-columns.ts";
 import { filterSql, ownerSql, ownRows, POSITION, type Workshop } from "./workshop.ts";
 
-const RELIED_ON = "a filter or a listed view reads it";
 const BATCH_ROWS = 500;
 const UNIQUE_COLUMNS = `SELECT attname FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute
   ON attrelid = indrelid AND attnum = ANY (indkey) WHERE indisunique AND indrelid = $1::regclass`;
@@ -51,7 +51,7 @@ export class Scrambler {
   }
 
   async #scrambleAll(): Promise<number[]> {
-    const { findings, reliedOn, onProgress } = this.#workshop;
+    const { findings, reliedOn, onProgress, access } = this.#workshop;
     const { policyName, sqlName } = this.#table;
     const isVisible = this.#showing.map((table) => this.#over(table, filterSql(table, this.#workshop))).join(" OR ");
     const positions = async (test: string): Promise<number[]> => {
@@ -63,6 +63,17 @@ export class Scrambler {
       const isWhole = !findings.cutTables.has(policyName);
       findings.leave(`hidden rows of ${policyName}`, isWhole ? "there are none" : "the sample has none");
     }
+
+    // An unlisted table behind a view is meant to be shown through it.
+    const isRuled =
+      this.#showing.length > 0 || this.#parts.some((part) => access.disclosure.restricted.get(part.policyName));
+    const kept: string[] = [];
+    for (const name of reliedOn.get(this.#table) ?? []) {
+      const isMasked = this.#showing.some(({ columns }) => columns.some((each) => each.name === name && each.mask));
+      if (isMasked || hidden.length > 0) kept.push(name);
+    }
+    if (isRuled && reliedOn.has(this.#table))
+      findings.keptSecrets.set(this.#table, { columns: kept, hasHiddenRows: hidden.length > 0 });
 
     const unique = await this.#session.list(UNIQUE_COLUMNS, [sqlName]);
     for (const column of storedColumns(this.#table, findings)) {
@@ -76,13 +87,15 @@ export class Scrambler {
       );
       if (reliedOn.get(this.#table)?.has(column.name)) {
         if (!masks.includes(undefined)) findings.leave(place, RELIED_ON);
+        else if (hidden.length > 0) findings.leave(`${place} in hidden rows`, RELIED_ON);
         continue;
       }
       if (isShown && hidden.length === 0) continue;
       onProgress(`scrambling ${place}`);
       const makeUp = await makeUpFor(this.#session, column, typeOnScratch(column, findings));
       const base = findings.plainColumns.has(column) ? "text" : scalarOf(column.type);
-      const subject = { column, base, makeUp, isPartitionKey, isUnique: unique.includes(column.name) };
+      const isLinked = isKeyEnd(access.catalog.schema, policyName, column.name);
+      const subject = { column, base, makeUp, isPartitionKey, isLinked, isUnique: unique.includes(column.name) };
       const inHidden = await this.#scramble({ ...subject, mask: HIDE, mayFillNull: !isShown }, hidden);
       const mask = masks.find((each) => each && !ignoresValue(each)) ?? HIDE;
       const inVisible = isShown

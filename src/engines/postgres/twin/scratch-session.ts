@@ -24,8 +24,10 @@ export class ScratchSession {
   static async on<Result>(target: Target, work: (session: ScratchSession) => Promise<Result>): Promise<Result> {
     const client = await openClient(target).catch((error) => {
       const causes = error instanceof AggregateError ? error.errors : [error];
-      const cause = causes.map(messageOf).join("; ");
-      const advice = /password/.test(cause) ? ". The served database's password is sent to no other server." : "";
+      const cause = causes.map(messageOf).join("; ").replace("the URL, PGPASSWORD nor", "its URL nor");
+      const advice = /password/.test(cause)
+        ? ". PGPASSWORD and --password-command are used only if both URLs give the same host and port."
+        : "";
       throw new ConfigError(`Cannot connect to the scratch server: ${cause}${advice}`);
     });
     try {

@@ -164,6 +164,10 @@ export const RELATIONS = `SELECT oid, NOT ${isOwnRelation("c.oid")}, ${STORAGE}
 export const FUNCTION_BODIES = `SELECT proname, pg_get_functiondef(oid) FROM pg_proc x
   WHERE prokind = 'f' AND ${inOwnSchema("pronamespace")} AND ${IS_OWN}`;
 
+export const SIGNATURES = `SELECT oid::regprocedure, ${functionName("x.oid")},
+    to_json(ARRAY(SELECT format_type(proargtypes[at], NULL) FROM generate_series(0, pronargs - pronargdefaults - 1) at))
+  FROM pg_proc x WHERE oid = ANY ($1) ORDER BY oid`;
+
 /** Clauses for CREATE DATABASE: with the served database's locale, and with its encoding alone. */
 export const LOCALE = `SELECT concat(encoded, format(' LC_COLLATE %L LC_CTYPE %L', datcollate, datctype),
       CASE to_json(d) ->> 'datlocprovider'

@@ -1,7 +1,8 @@
-import { type Disclosure, ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import type { ListedFunction } from "../../engine.ts";
 import { listsBy } from "../../lists-by-key.ts";
+import type { RoleAccess } from "../guard/access.ts";
 import { quoteName } from "../names.ts";
-import type { Catalog } from "../schema/catalog.ts";
 import type { Transaction } from "../wire/connections.ts";
 import { SETTINGS } from "../wire/settings.ts";
 import { readPart, rowsOf } from "./served.ts";
@@ -47,9 +48,10 @@ export interface Structure {
   readonly relations: ReadonlyMap<string, { readonly isFromExtension: boolean; readonly storage: string }>;
   /** The definitions of the owner's functions, by bare name. */
   readonly functionBodies: ReadonlyMap<string, readonly string[]>;
+  readonly listedFunctions: readonly ListedFunction[];
 }
 
-export function readStructure(served: Transaction, catalog: Catalog, disclosure: Disclosure): Promise<Structure> {
+export function readStructure(served: Transaction, { catalog, disclosure, listed }: RoleAccess): Promise<Structure> {
   const read = async (query: string, values?: string[]): Promise<string[][]> =>
     (await rowsOf(served, query, values)) as string[][];
   const definitions = async (queries: readonly string[]): Promise<Definition[]> => {
@@ -69,7 +71,16 @@ export function readStructure(served: Transaction, catalog: Catalog, disclosure:
         [oid, { isFromExtension: isFromExtension === "t", storage }] as const,
     );
     const bodies = listsBy(await read(sql.FUNCTION_BODIES), ([name = ""]) => name);
+    const oids = [...listed].flatMap((name) => catalog.functions.get(name) ?? []).map(({ oid }) => oid);
+    const listedFunctions = (await read(sql.SIGNATURES, [`{${oids}}`])).map(
+      ([signature = "", sqlName = "", types = ""]) => ({
+        signature,
+        sqlName,
+        argumentTypes: JSON.parse(types),
+      }),
+    );
     return {
+      listedFunctions,
       locales: (await read(sql.LOCALE)).flat(),
       settings: { ...SETTINGS, ...copied, ...PLANNER, search_path, lc_monetary: "C" },
       groundwork: await definitions(sql.GROUNDWORK),

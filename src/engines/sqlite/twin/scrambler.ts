@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { type Stored, scramble } from "../../../masks/scramble.ts";
-import type { Twins } from "../../engine.ts";
+import { lengthened, type Stored, scramble } from "../../../masks/scramble.ts";
+import type { KeptRead, Twins } from "../../engine.ts";
+import { isKeyEnd, RELIED_ON } from "../../twin-rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { SQLITE_MASKS } from "../guard/mask-sql.ts";
@@ -15,8 +16,6 @@ import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { reliedOn } from "./relied-on.ts";
 
 type Changes = Omit<Twins, "original" | "twin">;
-
-const RELIED_ON = "a filter or a listed view reads it";
 
 /** A source table, and what the scope makes of it. */
 interface Target {
@@ -40,6 +39,8 @@ export class Scrambler {
     untouched: [] as string[],
     scrambled: [] as string[],
   };
+  /** The hidden things that the policy relies on, in listed and denied tables, as the report names them. */
+  readonly #keptSecrets = new Set<string>();
   #mask = HIDE;
 
   constructor(database: Database, schema: SourceSchema, scope: Scope) {
@@ -49,6 +50,9 @@ export class Scrambler {
     this.#reliedOn = reliedOn(schema, scope.disclosure);
     const options = { useBigIntArguments: true };
     database.function("scrambled", options, (value: Stored, salt: Stored) => scramble(value, this.#mask, String(salt)));
+    database.function("lengthened", options, (value: Stored, salt: Stored) =>
+      typeof value === "string" ? lengthened(value, this.#mask, String(salt)) : value,
+    );
     database.function("digest", (text: string) => createHash("sha256").update(text).digest().readUInt32BE() >>> 8);
   }
 
@@ -63,6 +67,7 @@ export class Scrambler {
       const hasHiddenRows = mayHideRows && this.#hasHiddenRows(target);
       if (hasHiddenRows) this.#removeHiddenRows(target);
       else if (mayHideRows) this.#leave(`hidden rows of ${relation.name}`, "there are none");
+      this.#noteKeptSecrets(target, hasHiddenRows);
       for (const column of relation.columns.filter(({ generatedFrom }) => !generatedFrom)) {
         onProgress(`scrambling ${relation.name}.${column.name}`);
         // Lets the process notice, between two long statements, that it should end.
@@ -70,13 +75,35 @@ export class Scrambler {
         const mask = table?.columns.find(({ name }) => name === column.name)?.mask;
         if (this.#reliedOn.get(relation.name)?.has(foldCase(column.name))) {
           if (mask || !table) this.#leave(`${relation.name}.${column.name}`, RELIED_ON);
+          else if (hasHiddenRows) this.#leave(`${relation.name}.${column.name} in hidden rows`, RELIED_ON);
           continue;
         }
         if (hasHiddenRows) this.#scramble(target, column, undefined);
         if (mask && !isPseudonym(mask)) this.#scramble(target, column, mask);
       }
     }
-    return this.#changes;
+    return { ...this.#changes, readersOfKept: this.#viewsOfKept() };
+  }
+
+  #noteKeptSecrets({ relation, table }: Target, hasHiddenRows: boolean): void {
+    const kept = this.#reliedOn.get(relation.name);
+    // An unlisted table behind a view is meant to be shown through it.
+    if (!kept || !(table || this.#scope.disclosure.restricted.find(relation.name))) return;
+    if (hasHiddenRows) this.#keptSecrets.add(`the number of rows in ${relation.name}`);
+    for (const { name } of relation.columns.filter(({ name }) => kept.has(foldCase(name)))) {
+      const isMasked = table?.columns.some((each) => each.name === name && each.mask);
+      if (isMasked || hasHiddenRows) this.#keptSecrets.add(`${relation.name}.${name}`);
+    }
+  }
+
+  #viewsOfKept(): KeptRead[] {
+    return this.#scope.disclosure.tables.items.flatMap((table) => {
+      const places = tracedReads(table).flatMap(({ relation, columns }) =>
+        columns.length === 0 ? `the number of rows in ${relation}` : columns.map((name) => `${relation}.${name}`),
+      );
+      const reads = places.filter((place) => this.#keptSecrets.has(place));
+      return reads.length > 0 ? { kind: "view", name: table.name, reads } : [];
+    });
   }
 
   #hasHiddenRows({ relation, visible }: Target): boolean {
@@ -104,20 +131,22 @@ export class Scrambler {
     this.#mask = mask ?? HIDE;
     // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
     const salt = mask?.kind === "redact" ? "''" : `coalesce(${keyOf(relation)}, 0)`;
-    const value = `scrambled(${ignoresValue(this.#mask) ? filledIn(column, salt) : raw}, ${salt})`;
+    const other = `scrambled(${ignoresValue(this.#mask) ? filledIn(column, salt) : raw}, ${salt})`;
 
     const derived = table ? derivedFrom(column, table, visible) : [];
     const kept = mask ? [...derived, ...shownSql(mask, raw)] : derived.filter((sql) => sql === visible);
     // A row is changed only if a stand-in for it, with the new value, gives the same results.
-    const typed = column.affinity === "TEXT" ? `CAST(${value} AS TEXT)` : value;
-    const standIn = relation.columns.map(
-      ({ name }) => `${name === column.name ? typed : quoteName(name)} AS ${quoteName(name)}`,
-    );
-    const staysAlike = kept.map(
-      (sql) => `quote(${sql}) = (SELECT quote(${sql}) FROM (SELECT ${standIn}) AS ${relation.sqlName})`,
-    );
-    const conditions = [mask ? visible : `NOT ${visible}`, `${value} IS NOT ${raw}`, ...staysAlike];
-    const update = `UPDATE OR IGNORE ${relation.sqlName} SET ${raw} = ${value} WHERE ${conditions.join(" AND ")}`;
+    const updateTo = (value: string): string => {
+      const typed = column.affinity === "TEXT" ? `CAST(${value} AS TEXT)` : value;
+      const standIn = relation.columns.map(
+        ({ name }) => `${name === column.name ? typed : quoteName(name)} AS ${quoteName(name)}`,
+      );
+      const staysAlike = kept.map(
+        (sql) => `quote(${sql}) = (SELECT quote(${sql}) FROM (SELECT ${standIn}) AS ${relation.sqlName})`,
+      );
+      const conditions = [mask ? visible : `NOT ${visible}`, `${value} IS NOT ${raw}`, ...staysAlike];
+      return `UPDATE OR IGNORE ${relation.sqlName} SET ${raw} = ${value} WHERE ${conditions.join(" AND ")}`;
+    };
 
     // A stand-in lacks the column's collation and the new generated values, so the real rows are checked afterwards too.
     const shown = table?.columns
@@ -126,7 +155,12 @@ export class Scrambler {
     const digests = [...derived, ...(shown ?? []).slice(0, 100)].map((sql) => `quote(${sql})`).join(" || ");
     const witness = `SELECT total(digest(${digests})) AS sum FROM ${relation.sqlName} WHERE ${visible}`;
     const place = `${relation.name}.${column.name}`;
-    const changed = this.#change(place, update, derived.length > 0 ? witness : undefined);
+    const changed = this.#change(place, updateTo(other), derived.length > 0 ? witness : undefined);
+    // A step of its own, since a computed column may show the length and still allow the first.
+    if (changed && mask && column.affinity === "TEXT" && !isKeyEnd(this.#schema, relation.name, column.name)) {
+      const longer = updateTo(`lengthened(${raw}, ${salt})`);
+      this.#change(`the length of ${place}`, longer, derived.length > 0 ? witness : undefined);
+    }
     if (changed === 0 && mask) this.#leave(place, "it has no value that could be changed");
     this.#changes.changedValues += changed ?? 0;
     if (changed) this.#changes.scrambled.push(mask ? place : `hidden rows of ${relation.name}`);

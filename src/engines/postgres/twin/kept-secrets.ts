@@ -1,0 +1,26 @@
+import type { KeptRead } from "../../engine.ts";
+import { type Read, readBeneath, readByCalls } from "./reads.ts";
+import type { Structure } from "./structure.ts";
+import type { Workshop } from "./workshop.ts";
+
+/** The disclosed views and listed functions that read something hidden which is the same in both twins. */
+export function readersOfKept({ access, findings }: Workshop, structure: Structure): KeptRead[] {
+  const { disclosure, catalog } = access;
+  const keptIn = (reads: readonly Read[]): string[] =>
+    reads.flatMap(([relation, names]) => {
+      const { columns = [], hasHiddenRows } = findings.keptSecrets.get(relation) ?? {};
+      const read = [...relation.columns.keys()].filter((name) => names.has(name) || names.has("*"));
+      if (read.length === 0 && hasHiddenRows) return `the number of rows in ${relation.policyName}`;
+      return columns.filter((name) => read.includes(name)).map((name) => `${relation.policyName}.${name}`);
+    });
+  const readers: KeptRead[] = [
+    ...disclosure.tables.items.map((table): KeptRead => {
+      const reads = readBeneath(catalog.relationOf(table), catalog, structure);
+      return { kind: "view", name: table.name, reads: keptIn(reads) };
+    }),
+    ...disclosure.functions.map(
+      (name): KeptRead => ({ kind: "function", name, reads: keptIn(readByCalls(name, catalog, structure)) }),
+    ),
+  ];
+  return readers.filter(({ reads }) => reads.length > 0);
+}
