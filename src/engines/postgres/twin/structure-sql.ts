@@ -133,9 +133,12 @@ const INDEXES = `SELECT 'the index ' || indexrelid::regclass, CASE relkind
     AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u'))
   ORDER BY ${partitionsFirst("indrelid")}, indexrelid`;
 
+/** Nothing here runs code of the schema's own, and most extensions take a superuser. */
+export const GROUNDWORK = [SCHEMAS, EXTENSIONS];
+
 /** In an order in which most work at the first attempt. */
 export const BEFORE_ROWS = [
-  ...[SCHEMAS, EXTENSIONS, COLLATIONS, SEARCH_DICTIONARIES, SEARCH_CONFIGURATIONS, TYPES, FUNCTIONS, AGGREGATES],
+  ...[COLLATIONS, SEARCH_DICTIONARIES, SEARCH_CONFIGURATIONS, TYPES, FUNCTIONS, AGGREGATES],
   ...[OPERATORS, CASTS, TABLES, PARTITIONS_AND_HEIRS, KEYS, VIEWS, INDEXES],
 ];
 
@@ -160,6 +163,10 @@ export const RELATIONS = `SELECT oid, NOT ${isOwnRelation("c.oid")}, ${STORAGE}
 
 export const FUNCTION_BODIES = `SELECT proname, pg_get_functiondef(oid) FROM pg_proc x
   WHERE prokind = 'f' AND ${inOwnSchema("pronamespace")} AND ${IS_OWN}`;
+
+export const SIGNATURES = `SELECT oid::regprocedure, ${functionName("x.oid")},
+    to_json(ARRAY(SELECT format_type(proargtypes[at], NULL) FROM generate_series(0, pronargs - pronargdefaults - 1) at))
+  FROM pg_proc x WHERE oid = ANY ($1) ORDER BY oid`;
 
 /** Clauses for CREATE DATABASE: with the served database's locale, and with its encoding alone. */
 export const LOCALE = `SELECT concat(encoded, format(' LC_COLLATE %L LC_CTYPE %L', datcollate, datctype),
