@@ -8,17 +8,17 @@ import { ALL, ID } from "./clinic.ts";
 const PEOPLE = "CREATE TABLE people (id int, pay int); INSERT INTO people VALUES (1, 2)";
 /** On a twin, it logs where it was called from, and whether its role has any attribute or membership. */
 const WITNESSES = `${PEOPLE};
-  CREATE FUNCTION witness(place text) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$BEGIN
+  CREATE FUNCTION witness(place text, n int DEFAULT 0) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$BEGIN
     IF current_database() LIKE 'private%' THEN
       RAISE LOG 'witness:%:%', place, (SELECT rolsuper OR rolcreaterole OR rolcreatedb
         OR oid IN (SELECT member FROM pg_auth_members) FROM pg_roles WHERE rolname = session_user);
     END IF;
     RETURN 1;
   END$$;
-  CREATE TABLE indexed AS SELECT 'index' AS place; CREATE INDEX ON indexed (witness(place));
+  CREATE TABLE indexed AS SELECT 1 AS n; CREATE INDEX ON indexed (witness('index', n));
   CREATE VIEW probed AS SELECT witness('view') AS n;
   CREATE MATERIALIZED VIEW listed AS SELECT witness('listed') AS n;
-  CREATE MATERIALIZED VIEW unlisted AS SELECT witness(place || '_unlisted') AS n FROM indexed`;
+  CREATE MATERIALIZED VIEW unlisted AS SELECT witness('unlisted', n) AS n FROM indexed`;
 
 describePostgres("the role that runs the schema's code on the scratch server", () => {
   let cluster;
