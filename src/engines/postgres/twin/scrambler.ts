@@ -64,16 +64,7 @@ export class Scrambler {
       findings.leave(`hidden rows of ${policyName}`, isWhole ? "there are none" : "the sample has none");
     }
 
-    // An unlisted table behind a view is meant to be shown through it.
-    const isRuled =
-      this.#showing.length > 0 || this.#parts.some((part) => access.disclosure.restricted.get(part.policyName));
-    const kept: string[] = [];
-    for (const name of reliedOn.get(this.#table) ?? []) {
-      const isMasked = this.#showing.some(({ columns }) => columns.some((each) => each.name === name && each.mask));
-      if (isMasked || hidden.length > 0) kept.push(name);
-    }
-    if (isRuled && reliedOn.has(this.#table))
-      findings.keptSecrets.set(this.#table, { columns: kept, hasHiddenRows: hidden.length > 0 });
+    this.#noteKeptSecrets(hidden.length > 0);
 
     const unique = await this.#session.list(UNIQUE_COLUMNS, [sqlName]);
     for (const column of storedColumns(this.#table, findings)) {
@@ -114,6 +105,18 @@ export class Scrambler {
     if (!reliedOn.has(this.#table)) return hidden.filter((_, rank) => rank % 3 === 0);
     if (hidden.length > 0) findings.leave(`the number of rows in ${policyName}`, RELIED_ON);
     return [];
+  }
+
+  #noteKeptSecrets(hasHiddenRows: boolean): void {
+    const { findings, reliedOn, access } = this.#workshop;
+    const kept = reliedOn.get(this.#table);
+    const isDenied = this.#parts.some(({ policyName }) => access.disclosure.restricted.get(policyName));
+    // An unlisted table behind a view is meant to be shown through it.
+    if (!kept || !(this.#showing.length > 0 || isDenied)) return;
+    const isMasked = (name: string): boolean =>
+      this.#showing.some(({ columns }) => columns.some((each) => each.name === name && each.mask));
+    const columns = [...kept].filter((name) => hasHiddenRows || isMasked(name));
+    findings.keptSecrets.set(this.#table, { columns, hasHiddenRows });
   }
 
   /** Returns how many values changed. */
