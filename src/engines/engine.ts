@@ -1,5 +1,5 @@
 import type { Disclosure } from "../disclosure/disclosure.ts";
-import type { SourceSchema } from "../disclosure/source-schema.ts";
+import type { RelationRead, SourceSchema } from "../disclosure/source-schema.ts";
 import type { ErrorAt } from "../errors.ts";
 import type { QueryRequest, QueryResult, Scope } from "../guard/query.ts";
 import type { Dialect } from "../sql/dialect.ts";
@@ -105,6 +105,10 @@ export interface KeptRead {
 export interface ListedFunction {
   readonly signature: string;
   readonly sqlName: string;
-  /** As SQL, less those that have a default. */
+  /** As SQL. */
   readonly argumentTypes: readonly string[];
+  /** How many of them have no default. */
+  readonly required: number;
+  /** What its body names. */
+  readonly reads: readonly RelationRead[];
 }

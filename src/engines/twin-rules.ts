@@ -1,15 +1,22 @@
-import { keyColumnsOf, type SourceSchema } from "../disclosure/source-schema.ts";
+import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { RelationRead } from "../disclosure/source-schema.ts";
 
 // What every engine's twin leaves alone.
 
 export const RELIED_ON = "a filter, a computed column or a listed view reads it";
 
-/** Such text keeps its length: one end may have no room for more, and a view may join the two. */
-export function isKeyEnd({ relations }: SourceSchema, table: string, name: string): boolean {
-  return relations.some((relation) =>
-    keyColumnsOf(relation).some(
-      ({ column, referencedTable, referencedColumn }) =>
-        (relation.name === table && column === name) || (referencedTable === table && referencedColumn === name),
-    ),
+/**
+ * Whether a view or function may join this redacted column to another. It then keeps its length, since only one of the
+ * two may have room for more.
+ */
+export function mayBeJoined({ tables, functions }: Disclosure, table: string, column: string): boolean {
+  const isRedacted = (relation: string, name: string): boolean =>
+    tables.find(relation)?.columns.some((each) => each.name === name && each.mask?.kind === "redact") ?? false;
+  const readsItWithAnother = (reads: readonly RelationRead[]): boolean =>
+    reads.some(({ relation, columns }) => relation === table && columns.includes(column)) &&
+    reads.flatMap(({ relation, columns }) => columns.filter((name) => isRedacted(relation, name))).length > 1;
+  return (
+    isRedacted(table, column) &&
+    (functions.length > 0 || tables.items.some(({ reads = [] }) => reads === "unknown" || readsItWithAnother(reads)))
   );
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { keptBy, type Mask } from "./mask.ts";
+import { HIDE, keptBy, type Mask } from "./mask.ts";
 
 export type Stored = string | number | bigint | Uint8Array | null;
 
@@ -7,6 +7,7 @@ export type Stored = string | number | bigint | Uint8Array | null;
 export const PLANTED = { number: -97, text: "qzx" } as const;
 
 const DATE = /^\d{4}-\d\d-\d\d/;
+const JSON_START = /^\s*[[{]/;
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
 
 /**
@@ -41,14 +42,31 @@ export function scramble(value: Stored, mask: Mask, salt: string): Stored {
   if (lastCharacters) return mixedBetween(0, -lastCharacters);
   if (domain) return value.replace(/^[^@]*/, mixed);
   if (DATE.test(value)) return otherDate(value, period, draw);
-  // Still JSON, with the fields that a computed column may read.
-  return /^\s*\{\s*"/.test(value) ? value.replace("{", `{"${mixed("twin")}":0,`) : mixed(value);
+  return (JSON_START.test(value) && scrambleJson(value, mask, salt)) || mixed(value);
+}
+
+/** With the same keys and other values. Undefined if it is not JSON. */
+export function scrambleJson(text: string, mask: Mask, salt: string): string | undefined {
+  const change = (_: string, part: unknown): unknown => {
+    if (typeof part === "boolean") return !part;
+    return typeof part === "string" || typeof part === "number" ? scramble(part, mask, salt) : part;
+  };
+  try {
+    return JSON.stringify(JSON.parse(text), change);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Keeps the fields that a computed column may read. Undefined unless it is a JSON object. */
+export function withNewField(text: string, salt: string): string | undefined {
+  return /^\s*\{\s*"/.test(text) ? text.replace("{", `{"${scramble("twin", HIDE, salt + text)}":0,`) : undefined;
 }
 
 /** Repeats a character at an end that `mask` hides. A date, JSON and a bucketed number would not stay what they are. */
 export function lengthened(text: string, mask: Mask, salt: string): string {
   const { lastCharacters, domain, bucketWidth } = keptBy(mask);
-  if (bucketWidth || DATE.test(text) || /^\s*[[{]/.test(text)) return text;
+  if (bucketWidth || DATE.test(text) || JSON_START.test(text)) return text;
   const count = 1 + (createHash("sha256").update(`${salt}:${text}`).digest().readUInt8() % 3);
   const more = (end: RegExp): string => (end.exec(text)?.[0] ?? "x").repeat(count);
   return lastCharacters || domain ? more(/^\w/) + text : text + more(/\w$/);

@@ -1,4 +1,5 @@
 import { type Disclosure, isPublic, tracedReads } from "../../disclosure/disclosure.ts";
+import type { RelationRead } from "../../disclosure/source-schema.ts";
 import { type QueryData, query } from "../../gateway/operations/query.ts";
 import type { Twins } from "../../gateway/owner-access.ts";
 import type { Ask } from "./compare.ts";
@@ -16,18 +17,41 @@ export function noteBlindSpots(disclosure: Disclosure, twins: Twins, evidence: E
     evidence.unread.push(...(tables.get(name)?.columns ?? []).map((column) => `${name}.${column.name}`));
   }
   const views = tables.items.filter(({ kind }) => kind === "view");
+  const isRuled = ({ relation }: RelationRead): boolean => Boolean(tables.find(relation) ?? restricted.find(relation));
+  const readers = [
+    // A view is how an unlisted table is meant to be shown.
+    ...views.map((view) => ({ subject: `the view ${view.name}`, reads: tracedReads(view).filter(isRuled) })),
+    ...(twins.functions ?? []).map(({ signature, reads }) => ({ subject: `the function ${signature}`, reads })),
+  ];
+  for (const { subject, reads } of readers) {
+    const hidden = [...new Set(reads.flatMap((read) => hiddenIn(read, disclosure)))].join(", ");
+    if (hidden)
+      evidence.untouched.push(`${subject} on other values (it reads ${hidden}, and only the twins' values were tried)`);
+  }
   causes.listsOnlyViews = views.length > 0 && views.length === tables.items.length;
   for (const view of views) {
     if (view.reads === "unknown") evidence.untouched.push(`the sources of ${view.name} (they cannot all be traced)`);
-    const readsUnlisted = tracedReads(view).some(({ relation }) => !tables.get(relation) && !restricted.get(relation));
+    const readsUnlisted = !tracedReads(view).every(isRuled);
     if (readsUnlisted && (view.rows !== undefined || !view.columns.every(isPublic))) {
       evidence.untouched.push(`the masks and filter of ${view.name} (an unlisted table behind it is left as it is)`);
     }
   }
 }
 
+function hiddenIn({ relation, columns }: RelationRead, { tables }: Disclosure): string[] {
+  const table = tables.find(relation);
+  if (!table) return [`the hidden table ${relation}`];
+  const masked = table.columns.filter(({ name, mask }) => mask && columns.includes(name));
+  return [
+    ...masked.map(({ name }) => `masked ${relation}.${name}`),
+    ...(table.rows === undefined ? [] : [`hidden rows of ${relation}`]),
+  ];
+}
+
 export async function noteEmptyViews({ tables }: Disclosure, original: Ask, evidence: Evidence): Promise<void> {
-  for (const { name, sqlName } of tables.items.filter(({ kind }) => kind === "view")) {
+  for (const { name, sqlName, columns } of tables.items.filter(({ kind }) => kind === "view")) {
+    // Its stand-in is empty, whatever the view holds.
+    if (columns.every((column) => evidence.unread.includes(`${name}.${column.name}`))) continue;
     const { ok, data } = await original(query({ query: `SELECT 1 FROM ${sqlName} LIMIT 1`, row_limit: 1 }));
     if (ok && (data as QueryData).rows.length === 0) evidence.untouched.push(`the view ${name} (it has no rows)`);
   }

@@ -106,9 +106,7 @@ function conclusionOf(evidence: Evidence, { viewsOfKept, listsOnlyViews }: Cause
   }
   if (unread.length > 0) {
     const others = [
-      ...(not_rebuilt.length > 0
-        ? ["They may need what was not rebuilt. Most extensions take a superuser to install."]
-        : []),
+      ...(not_rebuilt.length > 0 ? ["They may need what was not rebuilt, which is listed with the cause."] : []),
       ...(cut_tables.length > 0 ? ["If the sample has no rows for them, raise --sample-rows."] : []),
       ...(made_up.length > 0
         ? ["If made-up values leave a view empty, connect as a role that can read its tables."]

@@ -1,5 +1,6 @@
 import { type Disclosure, isPublic } from "../../disclosure/disclosure.ts";
 import type { ListedFunction } from "../../gateway/owner-access.ts";
+import { PLANTED } from "../../masks/scramble.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import { familyOf } from "../../sql/type-families.ts";
 import type { Probe } from "./probe.ts";
@@ -12,35 +13,53 @@ interface Source {
   readonly columns: readonly { readonly name: string; readonly type: string }[];
 }
 
-/** A caller can also try the keys of rows that it does not see. */
-const SMALL_NUMBERS: Source = { from: "generate_series(0, 99) AS n", columns: [{ name: "n", type: "integer" }] };
+/** A caller can also guess: the keys of rows that it does not see, and hidden values, such as the twin's planted ones. */
+const GUESSES: readonly Source[] = [
+  { from: "generate_series(0, 99) AS n", columns: [{ name: "n", type: "integer" }] },
+  {
+    from: `(VALUES (${PLANTED.number}, '${PLANTED.text}')) AS planted (n, word)`,
+    columns: [
+      { name: "n", type: "integer" },
+      { name: "word", type: "text" },
+    ],
+  },
+];
 
-/** Calls of each function, with the public columns of one table at a time. */
+/** Calls of each function, with the public columns of one table at a time, and with and without its defaults. */
 export function functionProbes(
   functions: readonly ListedFunction[],
   { tables }: Disclosure,
   dialect: Dialect,
 ): Probe[] {
-  const sources = tables.items.map(({ sqlName, columns }) => ({ from: sqlName, columns: columns.filter(isPublic) }));
-  return functions.flatMap(({ signature, sqlName, argumentTypes }) => {
-    const select = (values: readonly string[]): string => `SELECT CAST(${sqlName}(${values}) AS ${dialect.textType})`;
-    const callsOver = ({ from, columns }: Source): string[] => {
-      const choices = argumentTypes.map((type) => columns.flatMap((column) => asArgument(column, type, dialect) ?? []));
-      if (choices.some(({ length }) => length === 0)) return [];
-      const length = Math.max(...choices.map((each) => each.length));
-      return Array.from({ length }, (_, turn) => {
-        const values = choices.map((each, at) => each[(turn + at) % each.length] as string);
-        return `${select(values)} FROM ${from}`;
-      });
-    };
-    // Every table gets its first turn before any gets a second.
-    const turns = [SMALL_NUMBERS, ...sources].flatMap((source) =>
-      callsOver(source).map((sql, turn) => ({ sql, turn })),
-    );
-    const calls = turns.sort((left, right) => left.turn - right.turn).map(({ sql }) => sql);
-    const chosen = argumentTypes.length === 0 ? [select([])] : calls.slice(0, MOST_CALLS);
-    return chosen.map((sql) => ({ sql, calls: signature, mayFail: true }));
+  const shown = tables.items.map(({ sqlName, columns }) => ({ from: sqlName, columns: columns.filter(isPublic) }));
+  return functions.flatMap(({ signature, sqlName, argumentTypes, required }) =>
+    [...new Set([required, argumentTypes.length])]
+      .flatMap((count) => callsOf(sqlName, argumentTypes.slice(0, count), [...GUESSES, ...shown], dialect))
+      .map((sql) => ({ sql, calls: signature, mayFail: true })),
+  );
+}
+
+function callsOf(sqlName: string, types: readonly string[], sources: readonly Source[], dialect: Dialect): string[] {
+  const select = (values: readonly string[]): string => `SELECT CAST(${sqlName}(${values}) AS ${dialect.textType})`;
+  if (types.length === 0) return [select([])];
+  const calls = (types.includes("boolean") ? sources.map(withFlags) : sources).flatMap(({ from, columns }) => {
+    const choices = types.map((type) => columns.flatMap((column) => asArgument(column, type, dialect) ?? []));
+    if (choices.some(({ length }) => length === 0)) return [];
+    return Array.from({ length: Math.max(...choices.map(({ length }) => length)) }, (_, turn) => {
+      const values = choices.map((each, at) => each[(turn + at) % each.length] as string);
+      return { sql: `${select(values)} FROM ${from}`, turn };
+    });
   });
+  // Every table gets its first turn before any gets a second.
+  calls.sort((left, right) => left.turn - right.turn);
+  return calls.slice(0, MOST_CALLS).map(({ sql }) => sql);
+}
+
+function withFlags({ from, columns }: Source): Source {
+  return {
+    from: `${from}, (VALUES (true), (false)) AS probed_flags (probed_flag)`,
+    columns: [...columns, { name: "probed_flag", type: "boolean" }],
+  };
 }
 
 function asArgument({ name, type }: Source["columns"][number], wanted: string, dialect: Dialect): string | undefined {

@@ -35,19 +35,21 @@ export async function loggedWithValues(logged: string, dialect: Dialect, ask: As
 
 async function firstThatRuns(sql: string, choices: Choices, ask: Ask): Promise<Operation<unknown>> {
   const combinations = choices.reduce((count, { length }) => count * length, 1);
-  const attempt = (number: number): Operation<unknown> => {
+  const mixed = (number: number): Parameter[] => {
     let rest = number;
-    const values = choices.map((each) => {
+    return choices.map((each) => {
       const value = each[rest % each.length] as Parameter;
       rest = Math.floor(rest / each.length);
       return value;
     });
-    return bound(sql, values);
   };
-  for (let number = 0; combinations > 1 && number < Math.min(combinations, MOST_ATTEMPTS); number++) {
-    if ((await ask(attempt(number))).error?.code !== "QUERY_FAILED") return attempt(number);
+  // All of one kind come first, such as four dates, which counting would reach too late.
+  const alike = STRINGS.map((_, kind) => choices.map((each) => each[kind % each.length] as Parameter));
+  const counted = Array.from({ length: Math.min(combinations, MOST_ATTEMPTS) }, (_, number) => mixed(number));
+  for (const values of combinations > 1 ? [...alike, ...counted] : []) {
+    if ((await ask(bound(sql, values))).error?.code !== "QUERY_FAILED") return bound(sql, values);
   }
-  return attempt(0);
+  return bound(sql, mixed(0));
 }
 
 function bound(sql: string, parameters: Parameter[]): Operation<unknown> {

@@ -32,11 +32,12 @@ const placesOf = ({ untouched }) => untouched.map((line) => line.split(" (")[0])
 function onEitherEngine(engine) {
   test("a view of hidden rows that a filter relies on does not pass", async () => {
     const sql = `CREATE TABLE orders AS SELECT id FROM people; CREATE VIEW everyone AS SELECT id, region FROM people;
-      CREATE VIEW total AS SELECT count(*) AS n FROM people`;
+      CREATE VIEW total AS SELECT count(*) AS n FROM people; CREATE VIEW dated AS SELECT count(day) AS n FROM people`;
     const orders = { ...ALL, rows: "id IN (SELECT id FROM people WHERE region = 'n')" };
-    const tables = { people: { ...people, rows: "region = 'n'" }, orders, everyone: ALL, total: ALL };
+    const tables = { people: { ...people, rows: "region = 'n'" }, orders, everyone: ALL, total: ALL, dated: ALL };
     const proof = await prove(engine, sql, { tables });
-    expect(proof).toMatchObject({ verdict: "inconclusive", meaning: expect.stringMatching(/everyone.*total/) });
+    expect(proof).toMatchObject({ verdict: "inconclusive", meaning: expect.stringContaining("everyone") });
+    expect(proof.unread.toSorted()).toEqual(["dated.n", "everyone.id", "everyone.region", "total.n"]);
     expect(placesOf(proof)).toContain("people.region in hidden rows");
   });
 
@@ -60,12 +61,26 @@ function onEitherEngine(engine) {
 
   test("a view that joins on redacted text still passes", async () => {
     const sql = `CREATE TABLE codes (code text PRIMARY KEY); INSERT INTO codes VALUES ('abcde'), ('fghij');
-      CREATE TABLE uses (code varchar(5) REFERENCES codes); INSERT INTO uses VALUES ('abcde');
+      CREATE TABLE uses (code varchar(5)); INSERT INTO uses VALUES ('abcde');
       CREATE VIEW used AS SELECT count(*) AS n FROM codes JOIN uses ON uses.code = codes.code`;
     const redacted = { masks: { code: "redact" } };
     expect(await prove(engine, sql, { tables: { codes: redacted, uses: redacted, used: ALL } })).toMatchObject({
       verdict: "pass",
     });
+  });
+
+  test.each(["hide", "redact"])("a view of a field in JSON text under %s fails", async (mask) => {
+    const field = engine === onSqlite ? "body ->> 'ssn'" : "body::json ->> 'ssn'";
+    const sql = `CREATE TABLE forms (body text); INSERT INTO forms VALUES ('{"ssn": "123"}');
+      CREATE VIEW numbers AS SELECT ${field} AS n FROM forms`;
+    const proof = await prove(engine, sql, { tables: { forms: { masks: { body: mask } }, numbers: ALL } });
+    expect(proof.verdict).toBe("fail");
+  });
+
+  test("a view that would leak only other values than the twins hold is named", async () => {
+    const sql = "CREATE VIEW watched AS SELECT id, email = 'ann@ex.org' AS is_ann FROM people";
+    const proof = await prove(engine, sql, { tables: { people, watched: ALL } });
+    expect(proof.untouched).toEqual([expect.stringMatching(/^the view watched on other values .*masked people.email/)]);
   });
 
   test("a view without rows is named", async () => {
@@ -80,7 +95,20 @@ function onEitherEngine(engine) {
   });
 }
 
-describe("what prove could miss on SQLite", () => onEitherEngine(onSqlite));
+describe("what prove could miss on SQLite", () => {
+  onEitherEngine(onSqlite);
+
+  test.each([
+    ["", "'abc'"],
+    ["STRING", "'abc'"],
+    ["BLOB", "x'aabb'"],
+    ["TEXT", "'[1,2]'"],
+  ])("a view of the length of a column of type '%s' that holds %s fails", async (type, value) => {
+    const sql = `CREATE TABLE kept (id int, body ${type}); INSERT INTO kept VALUES (1, ${value});
+      CREATE VIEW lengths AS SELECT length(body) AS n FROM kept`;
+    expect(await prove(onSqlite, sql, { tables: { kept: ID, lengths: ALL } })).toMatchObject({ verdict: "fail" });
+  });
+});
 
 describePostgres("what prove could miss on PostgreSQL", () => {
   onEitherEngine(onPostgres);
@@ -96,7 +124,31 @@ describePostgres("what prove could miss on PostgreSQL", () => {
     });
     const leaking = proof.differences.map((each) => /email_of|first_in|twice/.exec(each)?.[0]);
     expect(new Set(leaking)).toEqual(new Set(["email_of", "first_in"]));
-    expect(placesOf(proof)).toEqual(["the function public.odd(point)"]);
+    expect(placesOf(proof).toSorted()).toEqual([
+      "the function public.email_of(integer) on other values",
+      "the function public.first_in(text) on other values",
+      "the function public.odd(point)",
+    ]);
+  });
+
+  test("a function's defaults are overridden, and it is asked for a hidden value", async () => {
+    const sql = `CREATE FUNCTION shown(int, raw bool DEFAULT false) RETURNS text LANGUAGE sql STABLE
+        AS 'SELECT CASE WHEN raw THEN email END FROM people WHERE id = $1';
+      CREATE FUNCTION is_known(text) RETURNS bool LANGUAGE sql STABLE AS 'SELECT $1 IN (SELECT email FROM people)'`;
+    const { differences } = await prove(onPostgres, sql, { tables: { people: ID }, functions: ["shown", "is_known"] });
+    expect(new Set(differences.map((each) => /shown|is_known/.exec(each)?.[0]))).toEqual(
+      new Set(["shown", "is_known"]),
+    );
+  });
+
+  test("a leakproof function is rebuilt, and one that sets a setting of the owner's is named", async () => {
+    const sql = `CREATE FUNCTION next_of(int) RETURNS int LANGUAGE sql IMMUTABLE STRICT LEAKPROOF AS 'SELECT $1 + 1';
+      CREATE FUNCTION mode() RETURNS int LANGUAGE sql SET app.mode = 'r' AS 'SELECT 1';
+      CREATE VIEW nexts AS SELECT next_of(id) AS n FROM people; CREATE VIEW modes AS SELECT public.mode() AS n`;
+    const proof = await prove(onPostgres, sql, { tables: { people, nexts: ALL, modes: ALL } });
+    expect(proof).toMatchObject({ verdict: "inconclusive", unread: ["modes.n"] });
+    expect(proof.not_rebuilt).toContainEqual(expect.stringMatching(/mode.*app.mode/));
+    expect(placesOf(proof)).not.toContain("the view modes");
   });
 
   test("parameters get values that fit, and a named query that cannot run is named", async () => {
@@ -104,6 +156,10 @@ describePostgres("what prove could miss on PostgreSQL", () => {
       mixed: {
         sql: "SELECT id FROM people WHERE region > :region AND day > :day AND id > :id AND :flag",
         parameters: { region: "string", day: "string", id: "integer", flag: "boolean" },
+      },
+      dates: {
+        sql: "SELECT id FROM people WHERE day BETWEEN :a AND :b OR day BETWEEN :c AND :d",
+        parameters: { a: "string", b: "string", c: "string", d: "string" },
       },
       broken: { sql: "SELECT id / (id - id) FROM people WHERE id > :id", parameters: { id: "integer" } },
     };

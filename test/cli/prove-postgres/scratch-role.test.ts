@@ -27,6 +27,8 @@ describePostgres("the role that runs the schema's code on the scratch server", (
     cluster = await sharedPostgres();
     db = await writePostgres(`${WITNESSES}; CREATE ROLE admin LOGIN CREATEDB CREATEROLE PASSWORD 'admin';
       CREATE ROLE writer LOGIN CREATEDB PASSWORD 'writer' IN ROLE pg_write_server_files;
+      CREATE ROLE bypasser LOGIN CREATEDB BYPASSRLS PASSWORD 'bypasser';
+      CREATE ROLE aloof LOGIN CREATEDB CREATEROLE NOINHERIT PASSWORD 'aloof';
       CREATE ROLE keeper LOGIN CREATEDB PASSWORD 'keeper'; ALTER DATABASE db1 OWNER TO keeper`);
   });
 
@@ -46,10 +48,20 @@ describePostgres("the role that runs the schema's code on the scratch server", (
     expect(new Set(log.match(/(?<=witness:)\w+:[tf]/g))).toEqual(new Set(["index:f", "view:f", "listed:f"]));
   });
 
-  test.each(["writer", "keeper"])("is not the %s, who has other rights and cannot make a role", async (role) => {
-    expect(await prove(db, asRole(db, role))).toMatchObject({
+  test.each(["writer", "keeper", "bypasser"])(
+    "is not the %s, who has other rights and cannot make a role",
+    async (role) => {
+      expect(await prove(db, asRole(db, role))).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining("only CREATEDB"),
+      });
+    },
+  );
+
+  test("is not made by a role that could not end its sessions", async () => {
+    expect(await prove(db, asRole(db, "aloof"))).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining("only CREATEDB"),
+      stderr: expect.stringContaining('ALTER ROLE "aloof" INHERIT'),
     });
   });
 

@@ -13,6 +13,7 @@ import { Findings } from "./findings.ts";
 import { readersOfKept } from "./kept-secrets.ts";
 import { addPositions, dropChanceIndexes, dropPositions, indexPositions, layOutAlike } from "./layout.ts";
 import { fillViews, refillViews } from "./materialised-views.ts";
+import { listedFunctions } from "./reads.ts";
 import { addConstraints, rebuild } from "./rebuild.ts";
 import { reliedOn } from "./relied-on.ts";
 import { Scrambler } from "./scrambler.ts";
@@ -66,7 +67,7 @@ export async function buildTwins(
       untouched: [...findings.untouched],
       scrambled: [...findings.scrambled],
       readersOfKept: readersOfKept(built.workshop, built.structure),
-      functions: built.structure.listedFunctions,
+      functions: listedFunctions(access.catalog, built.structure),
       cutTables: [...findings.cutTables],
       madeUp: [...findings.madeUp],
       notRebuilt: [...findings.missing],

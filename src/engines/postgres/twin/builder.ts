@@ -53,7 +53,10 @@ export function installExtensions(
   findings: Findings,
 ): Promise<void> {
   return administer(databaseOn(server, database, {}), async (session) => {
-    for (const [{ label }, cause] of await define(session, groundwork)) findings.notRebuilt(label, cause);
+    for (const [{ label }, cause] of await define(session, groundwork)) {
+      const advice = cause.startsWith("permission denied") ? "; give --scratch a superuser" : "";
+      findings.notRebuilt(label, cause + advice);
+    }
     for (const schema of role ? await session.list(OWN_SCHEMAS) : [])
       await session.run(`GRANT ALL ON SCHEMA ${quoteName(schema)} TO ${role}`);
   });

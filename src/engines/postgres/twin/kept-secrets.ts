@@ -9,9 +9,11 @@ export function readersOfKept({ access, findings }: Workshop, structure: Structu
   const keptIn = (reads: readonly Read[]): string[] =>
     reads.flatMap(([relation, names]) => {
       const { columns = [], hasHiddenRows } = findings.keptSecrets.get(relation) ?? {};
-      const read = [...relation.columns.keys()].filter((name) => names.has(name) || names.has("*"));
-      if (read.length === 0 && hasHiddenRows) return `the number of rows in ${relation.policyName}`;
-      return columns.filter((name) => read.includes(name)).map((name) => `${relation.policyName}.${name}`);
+      const read = columns.filter((name) => names.has(name) || names.has("*"));
+      return [
+        ...read.map((name) => `${relation.policyName}.${name}`),
+        ...(hasHiddenRows ? [`the number of rows in ${relation.policyName}`] : []),
+      ];
     });
   const readers: KeptRead[] = [
     ...disclosure.tables.items.map((table): KeptRead => {

@@ -1,5 +1,5 @@
 import { ignoresValue, keptBy, type Mask } from "../../../masks/mask.ts";
-import { lengthened, PLANTED, scramble } from "../../../masks/scramble.ts";
+import { lengthened, PLANTED, scramble, scrambleJson, withNewField } from "../../../masks/scramble.ts";
 import type { Column } from "../schema/catalog.ts";
 import { DATES, FLOATS, INTEGERS, TEXTS } from "../schema/types.ts";
 import type { MakeUp } from "./made-up.ts";
@@ -26,17 +26,17 @@ export interface Subject {
   readonly mayFillNull: boolean;
   readonly isUnique: boolean;
   readonly isPartitionKey: boolean;
-  /** It is an end of a foreign key. */
-  readonly isLinked: boolean;
+  readonly keepsLength: boolean;
   readonly makeUp: MakeUp | undefined;
 }
 
 export const NUMBERS = [...INTEGERS, ...FLOATS, "numeric"];
 const STRINGS = [...TEXTS, "citext"];
+const JSONS = ["json", "jsonb"];
 
 /** Ways to change a column's values, best first. Each is tried on the rows that those before it could not change. */
 export function guessesFor(subject: Subject): Guess[] {
-  const { column, base, mask, mayFillNull, isUnique, isPartitionKey, isLinked, makeUp } = subject;
+  const { column, base, mask, mayFillNull, isUnique, isPartitionKey, keepsLength, makeUp } = subject;
   const isFree = ignoresValue(mask);
   // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
   const saltOf = (position: number): string => (mask.kind === "redact" ? "" : String(position));
@@ -54,10 +54,6 @@ export function guessesFor(subject: Subject): Guess[] {
   };
   const scrambled = ofValue((value, salt) => scrambleAs(subject, value, salt));
   const longer = ofValue((value, salt) => lengthened(String(scramble(value, mask, salt)), mask, salt));
-  // This keeps the fields that a computed column may read.
-  const withNewField = ofValue((value, salt) =>
-    /^jsonb?$/.test(base) ? String(scramble(value, mask, salt)) : undefined,
-  );
   const neighbours: Guess = ({ value, neighbour }) => (value === null || neighbour === null ? undefined : neighbour);
   const madeUp =
     (shift: number): Guess =>
@@ -69,9 +65,9 @@ export function guessesFor(subject: Subject): Guess[] {
     ...(isPartitionKey ? [neighbours] : []),
     ...(isFree && !isPartitionKey ? [plant] : []),
     ...(mayFillNull && !isPartitionKey ? [swapNull] : []),
-    ...(STRINGS.includes(base) && !isLinked ? [longer] : []),
+    ...(STRINGS.includes(base) && !keepsLength ? [longer] : []),
     scrambled,
-    withNewField,
+    ...([...STRINGS, ...JSONS].includes(base) ? [ofValue(withNewField)] : []),
     ...(isFree || mask.kind === "redact" ? [madeUp(1), madeUp(2)] : []),
     ...(isUnique ? [] : [neighbours]),
   ];
@@ -92,11 +88,6 @@ function scrambleAs({ base, mask, isUnique }: Subject, value: string, salt: stri
   if (NUMBERS.includes(base)) return eachOf(/\d/g);
   if (base === "uuid") return eachOf(/[a-f\d]/g);
   if (base === "bool") return value === "t" ? "f" : "t";
-  if (/^jsonb?$/.test(base)) return JSON.stringify(JSON.parse(value), (_, part) => scrambleLeaf(part, mask, salt));
+  if (JSONS.includes(base)) return scrambleJson(value, mask, salt);
   return [...STRINGS, ...DATES].includes(base) ? String(scramble(value, mask, salt)) : undefined;
-}
-
-function scrambleLeaf(part: unknown, mask: Mask, salt: string): unknown {
-  if (typeof part === "boolean") return !part;
-  return typeof part === "string" || typeof part === "number" ? scramble(part, mask, salt) : part;
 }

@@ -1,3 +1,4 @@
+import type { ListedFunction } from "../../engine.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import type { Structure } from "./structure.ts";
 
@@ -28,6 +29,16 @@ export function readByCalls(sql: string, catalog: Catalog, { functionBodies }: S
     }
   }
   return [...named].flatMap((relation): Read[] => [[relation, words], ...sourcesOf(relation, catalog)]);
+}
+
+export function listedFunctions(catalog: Catalog, structure: Structure): ListedFunction[] {
+  return structure.listedFunctions.map((listed) => ({
+    ...listed,
+    reads: readByCalls(listed.sqlName, catalog, structure).map(([{ policyName, columns }, names]) => ({
+      relation: policyName,
+      columns: [...columns.keys()].filter((name) => names.has(name) || names.has("*")),
+    })),
+  }));
 }
 
 function sourcesOf({ view, sources }: Relation, catalog: Catalog): Read[] {

@@ -1,6 +1,6 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { isKeyEnd, RELIED_ON } from "../../twin-rules.ts";
+import { mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { POSTGRES_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
@@ -85,8 +85,8 @@ export class Scrambler {
       onProgress(`scrambling ${place}`);
       const makeUp = await makeUpFor(this.#session, column, typeOnScratch(column, findings));
       const base = findings.plainColumns.has(column) ? "text" : scalarOf(column.type);
-      const isLinked = isKeyEnd(access.catalog.schema, policyName, column.name);
-      const subject = { column, base, makeUp, isPartitionKey, isLinked, isUnique: unique.includes(column.name) };
+      const keepsLength = this.#showing.some(({ name }) => mayBeJoined(access.disclosure, name, column.name));
+      const subject = { column, base, makeUp, isPartitionKey, keepsLength, isUnique: unique.includes(column.name) };
       const inHidden = await this.#scramble({ ...subject, mask: HIDE, mayFillNull: !isShown }, hidden);
       const mask = masks.find((each) => each && !ignoresValue(each)) ?? HIDE;
       const inVisible = isShown

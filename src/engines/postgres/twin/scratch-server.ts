@@ -7,8 +7,8 @@ import { ScratchSession } from "./scratch-session.ts";
 
 const PREFIX = "private_db_mcp_prove_";
 /** The role that logged in counts, since any code can go back to it. A database's owner may alter or drop it. */
-const RIGHTS = `SELECT pg_is_in_recovery(), rolcreatedb OR rolsuper, rolname, rolcreaterole OR rolsuper,
-    (SELECT rolsuper OR rolcreaterole OR rolreplication OR oid IN (SELECT member FROM pg_auth_members)
+const RIGHTS = `SELECT pg_is_in_recovery(), rolcreatedb AND rolinherit OR rolsuper, rolname, rolcreatedb, rolcreaterole OR rolsuper,
+    (SELECT rolsuper OR rolcreaterole OR rolreplication OR rolbypassrls OR oid IN (SELECT member FROM pg_auth_members)
       OR oid IN (SELECT datdba FROM pg_database WHERE datname !~ '^${PREFIX}') FROM pg_roles WHERE rolname = session_user)
   FROM pg_roles WHERE rolname = current_user`;
 const END_SESSIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -35,11 +35,15 @@ export function administer<Result>(
 /** Throws unless databases can be made there. */
 export function checkScratchServer(server: Target): Promise<Rights> {
   return administer(server, async (session) => {
-    const [[isReplica, mayCreate, role, mayMakeRoles, isPrivileged] = []] = await session.run(RIGHTS);
+    const [[isReplica, isFit, role, mayCreate, mayMakeRoles, isPrivileged] = []] = await session.run(RIGHTS);
     if (isReplica === "t") throw new ConfigError("The scratch server is a read replica. Give one that can be written.");
-    if (mayCreate === "t") return { isPrivileged: isPrivileged === "t", mayMakeRoles: mayMakeRoles === "t" };
+    if (isFit === "t") return { isPrivileged: isPrivileged === "t", mayMakeRoles: mayMakeRoles === "t" };
+    const [fault, cure] =
+      mayCreate === "t"
+        ? ["does not inherit the rights to what it makes", "INHERIT"]
+        : ["cannot make databases", "CREATEDB"];
     throw new ConfigError(
-      `The scratch role cannot make databases. Give another, or run: ALTER ROLE ${quoteName(role ?? "")} CREATEDB`,
+      `The scratch role ${fault}. Give another, or run: ALTER ROLE ${quoteName(role ?? "")} ${cure}`,
     );
   });
 }

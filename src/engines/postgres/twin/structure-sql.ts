@@ -71,9 +71,9 @@ const TYPES = `SELECT 'the type ' || oid::regtype, CASE typtype
       ${option("collation", "rngcollation", "regcollation")}) FROM pg_range WHERE rngtypid = x.oid) END
   FROM pg_type x WHERE ${inOwnSchema("typnamespace")} AND ${IS_OWN} ORDER BY oid`;
 
-/** Code in an untrusted language can reach files and the network. */
-const FUNCTIONS = `SELECT 'the function ' || x.oid::regprocedure,
-    CASE WHEN lanpltrusted OR lanname = 'internal' THEN pg_get_functiondef(x.oid) END
+/** Code in an untrusted language can reach files and the network. Only a superuser may say LEAKPROOF. */
+const FUNCTIONS = `SELECT 'the function ' || x.oid::regprocedure, CASE WHEN lanpltrusted OR lanname = 'internal'
+    THEN regexp_replace(pg_get_functiondef(x.oid), '(' || chr(10) || ' LANGUAGE [a-z]+' || chr(10) || '[A-Z ]*) LEAKPROOF', '\\1') END
   FROM pg_proc x JOIN pg_language l ON l.oid = prolang WHERE ${inOwnSchema("pronamespace")} AND ${IS_OWN}
     AND prokind IN ('f', 'w') AND prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) ORDER BY x.oid`;
 
@@ -165,7 +165,8 @@ export const FUNCTION_BODIES = `SELECT proname, pg_get_functiondef(oid) FROM pg_
   WHERE prokind = 'f' AND ${inOwnSchema("pronamespace")} AND ${IS_OWN}`;
 
 export const SIGNATURES = `SELECT oid::regprocedure, ${functionName("x.oid")},
-    to_json(ARRAY(SELECT format_type(proargtypes[at], NULL) FROM generate_series(0, pronargs - pronargdefaults - 1) at))
+    to_json(ARRAY(SELECT format_type(proargtypes[at], NULL) FROM generate_series(0, pronargs - 1) at)),
+    pronargs - pronargdefaults
   FROM pg_proc x WHERE oid = ANY ($1) ORDER BY oid`;
 
 /** Clauses for CREATE DATABASE: with the served database's locale, and with its encoding alone. */

@@ -48,7 +48,7 @@ export interface Structure {
   readonly relations: ReadonlyMap<string, { readonly isFromExtension: boolean; readonly storage: string }>;
   /** The definitions of the owner's functions, by bare name. */
   readonly functionBodies: ReadonlyMap<string, readonly string[]>;
-  readonly listedFunctions: readonly ListedFunction[];
+  readonly listedFunctions: readonly Omit<ListedFunction, "reads">[];
 }
 
 export function readStructure(served: Transaction, { catalog, disclosure, listed }: RoleAccess): Promise<Structure> {
@@ -73,10 +73,11 @@ export function readStructure(served: Transaction, { catalog, disclosure, listed
     const bodies = listsBy(await read(sql.FUNCTION_BODIES), ([name = ""]) => name);
     const oids = [...listed].flatMap((name) => catalog.functions.get(name) ?? []).map(({ oid }) => oid);
     const listedFunctions = (await read(sql.SIGNATURES, [`{${oids}}`])).map(
-      ([signature = "", sqlName = "", types = ""]) => ({
+      ([signature = "", sqlName = "", types = "", required]) => ({
         signature,
         sqlName,
         argumentTypes: JSON.parse(types),
+        required: Number(required),
       }),
     );
     return {

@@ -4,9 +4,9 @@ import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { lengthened, type Stored, scramble } from "../../../masks/scramble.ts";
+import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
-import { isKeyEnd, RELIED_ON } from "../../twin-rules.ts";
+import { mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { SQLITE_MASKS } from "../guard/mask-sql.ts";
@@ -50,9 +50,7 @@ export class Scrambler {
     this.#reliedOn = reliedOn(schema, scope.disclosure);
     const options = { useBigIntArguments: true };
     database.function("scrambled", options, (value: Stored, salt: Stored) => scramble(value, this.#mask, String(salt)));
-    database.function("lengthened", options, (value: Stored, salt: Stored) =>
-      typeof value === "string" ? lengthened(value, this.#mask, String(salt)) : value,
-    );
+    database.function("lengthened", options, (value: Stored, salt: Stored) => longer(value, this.#mask, String(salt)));
     database.function("digest", (text: string) => createHash("sha256").update(text).digest().readUInt32BE() >>> 8);
   }
 
@@ -98,9 +96,10 @@ export class Scrambler {
 
   #viewsOfKept(): KeptRead[] {
     return this.#scope.disclosure.tables.items.flatMap((table) => {
-      const places = tracedReads(table).flatMap(({ relation, columns }) =>
-        columns.length === 0 ? `the number of rows in ${relation}` : columns.map((name) => `${relation}.${name}`),
-      );
+      const places = tracedReads(table).flatMap(({ relation, columns }) => [
+        ...columns.map((name) => `${relation}.${name}`),
+        `the number of rows in ${relation}`,
+      ]);
       const reads = places.filter((place) => this.#keptSecrets.has(place));
       return reads.length > 0 ? { kind: "view", name: table.name, reads } : [];
     });
@@ -155,11 +154,14 @@ export class Scrambler {
     const digests = [...derived, ...(shown ?? []).slice(0, 100)].map((sql) => `quote(${sql})`).join(" || ");
     const witness = `SELECT total(digest(${digests})) AS sum FROM ${relation.sqlName} WHERE ${visible}`;
     const place = `${relation.name}.${column.name}`;
-    const changed = this.#change(place, updateTo(other), derived.length > 0 ? witness : undefined);
-    // A step of its own, since a computed column may show the length and still allow the first.
-    if (changed && mask && column.affinity === "TEXT" && !isKeyEnd(this.#schema, relation.name, column.name)) {
-      const longer = updateTo(`lengthened(${raw}, ${salt})`);
-      this.#change(`the length of ${place}`, longer, derived.length > 0 ? witness : undefined);
+    const apply = (subject: string, value: string): number | undefined =>
+      this.#change(subject, updateTo(value), derived.length > 0 ? witness : undefined);
+    let changed = apply(place, other);
+    // A step of its own, since a computed column may allow only one of the two.
+    const keepsLength =
+      /INTEGER|REAL/.test(column.affinity ?? "") || mayBeJoined(this.#scope.disclosure, relation.name, column.name);
+    if (changed !== undefined && !keepsLength) {
+      changed = Math.max(changed, apply(`the length of ${place}`, `lengthened(${raw}, ${salt})`) ?? 0);
     }
     if (changed === 0 && mask) this.#leave(place, "it has no value that could be changed");
     this.#changes.changedValues += changed ?? 0;
@@ -192,6 +194,11 @@ export class Scrambler {
   #leave(place: string, reason: string): void {
     this.#changes.untouched.push(`${place} (${reason})`);
   }
+}
+
+function longer(value: Stored, mask: Mask, salt: string): Stored {
+  if (value instanceof Uint8Array) return Buffer.concat([value, Buffer.of(0)]);
+  return typeof value === "string" ? (withNewField(value, salt) ?? lengthened(value, mask, salt)) : value;
 }
 
 /** What the policy means to show of a column, other than through its own mask. A public generated column is not meant. */
