@@ -12,9 +12,10 @@ export function noteBlindSpots(disclosure: Disclosure, twins: Twins, evidence: E
     evidence.untouched.unshift(
       `the ${kind} ${name} (it reads ${[...new Set(reads)].join(", ")}, which the twins share)`,
     );
-    if (kind !== "view") continue;
-    causes.viewsOfKept.add(name);
-    evidence.unread.push(...(tables.get(name)?.columns ?? []).map((column) => `${name}.${column.name}`));
+    const columns = (tables.get(name)?.columns ?? []).map((column) => `${name}.${column.name}`);
+    const results = kind === "view" ? columns : [`${name}()`];
+    causes.readersOfKept.set(name, results);
+    evidence.unread.push(...results);
   }
   const views = tables.items.filter(({ kind }) => kind === "view");
   const isRuled = ({ relation }: RelationRead): boolean => Boolean(tables.find(relation) ?? restricted.find(relation));

@@ -32,8 +32,8 @@ export interface Evidence {
 
 /** Why a run may show nothing. It goes into the verdict's `meaning`. */
 export interface Causes {
-  /** Disclosed views that read something hidden which the policy relies on. */
-  readonly viewsOfKept: Set<string>;
+  /** Disclosed views and listed functions that read something hidden which the policy relies on, and what each gives. */
+  readonly readersOfKept: Map<string, readonly string[]>;
   listsOnlyViews: boolean;
 }
 
@@ -85,23 +85,23 @@ export function toProof(evidence: Evidence, causes: Causes, logged_queries: numb
 }
 
 /** A pass needs a test that could have failed: twins that differ, and a repeatable answer for every column. */
-function conclusionOf(evidence: Evidence, { viewsOfKept, listsOnlyViews }: Causes): Conclusion {
+function conclusionOf(evidence: Evidence, { readersOfKept, listsOnlyViews }: Causes): Conclusion {
   const { differences, changed_values, removed_rows, unread, cut_tables, made_up, not_rebuilt } = evidence;
   if (differences.length > 0) {
     const advice =
       "Look for a view, a generated column or a listed function that reads something hidden. `check` warns of the first two.";
     return { verdict: "fail", meaning: `The assistant can learn something that the policy hides. ${advice}` };
   }
-  const views = [...viewsOfKept];
+  const readers = [...readersOfKept.keys()];
   const ofKept =
-    `Hidden data that a filter, a computed column or a join relies on cannot be scrambled, and is read by ${views.join(", ")}. ` +
+    `Hidden data that a filter, a computed column or a join relies on cannot be scrambled, and is read by ${readers.join(", ")}. ` +
     "Read the definition of each, or run prove without the rule that relies on that data.";
   if (changed_values + removed_rows === 0) {
     const ofViews =
       "The policy lists only views, and what they read of unlisted tables is left as it is. " +
       "List those tables in a copy of the policy, with the masks and filters that the views must keep to, and prove that.";
     const usual = listsOnlyViews ? ofViews : "Run it on a database that holds data which this role must not see.";
-    const advice = views.length > 0 ? ofKept : usual;
+    const advice = readers.length > 0 ? ofKept : usual;
     return { verdict: "inconclusive", meaning: `The twins are the same, so no leak could have shown. ${advice}` };
   }
   if (unread.length > 0) {
@@ -113,8 +113,9 @@ function conclusionOf(evidence: Evidence, { viewsOfKept, listsOnlyViews }: Cause
         : []),
       "`query` shows an error, a limit, or a value that changes on every call.",
     ];
-    const hasOthers = unread.some((column) => !views.some((view) => column.startsWith(`${view}.`)));
-    const advice = [...(views.length > 0 ? [ofKept] : []), ...(hasOthers ? others : [])].join(" ");
+    const explained = new Set([...readersOfKept.values()].flat());
+    const hasOthers = unread.some((column) => !explained.has(column));
+    const advice = [...(readers.length > 0 ? [ofKept] : []), ...(hasOthers ? others : [])].join(" ");
     return { verdict: "inconclusive", meaning: `A leak through these columns would not have shown. ${advice}` };
   }
   return {

@@ -62,7 +62,7 @@ export async function prove(options: ProveOptions, workspace: Workspace, onProgr
   const loggedQueries = await latestQueries(toSettings(options).auditFile);
   const caller = callerOf(options);
   const evidence = noEvidence();
-  const causes: Causes = { viewsOfKept: new Set(), listsOnlyViews: false };
+  const causes: Causes = { readersOfKept: new Map(), listsOnlyViews: false };
   await withGateway({ ...options, audit: "off" }, caller, async (gateway) => {
     const scratch = scratchOf(options, gateway.target, workspace.databases);
     const view = await gateway.owner.admit(caller);

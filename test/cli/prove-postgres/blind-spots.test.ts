@@ -141,6 +141,17 @@ describePostgres("what prove could miss on PostgreSQL", () => {
     );
   });
 
+  test("a listed function of hidden rows that a filter relies on does not pass", async () => {
+    const sql = `CREATE TABLE orders AS SELECT id FROM people;
+      CREATE FUNCTION region_of(int) RETURNS text LANGUAGE sql STABLE AS 'SELECT region FROM people WHERE id = $1'`;
+    const tables = { people: { ...people, rows: "region = 'n'" }, orders: { ...ALL, rows: "region_of(id) = 'n'" } };
+    expect(await prove(onPostgres, sql, { tables })).toMatchObject({ verdict: "pass" });
+    expect(await prove(onPostgres, sql, { tables, functions: ["region_of"] })).toMatchObject({
+      verdict: "inconclusive",
+      unread: ["region_of()"],
+    });
+  });
+
   test("a leakproof function is rebuilt, and one that sets a setting of the owner's is named", async () => {
     const sql = `CREATE FUNCTION next_of(int) RETURNS int LANGUAGE sql IMMUTABLE STRICT LEAKPROOF AS 'SELECT $1 + 1';
       CREATE FUNCTION mode() RETURNS int LANGUAGE sql SET app.mode = 'r' AS 'SELECT 1';
