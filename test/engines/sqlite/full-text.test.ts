@@ -267,6 +267,15 @@ test("an index that is out of date fails without naming our connection's interna
   expect(error.message).toContain("missing row 3 from content table 'notes'");
 });
 
+test("an index that is out of date behind a view does not name its hidden table", async () => {
+  const view = "CREATE VIEW found AS SELECT length(title) AS n FROM outside('dog')";
+  const served = await openSqlite(`${library()} DELETE FROM notes WHERE id = 3; ${view}`, {
+    tables: { found: { public_columns: "all" } },
+  });
+  const { ok, error } = await served.ask("SELECT n FROM found");
+  expect([ok, JSON.stringify(error)]).toEqual([false, expect.not.stringMatching(/notes|missing row/)]);
+});
+
 test("check says what a search shows, and prove passes", async () => {
   const files = ["--db", writeSqlite(library()), "--policy", writePolicy(POLICY)];
   const [checked, proved] = await Promise.all([run(["check", ...files]), run(["prove", ...files])]);
