@@ -1,11 +1,13 @@
 // Lists and calls the tools with the MCP Inspector's CLI, which needs Node 22 or newer.
 import assert from "node:assert/strict";
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync, execSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 const INSPECTOR = "@modelcontextprotocol/inspector@2.12.0";
+/** The Inspector's exit status for a result with `isError`, which the demo's `error_flag` sets. */
+const TOOL_FAILED = 5;
 const CALLS = {
   inspect_schema: [[], /"payment_methods"/],
   execute_safe_query: [["query=SELECT email FROM customers WHERE id = ?", "parameters=[1]"], /\*\*\*@example/],
@@ -13,7 +15,7 @@ const CALLS = {
   verify_schema: [[`expected_fingerprint=${"a".repeat(64)}`], /"matches":false/],
   list_tables: [[], /"accessible":false/],
   describe_table: [["table_name=customers"], /"masked":true/],
-  run_query: [["sql=DELETE FROM orders"], /read-only SELECT/],
+  run_query: [["sql=DELETE FROM orders"], /read-only SELECT/, TOOL_FAILED],
 };
 
 const cli = resolve("dist/cli.js");
@@ -23,18 +25,20 @@ try {
   execFileSync(process.execPath, [cli, "demo", folder]);
   const shop = { command: process.execPath, args: [cli, "--policy", join(folder, "policy.yaml"), "--toolset", "all"] };
   writeFileSync(join(folder, "servers.json"), JSON.stringify({ mcpServers: { shop } }));
-  const inspect = (...args) => {
+  const inspect = (args, expectedStatus = 0) => {
     const command = ["--cli", "--config", "servers.json", "--server", "shop", "--method", ...args];
     const options = { cwd: folder, env: { ...process.env, HOME: folder, MCP_INSPECTOR_SECRET_STORE: "memory" } };
-    return JSON.parse(execFileSync(join(folder, "node_modules/.bin/mcp-inspector"), command, options));
+    const { status, stdout, stderr } = spawnSync(join(folder, "node_modules/.bin/mcp-inspector"), command, options);
+    assert.equal(status, expectedStatus, `${args.join(" ")}: ${stderr}`);
+    return JSON.parse(stdout);
   };
 
   assert.deepEqual(
-    inspect("tools/list").tools.map(({ name }) => name),
+    inspect(["tools/list"]).tools.map(({ name }) => name),
     Object.keys(CALLS),
   );
-  for (const [tool, [args, expected]] of Object.entries(CALLS)) {
-    const result = inspect("tools/call", "--tool-name", tool, ...args.flatMap((arg) => ["--tool-arg", arg]));
+  for (const [tool, [args, expected, status]] of Object.entries(CALLS)) {
+    const result = inspect(["tools/call", "--tool-name", tool, ...args.flatMap((arg) => ["--tool-arg", arg])], status);
     assert.match(JSON.stringify(result.structuredContent), expected);
   }
   console.log(`${INSPECTOR} lists and calls all ${Object.keys(CALLS).length} tools.`);
