@@ -7,11 +7,11 @@ import { define } from "./rebuild.ts";
 import { administer, databaseOn, making, type Rights, withParameters } from "./scratch-server.ts";
 import { ScratchSession } from "./scratch-session.ts";
 import type { Structure } from "./structure.ts";
+import { OWN_SCHEMAS } from "./structure-sql.ts";
 
 // Any role of the served database may have written a function that an index or a view runs. So the twins are built and
 // probed by a role that has no rights worth taking. It has its own login, since that code could undo a SET ROLE.
 
-const OWN_SCHEMAS = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'";
 const SCRAM_ROUNDS = 4096;
 
 /** Who builds and probes the twins. */
@@ -28,9 +28,9 @@ export async function chooseBuilder(
   database: string,
   { hasCode }: Structure,
 ): Promise<Builder> {
-  if (!isPrivileged) return { server: scratch.server };
-  const builder = mayMakeRoles ? await makeRole(scratch, database) : undefined;
-  if (builder || !hasCode) return builder ?? { server: scratch.server };
+  const throwaway = isPrivileged && mayMakeRoles ? await makeRole(scratch, database) : undefined;
+  if (throwaway) return throwaway;
+  if (!isPrivileged || !hasCode) return { server: scratch.server };
   const cause = mayMakeRoles
     ? "no new role can be made there and log in with a password"
     : "it cannot make a lesser one";

@@ -1,5 +1,5 @@
 import type { KeptRead } from "../../engine.ts";
-import { type Read, readBeneath, readByCalls } from "./reads.ts";
+import { isRead, type Read, readBeneath, readByCalls } from "./reads.ts";
 import type { Structure } from "./structure.ts";
 import type { Workshop } from "./workshop.ts";
 
@@ -9,7 +9,7 @@ export function readersOfKept({ access, findings }: Workshop, structure: Structu
   const keptIn = (reads: readonly Read[]): string[] =>
     reads.flatMap(([relation, names]) => {
       const { columns = [], hasHiddenRows } = findings.keptSecrets.get(relation) ?? {};
-      const read = columns.filter((name) => names.has(name) || names.has("*"));
+      const read = columns.filter((name) => isRead(name, names));
       return [
         ...read.map((name) => `${relation.policyName}.${name}`),
         ...(hasHiddenRows ? [`the number of rows in ${relation.policyName}`] : []),

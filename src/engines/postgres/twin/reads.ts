@@ -5,6 +5,10 @@ import type { Structure } from "./structure.ts";
 /** A relation, and the names that may be read of it, with * for all. */
 export type Read = readonly [Relation, ReadonlySet<string>];
 
+export function isRead(column: string, names: ReadonlySet<string>): boolean {
+  return names.has(column) || names.has("*");
+}
+
 /** What a view reads, also through the functions that it calls. Nothing for a table. */
 export function readBeneath(relation: Relation, catalog: Catalog, structure: Structure): Read[] {
   return [...sourcesOf(relation, catalog), ...readByCalls(callsIn(relation, catalog), catalog, structure)];
@@ -36,7 +40,7 @@ export function listedFunctions(catalog: Catalog, structure: Structure): ListedF
     ...listed,
     reads: readByCalls(listed.sqlName, catalog, structure).map(([{ policyName, columns }, names]) => ({
       relation: policyName,
-      columns: [...columns.keys()].filter((name) => names.has(name) || names.has("*")),
+      columns: [...columns.keys()].filter((name) => isRead(name, names)),
     })),
   }));
 }

@@ -2,7 +2,7 @@ import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import type { Relation } from "../schema/catalog.ts";
-import { type Read, readBeneath, readByCalls } from "./reads.ts";
+import { isRead, type Read, readBeneath, readByCalls } from "./reads.ts";
 import type { Structure } from "./structure.ts";
 
 export type KeptColumns = ReadonlyMap<Relation, ReadonlySet<string>>;
@@ -21,7 +21,7 @@ export function reliedOn(access: RoleAccess, structure: Structure): KeptColumns 
     catalog.relationsOf([...lineage.withDescendants(oid), ...(isPartition ? lineage.withAncestors([oid]) : [])]);
   const keep = (relation: Relation, names: ReadonlySet<string>): void => {
     for (const each of family(relation)) {
-      const columns = [...each.columns.values()].filter(({ name }) => names.has(name) || names.has("*"));
+      const columns = [...each.columns.values()].filter(({ name }) => isRead(name, names));
       const inputs = columns.flatMap(({ generatedFrom }) => generatedFrom ?? []).map((at) => each.byNumber.get(+at));
       const found = [...columns, ...inputs].flatMap((column) => column?.name ?? []);
       kept.set(each, new Set([...(kept.get(each) ?? []), ...found]));

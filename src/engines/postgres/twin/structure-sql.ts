@@ -5,6 +5,8 @@
 const inOwnSchema = (column: string): string =>
   `${column} IN (SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema')`;
 
+export const OWN_SCHEMAS = `SELECT nspname FROM pg_namespace WHERE ${inOwnSchema("oid")}`;
+
 /** The object `x` does not come with PostgreSQL, an extension or another object. */
 const IS_OWN = `x.oid >= 16384 AND NOT EXISTS (SELECT FROM pg_depend
   WHERE (classid, objid, objsubid) = (x.tableoid, x.oid, 0) AND deptype IN ('e', 'i'))`;
