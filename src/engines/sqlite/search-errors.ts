@@ -63,11 +63,6 @@ export function withoutInternals(message: string, schemaName: string): string {
     .replaceAll(`'${schemaName}'.`, "");
 }
 
-/** Version 2 of the driver gives this the code of a corrupt file, which would tell the caller to try again. */
-export function isStaleIndex(message: string): boolean {
-  return message.startsWith("fts5: missing row ");
-}
-
 /** For a search that failed as it ran. */
 export function searchHint(sql: string, values: readonly BoundValue[]): string {
   const tokens = tokenize(sql);

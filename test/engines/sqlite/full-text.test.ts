@@ -274,6 +274,7 @@ test("an index that is out of date behind a view does not name its hidden table"
   });
   const { ok, error } = await served.ask("SELECT n FROM found");
   expect([ok, JSON.stringify(error)]).toEqual([false, expect.not.stringMatching(/notes|missing row/)]);
+  expect(error).toMatchObject({ code: "QUERY_FAILED", message: expect.stringContaining("could not be prepared") });
 });
 
 test("check says what a search shows, and prove passes", async () => {

@@ -19,6 +19,8 @@ const FAULTS: readonly (readonly [Fault, codes: readonly number[], text: RegExp]
 export function faultOf(error: unknown): Fault {
   const { code, errcode, message } = error as { code?: string; errcode?: number; message: string };
   if (code !== "ERR_SQLITE_ERROR") return "other";
+  // An out-of-date index has the code of a corrupt file, but other tables still work, and trying again does not help.
+  if (message.startsWith("fts5: missing row ")) return "statement";
   const found = FAULTS.find(([, codes, text]) => (errcode ? codes.includes(errcode & 0xff) : text.test(message)));
   return found?.[0] ?? "other";
 }

@@ -11,7 +11,7 @@ import { findColumnUses } from "../masked-use.ts";
 import { type Announce, NotCompiled, type QueryJob } from "../messages.ts";
 import { collationNotes, copyNotes, quotedTextNotes } from "../notes.ts";
 import { checkNamesFit, withoutExcess } from "../result-size.ts";
-import { isStaleIndex, searchHint, searchRefused, withoutInternals } from "../search-errors.ts";
+import { searchHint, searchRefused, withoutInternals } from "../search-errors.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { toBoundValue, toCell } from "../values.ts";
 import { MaskedViews } from "./masked-views.ts";
@@ -160,7 +160,7 @@ export class SqliteSession implements Session<QueryJob> {
     } catch (error) {
       // The driver would report this failure again when the statement is next used.
       this.source.file.forgetStatements();
-      if (!isStatementFault(error) && !isStaleIndex(messageOf(error))) throw error;
+      if (!isStatementFault(error)) throw error;
       throw runFailed(withoutInternals(messageOf(error), this.source.schemaName), hintFor(sql, values, routes), routes);
     }
   }
