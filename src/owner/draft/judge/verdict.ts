@@ -9,6 +9,8 @@ export interface Verdict {
   readonly reason: string;
   /** Set when the column was recognised, and not merely in doubt. */
   readonly kind?: Kind;
+  /** A guess that could go either way, so that a person should look at it. */
+  readonly isDoubtful?: boolean;
   /** The policy already decides this, so it stays as it is. */
   readonly isDecided?: boolean;
 }
