@@ -5,30 +5,29 @@ import type { Dialect } from "../sql/dialect.ts";
 import { variablesIn } from "../sql/variables.ts";
 import type { DisclosedTable, Disclosure } from "./disclosure.ts";
 import { discloseListedTable } from "./listed-table.ts";
+import { maskByNameOf } from "./masks-by-name.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
-import { NameResolver } from "./resolve-names.ts";
+import { withReferences } from "./references.ts";
+import { withRowFilters } from "./row-filters.ts";
 import { obstacleToSearch } from "./searchable.ts";
 import { keyColumnsOf, type SourceSchema } from "./source-schema.ts";
+import { tableRulesOf } from "./table-rules.ts";
 
 /** Decides what a role may see. Pure. Throws a `ConfigError` for any rule that cannot be applied. */
 export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Disclosure {
   const { openForm, errorAt } = role;
   const relations = new NameIndex(source.relations, dialect);
-  const resolver = new NameResolver(relations, errorAt, "table");
-  // Catalogs are always denied. A table such as pg_search_documents only looks like one.
-  const isCatalog = (name: string): boolean => dialect.isCatalog(name) && !relations.find(name);
-  const denied = new Set(
-    role.deniedTables.flatMap((name, at) => (isCatalog(name) ? [] : resolver.one(name, ["denied_tables", at]))),
-  );
-
+  const { listed, denied } = tableRulesOf(role, relations, dialect);
+  const context = { naming: dialect, maskByName: maskByNameOf(role, dialect), errorAt };
+  const unfiltered = [...listed].map(([relation, rules]) => {
+    if (relation.broken) throw errorAt(rules.at(-1)?.path ?? [], `cannot be read: ${relation.broken}`);
+    const withKeys = withReferences(relation, rules, relations, dialect, errorAt);
+    return [discloseListedTable(withKeys, rules, context), rules] as const;
+  });
   const granted = openForm
-    ? discloseOpenForm(relations, denied, openForm.maskedColumns, dialect, errorAt)
-    : [...resolver.keys(role.tables, ["tables"])].map(([relation, entry]) => {
-        const path = ["tables", entry.key];
-        if (denied.has(relation)) throw errorAt(path, "is also in denied_tables. Keep one of the two.");
-        return discloseListedTable(relation, entry, dialect, (inner, cause) => errorAt([...path, ...inner], cause));
-      });
+    ? discloseOpenForm(relations, denied, openForm.maskedColumns, context)
+    : withRowFilters(new Map(unfiltered), role, dialect);
 
   const restricted = new NameIndex([...denied].map(({ name }) => ({ name })).sort(byName), dialect);
   return {

@@ -19,33 +19,59 @@ export interface Disclosure {
 
 export interface DisclosedTable
   extends Pick<SourceRelation, "name" | "sqlName" | "kind" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"> {
-  /** The table's key in the policy, to point errors at it. */
-  readonly writtenAs: string;
+  /** Where the role's rules have it, to point errors there. */
+  readonly path: PolicyPath;
   readonly description?: string;
   /** Every source column in its own order, then the computed ones. */
   readonly columns: readonly DisclosedColumn[];
   /** Only those that lead to a disclosed table. */
   readonly foreignKeys: readonly ForeignKey[];
-  /** The owner's row filter. */
+  /** What the policy says of its rows, the inherited rules first. */
+  readonly filters: readonly RowFilter[];
+  /** The row filter: all of `filters` as one condition. Absent if they leave no row out. */
   readonly rows?: string;
   readonly sealed: boolean;
   /** Set on a full-text table that can be searched. */
   readonly searchModule?: FullTextIndex["module"];
 }
 
-export interface DisclosedColumn extends Omit<SourceColumn, "comment"> {
+/** `role` is the one that writes it, and undefined for the top level. */
+export type RowFilter = { readonly role: string | undefined; readonly path: PolicyPath } & (
+  | { readonly kind: "all" }
+  | { readonly kind: "condition"; readonly sql: string }
+  | {
+      readonly kind: "via";
+      readonly column: string;
+      readonly key: ForeignKey;
+      readonly sql: string;
+      /** The subquery in `sql`, which gives the keys of the parent's visible rows. */
+      readonly visibleKeys: string;
+    }
+);
+
+export interface DisclosedColumn extends Omit<SourceColumn, "comment">, Decision {
   readonly description?: string;
-  /** Absent on a public column. */
-  readonly mask?: Mask;
   /** The owner's SQL, on a computed column. */
   readonly computed?: string;
+  /** Where the role's rules have that SQL. */
+  readonly path?: PolicyPath;
+}
+
+export interface Decision {
+  /** Absent on a public column. */
+  readonly mask?: Mask;
   readonly decidedBy: DecidingRule;
+  /** The role that writes the deciding rule. Undefined for the top level. */
+  readonly decidedIn?: string;
+  /** The one of `mask_by_name` that matched. */
+  readonly glob?: string;
 }
 
 export type DecidingRule =
   | "public_columns"
   | "allow_sensitive"
   | "masks"
+  | "mask_by_name"
   | "computed"
   | "not listed"
   | "sensitive name"
@@ -76,15 +102,15 @@ export interface OwnerSql {
   readonly sql: string;
   /** Where the role's rules have it. */
   readonly path: PolicyPath;
+  /** What to add to the engine's message if it does not compile. */
+  readonly advice?: string;
 }
 
 /** All the SQL that the policy runs over a table's raw rows, other than masks. */
 export function ownerSqlOf(table: DisclosedTable): OwnerSql[] {
-  const path = ["tables", table.writtenAs];
   const computed = table.columns.flatMap((column) =>
-    column.computed === undefined
-      ? []
-      : { table, column, sql: column.computed, path: [...path, "computed", column.name] },
+    column.computed === undefined ? [] : { table, column, sql: column.computed, path: column.path ?? table.path },
   );
-  return table.rows === undefined ? computed : [{ table, sql: table.rows, path: [...path, "rows"] }, ...computed];
+  const { path } = table.filters.findLast(({ kind }) => kind !== "all") ?? table;
+  return table.rows === undefined ? computed : [{ table, sql: table.rows, path }, ...computed];
 }

@@ -1,9 +1,7 @@
-import type { ErrorAt } from "../errors.ts";
-import type { Naming } from "../sql/dialect.ts";
-import type { DisclosedTable } from "./disclosure.ts";
-import { disclosedColumn, disclosedTable } from "./listed-table.ts";
-import { NameIndex } from "./name-index.ts";
-import { NameResolver } from "./resolve-names.ts";
+import type { Decision, DisclosedTable } from "./disclosure.ts";
+import { type Context, disclosedColumn, disclosedTable } from "./listed-table.ts";
+import type { NameIndex } from "./name-index.ts";
+import { columnResolver, NameResolver } from "./resolve-names.ts";
 import type { SourceRelation } from "./source-schema.ts";
 
 const STARS = { kind: "constant", setting: "***" } as const;
@@ -13,19 +11,22 @@ export function discloseOpenForm(
   relations: NameIndex<SourceRelation>,
   denied: ReadonlySet<SourceRelation>,
   maskedColumns: Readonly<Record<string, readonly string[]>>,
-  naming: Naming,
-  errorAt: ErrorAt,
+  { naming, maskByName, errorAt }: Context,
 ): DisclosedTable[] {
   const named = new Map<SourceRelation, Set<string>>();
   const rules = new NameResolver(relations, errorAt, "table").keys(maskedColumns, ["masked_columns"]);
   for (const [relation, { key, rule }] of rules) {
-    const columns = new NameResolver(new NameIndex(relation.columns, naming), errorAt, "column");
+    const columns = columnResolver(relation, naming, errorAt);
     named.set(relation, new Set([...columns.list(rule, ["masked_columns", key])].map((column) => column.name)));
   }
 
-  const isMasked = (relation: SourceRelation, name: string): boolean => {
+  const decide = (relation: SourceRelation, name: string): Decision => {
+    if (named.get(relation)?.has(name)) return { mask: STARS, decidedBy: "masked_columns" };
     const sources = relation.columns.find((column) => column.name === name)?.generatedFrom ?? [];
-    return [name, ...sources].some((source) => named.get(relation)?.has(source));
+    if (sources.some((source) => named.get(relation)?.has(source) || maskByName(relation, source))) {
+      return { mask: STARS, decidedBy: "generated from a masked column" };
+    }
+    return maskByName(relation, name) ?? { decidedBy: "open form" };
   };
   const isOpen = (relation: SourceRelation): boolean =>
     !denied.has(relation) && ((relation.kind === "table" && !relation.needsListing) || relation.kind === "view");
@@ -33,7 +34,7 @@ export function discloseOpenForm(
     reads === "unknown" ||
     reads.some((read) => {
       const source = relations.find(read.relation);
-      return !source || !isOpen(source) || read.columns.some((column) => isMasked(source, column));
+      return !source || !isOpen(source) || read.columns.some((column) => decide(source, column).mask);
     });
 
   return relations.items
@@ -43,11 +44,7 @@ export function discloseOpenForm(
     .map((relation) =>
       disclosedTable(
         relation,
-        relation.columns.map((column) => {
-          if (!isMasked(relation, column.name)) return disclosedColumn(column, { decidedBy: "open form" });
-          const decidedBy = named.get(relation)?.has(column.name) ? "masked_columns" : "generated from a masked column";
-          return disclosedColumn(column, { mask: STARS, decidedBy });
-        }),
+        relation.columns.map((column) => disclosedColumn(column, decide(relation, column.name))),
       ),
     );
 }

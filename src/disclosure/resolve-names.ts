@@ -1,6 +1,7 @@
 import type { ErrorAt, PolicyPath } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
-import type { NameIndex } from "./name-index.ts";
+import type { Naming } from "../sql/dialect.ts";
+import { NameIndex } from "./name-index.ts";
 
 interface Named {
   readonly name: string;
@@ -37,4 +38,12 @@ export class NameResolver<Item extends Named> {
     }
     return rules;
   }
+}
+
+export function columnResolver<Column extends Named>(
+  { columns }: { readonly columns: readonly Column[] },
+  naming: Naming,
+  errorAt: ErrorAt,
+): NameResolver<Column> {
+  return new NameResolver(new NameIndex(columns, naming), errorAt, "column");
 }

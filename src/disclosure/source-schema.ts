@@ -85,6 +85,8 @@ export interface ForeignKey {
   readonly referencedTable: string;
   /** More than one in a composite key. */
   readonly pairs: readonly { readonly column: string; readonly referencedColumn: string }[];
+  /** Set on one of the policy's `references`, which the database does not enforce. */
+  readonly isFromPolicy?: boolean;
 }
 
 type HasKeys = Pick<SourceRelation, "foreignKeys">;

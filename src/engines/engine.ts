@@ -37,7 +37,7 @@ export interface Engine {
   readonly dialect: Dialect;
   /** The structure as it is now. Returns `known` itself, cheaply, when nothing changed. */
   readSchema(known?: SourceSchema): Promise<SourceSchema>;
-  /** Its part of `vetRules`: compiles each `ownerSqlOf` a table, and throws `errorAt(…)` for a rule that it cannot keep. */
+  /** Its part of `vetRules`: compiles the `sqlToVet` of each table, and throws `errorAt(…)` for a rule that it cannot keep. */
   vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void>;
   /** Finds a connection or a process, and there hands its `Session` to `runQuery`. */
   query(request: QueryRequest): Promise<QueryResult>;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Disclosure, type OwnerSql, ownerSqlOf } from "../disclosure/disclosure.ts";
+import type { Disclosure, OwnerSql } from "../disclosure/disclosure.ts";
 import { type ErrorAt, Refusal } from "../errors.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
@@ -7,6 +7,7 @@ import { withDepth } from "../sql/tokens.ts";
 import { numberVariables, variableName } from "../sql/variables.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "./deadline.ts";
 import { Locked, type QueryRequest } from "./query.ts";
+import { parentsFirst, sqlToVet } from "./sql-to-vet.ts";
 
 /** An engine may take a parameter's type from its value, so a dry run needs one. */
 const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" };
@@ -20,8 +21,9 @@ interface Compiler {
 
 /** Throws `errorAt(…)` unless every row filter and computed column can be embedded, and the engine can keep every rule. */
 export async function vetRules(engine: Compiler, disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-  for (const ownerSql of disclosure.tables.items.flatMap(ownerSqlOf)) {
-    const fault = shapeFault(ownerSql, engine.dialect);
+  const { dialect } = engine;
+  for (const ownerSql of parentsFirst(disclosure.tables.items, disclosure).flatMap((each) => sqlToVet(each, dialect))) {
+    const fault = shapeFault(ownerSql, dialect);
     if (fault) throw errorAt(ownerSql.path, fault);
   }
   await engine.vet(disclosure, errorAt).catch((error) => {

@@ -13,13 +13,24 @@ const milliseconds = z.int().min(1).max(LONGEST_TIMER_MS);
 
 const fingerprintText = z.string().regex(FINGERPRINT, "expected a fingerprint of 64 hex digits");
 
+const via = z.strictObject({
+  via: z
+    .union([z.string(), names.min(1, "expected a column")], { error: "expected a column, or a list of columns" })
+    .describe("Keep a row if the row that this column references is visible. With a list, every one must be."),
+});
+const rows = z.union([sql, via], { error: "expected a condition in SQL, { via: COLUMN }, or: all" });
+const reference = z.string({ error: "expected TABLE.COLUMN" }).regex(/.\../s, "expected TABLE.COLUMN");
+const database = z.string().min(1);
+const schema = z.string().min(1);
+
 const tableRule = z.strictObject({
   description: z.string().optional().describe("What the table holds, for the assistant."),
   public_columns: namesOrAll.optional().describe("Columns shown as they are. Any other column is NULL unless masked."),
   allow_sensitive: namesOrAll.optional().describe("Public columns let past the sensitive-name rule."),
   masks: z.record(z.string(), writtenMask).optional().describe("A mask for each column that is shown in part."),
-  computed: z.record(z.string(), sql).optional().describe("New public columns: SQL over the raw values."),
-  rows: sql.optional().describe("A condition over raw values; only rows that meet it exist. May use :variables."),
+  computed: z.record(z.string(), sql.nullable()).optional().describe("New public columns: SQL over the raw values."),
+  references: z.record(z.string(), reference).optional().describe("Foreign keys that the database does not declare."),
+  rows: rows.optional().describe("Which rows exist: a condition, which may use :variables; { via: COLUMN }; or all."),
   descriptions: z.record(z.string(), z.string()).optional().describe("What each column means, for the assistant."),
   sealed: z.boolean().optional().describe("Sort the rows by what is disclosed, which hides the order of insertion."),
 });
@@ -52,32 +63,52 @@ const namedQuery = z.strictObject({
     .describe("The type of each :name in the SQL."),
 });
 
-const role = z.strictObject({
-  tables: z.record(z.string(), tableRule).describe("The only tables and views that exist for the assistant."),
+/** What both the top level and a role take. A table or query that is null drops an inherited one. */
+const rules = z.strictObject({
+  tables: z
+    .record(z.string(), tableRule.nullable())
+    .optional()
+    .describe("The only tables and views that exist for the assistant."),
+  mask_by_name: z
+    .record(z.string(), writtenMask)
+    .optional()
+    .describe(
+      "Masks for columns that only `all` or the open form makes public, by a glob over column or table.column.",
+    ),
+  require_rows: z.boolean().optional().describe("Refuse to start unless every table has `rows`."),
   denied_tables: names.optional().describe("Tables named to the assistant as off limits."),
   on_masked_use: z.enum(["warn", "refuse"]).optional().describe("What to do when a query works on a hidden column."),
   limits: limits.partial().optional().describe("Caps on time, memory and reply size."),
-  queries: z.record(z.string(), namedQuery).optional().describe("Named SQL; each becomes a typed tool."),
+  queries: z.record(z.string(), namedQuery.nullable()).optional().describe("Named SQL; each becomes a typed tool."),
   functions: names.optional().describe("User-defined functions that queries may call (PostgreSQL)."),
   extensions: names.optional().describe("Extensions whose immutable functions queries may call (PostgreSQL)."),
   fingerprint: fingerprintText.optional().describe("Refuse queries once the disclosed structure differs from this."),
 });
 
+const role = z
+  .strictObject({
+    extends: z.string().optional().describe("The role whose rules this one starts from. base is the top level."),
+    database: database.optional().describe("This role's database, if it is not the top level's."),
+    schema: schema.optional().describe("This role's default schema, if it is not the top level's (PostgreSQL)."),
+    ...rules.shape,
+  })
+  .refine((written) => written.tables || written.extends !== undefined, {
+    path: ["tables"],
+    error: "a role needs `tables`, or `extends`.",
+  })
+  .meta({ anyOf: [{ required: ["tables"] }, { required: ["extends"] }] });
+
 /** The policy file as it is written, which only this folder reads. The published JSON Schema is generated from it. */
 export const policyDocument = z.strictObject({
   $schema: z.string().optional().describe("Where an editor finds this schema."),
   version: z.literal(1, "this release reads policy version 1").optional().describe("The policy format."),
-  database: z.string().min(1).optional().describe("A SQLite file or a postgres:// URL. May read the environment."),
-  schema: z
-    .string()
-    .min(1)
-    .optional()
-    .describe("What a table name without a schema means (PostgreSQL). Default: public."),
+  database: database.optional().describe("A SQLite file or a postgres:// URL. May read the environment."),
+  schema: schema.optional().describe("What a table name without a schema means (PostgreSQL). Default: public."),
   error_flag: z.boolean().optional().describe("A refusal also sets MCP's isError."),
   pseudonym_key_file: z.string().min(1).optional().describe("The file holding the secret behind pseudonyms."),
   audit_sql: z.enum(["verbatim", "blanked"]).optional().describe("blanked: log SQL without its literals."),
-  ...role.partial().shape,
-  roles: z.record(z.string(), role).optional().describe("Other audiences. A role inherits limits only."),
+  ...rules.shape,
+  roles: z.record(z.string(), role).optional().describe("Other audiences, each with rules of its own."),
   http: httpSettings.optional(),
   allowed_statements: names.optional().describe("Open form only. Must be [SELECT]."),
   masked_columns: z.record(z.string(), names).optional().describe("Open form only. Columns shown as ***."),

@@ -92,7 +92,9 @@ function keysAt(path: PolicyPath): string[] {
   let schema: unknown = policyDocument;
   for (const step of path) {
     schema = schema instanceof z.ZodRecord ? schema.valueType : (schema as z.ZodObject).shape?.[String(step)];
-    while (schema instanceof z.ZodOptional || schema instanceof z.ZodPrefault) schema = schema.unwrap();
+    while (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable || schema instanceof z.ZodPrefault) {
+      schema = schema.unwrap();
+    }
     if (schema === undefined) return [];
   }
   return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];

@@ -9,6 +9,8 @@ export interface Dialect extends Naming {
   readonly textType: string;
   readonly tokenize: Tokenizer;
   quoteName(name: string): string;
+  /** A foreign key's column, for the left of `IN (SELECT key …)`, so that it matches only the key that it references. */
+  referenceSql(column: string, bothAreIntegers: boolean): string;
   /** A parameter that can be used twice, from 1. The engine must take these as well as a plain `?`. */
   placeholder(number: number): string;
 }

@@ -6,6 +6,7 @@ import { runQuery } from "../../guard/pipeline.ts";
 import { Locked, type QueryRequest, type QueryResult, SchemaChanged, type Scope } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
+import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import type { Engine, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
@@ -70,7 +71,7 @@ export class PostgresEngine implements Engine {
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
     const { catalog } = this.#accessOf(disclosure);
     vetAgainstCatalog(disclosure, catalog, errorAt);
-    let tables = disclosure.tables.items;
+    let tables = parentsFirst(disclosure.tables.items, disclosure);
     while (tables.length > 0) {
       const locked = await this.#onSchema((transaction) => compileOwnerSql(transaction, tables, catalog, errorAt));
       if (!locked) return;
@@ -87,7 +88,7 @@ export class PostgresEngine implements Engine {
     const analyse = (transaction: Transaction): Analysis => {
       const checked = checkQuery(request.sql, access);
       const prepare = async (): Promise<PreparedQuery> => {
-        await this.#vetLate(checked.tables, deadline, access.catalog);
+        await this.#vetLate(parentsFirst(checked.tables, scope.disclosure), deadline, access.catalog);
         prepared = new PreparedQuery(transaction, guardQuery(checked, request, textParameters), request.limits);
         return prepared;
       };

@@ -1,13 +1,9 @@
-import {
-  type DisclosedTable,
-  type Disclosure,
-  type OwnerSql,
-  ownerSqlOf,
-  readsValue,
-} from "../../disclosure/disclosure.ts";
+import { type DisclosedTable, type Disclosure, type OwnerSql, readsValue } from "../../disclosure/disclosure.ts";
 import { ConfigError, type ErrorAt } from "../../errors.ts";
+import { sqlToVet } from "../../guard/sql-to-vet.ts";
 import { ignoresValue } from "../../masks/mask.ts";
 import { didYouMean } from "../../nearest-name.ts";
+import { postgresDialect } from "./dialect.ts";
 import { listedFunction } from "./guard/access.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
@@ -28,7 +24,7 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
     if (fault) throw errorAt(["extensions", at], fault);
   }
   for (const table of disclosure.tables.items) {
-    const path = ["tables", table.writtenAs];
+    const { path } = table;
     const { columns } = catalog.relationOf(table);
     const unreadable = table.columns.filter(readsValue).find(({ name }) => columns.get(name)?.isReadable === false);
     if (unreadable)
@@ -82,13 +78,15 @@ export async function compileOwnerSql(
   errorAt: ErrorAt,
 ): Promise<DisclosedTable | undefined> {
   const steps = new Map<Step | undefined, OwnerSql>(
-    tables.flatMap(ownerSqlOf).map((ownerSql) => {
-      try {
-        return [compileStep(ownerSql, catalog), ownerSql];
-      } catch (error) {
-        throw error instanceof ConfigError ? errorAt(ownerSql.path, error.message) : error;
-      }
-    }),
+    tables
+      .flatMap((table) => sqlToVet(table, postgresDialect(catalog.names)))
+      .map((ownerSql) => {
+        try {
+          return [compileStep(ownerSql, catalog), ownerSql];
+        } catch (error) {
+          throw error instanceof ConfigError ? errorAt(ownerSql.path, error.message) : error;
+        }
+      }),
   );
   try {
     await transaction.finish([...catalog.path.enter, ...steps.keys()] as Step[]);
@@ -98,7 +96,7 @@ export async function compileOwnerSql(
     if (!failed) throw error;
     if (error.cause.code === LOCK_NOT_AVAILABLE) return failed.table;
     const hint = error.cause.code === "42P18" ? "Give the variable a type, as in :name::text." : error.cause.hint;
-    throw errorAt(failed.path, `${error.message}. ${hint ?? ""}`.trim());
+    throw errorAt(failed.path, `${error.message}. ${failed.advice ?? hint ?? ""}`.trim());
   }
 }
 

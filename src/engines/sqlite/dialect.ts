@@ -19,6 +19,10 @@ export const sqliteDialect: Dialect = {
   spellings: (written) => [foldCase(written)],
   isCatalog: (table) => /^sqlite_/i.test(table),
   quoteName,
+  // A foreign key compares by the parent's collation and affinity, and CASE takes the column's own away.
+  // Integers do without it, so that an index can find them.
+  referenceSql: (column, bothAreIntegers) =>
+    bothAreIntegers ? `${column} COLLATE BINARY` : `CASE WHEN 1 THEN ${column} END`,
   textType: "TEXT",
   tokenize,
   placeholder: (number) => `?${number}`,

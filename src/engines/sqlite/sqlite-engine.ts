@@ -5,6 +5,7 @@ import type { ErrorAt } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { Locked, type QueryRequest, type QueryResult, type Scope } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
+import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../policy/limits.ts";
 import type { Engine, Twins } from "../engine.ts";
 import { adviceOn } from "./advice.ts";
@@ -38,7 +39,7 @@ export class SqliteEngine implements Engine {
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-    const tables = disclosure.tables.items.filter((table) => ownerSqlOf(table).length > 0);
+    const tables = parentsFirst(disclosure.tables.items, disclosure).filter((table) => ownerSqlOf(table).length > 0);
     if (tables.length === 0) return;
     const scope = excerpt({ id: "", disclosure, variables: {}, pseudonymKey: "" }, tables);
     const fault = await this.#onSchema({ kind: "vet", scope });

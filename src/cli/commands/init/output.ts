@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { ofRole } from "../../../gateway/owner-log.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
-import { draft, driftedRoles, type Update, update } from "../../../owner/draft/init.ts";
+import { draft } from "../../../owner/draft/init.ts";
 import type { Step } from "../../../owner/draft/step.ts";
+import { driftedRoles, type Update, update } from "../../../owner/draft/update/update.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
 import { PRODUCT } from "../../../product.ts";
 import { printTable } from "../../table.ts";

@@ -39,7 +39,8 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
 }
 
 function addColumns(editor: PolicyEditor, table: TableVerdict, disclosed: DisclosedTable, context: Context): void {
-  const { name, writtenAs } = disclosed;
+  const { name } = disclosed;
+  const writtenAs = String(disclosed.path.at(-1));
   const { role, seen } = context;
   const rule: Readonly<Record<string, unknown>> = { ...role.tables[writtenAs] };
   const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));
@@ -67,7 +68,7 @@ function whyNotAdded({ relation }: TableVerdict, { seen, successors, disclosure 
 function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Context): TableVerdict {
   const { relation } = table;
   const before = seen?.get(relation.name);
-  const showsAll = disclosed && role.tables[disclosed.writtenAs]?.public_columns === "all";
+  const showsAll = disclosed && role.tables[String(disclosed.path.at(-1))]?.public_columns === "all";
   const isNew = ({ name, decidedBy }: DisclosedColumn): boolean =>
     !before?.includes(name) && (showsAll ? before !== undefined && decidedBy !== "masks" : decidedBy === "not listed");
 

@@ -35,7 +35,7 @@ function lostColumns(role: Role, table: string, rule: TableRule, relation: Sourc
   const computedNames = Object.keys(rule.computed).map((name) => ({ name }));
   const computed = new NameIndex(computedNames, naming);
   return (["public_columns", "allow_sensitive", "masks", "descriptions"] as const).flatMap((key) => {
-    const written = rule[key];
+    const written = rule[key] ?? [];
     if (written === "all") return [];
     const members = Array.isArray(written)
       ? [...written.entries()]

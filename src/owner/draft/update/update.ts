@@ -1,76 +1,57 @@
-import { disclose } from "../../../disclosure/disclose.ts";
-import { NameIndex } from "../../../disclosure/name-index.ts";
+import { dirname } from "node:path";
 import { ConfigError } from "../../../errors.ts";
-import { type Policy, parsePolicy } from "../../../policy/policy.ts";
-import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
-import type { UnmaskedReader } from "../../unmasked-reader.ts";
-import type { TableVerdict } from "../judge/verdict.ts";
-import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
+import { hasDrifted } from "../../../gateway/pin.ts";
+import { type Settings, targetOf, toSettings } from "../../../gateway/settings.ts";
+import { type Policy, parsePolicy, readPolicyText } from "../../../policy/policy.ts";
+import { hasPseudonyms } from "../../../policy/role.ts";
+import type { OnProgress, SharedOptions } from "../../options.ts";
+import { PolicyEditor } from "../../policy-edit/policy-editor.ts";
+import { replacePolicy } from "../../policy-edit/replace-policy.ts";
+import { withViews } from "../../with-gateway.ts";
+import { KEY_FILE, makeKey } from "../files.ts";
+import { judgeDatabase } from "../judge-database.ts";
+import { readSeen } from "../render/seen-list.ts";
 import type { Step } from "../step.ts";
-import { addNew } from "./add-new.ts";
-import { lostNames } from "./lost-names.ts";
-import { type Successor, successorsOf } from "./renames.ts";
+import { updatePolicy } from "./update-policy.ts";
 
-const GONE = "no longer in the database";
-
-type Source = Pick<UnmaskedReader, "schema" | "dialect">;
-
-interface Edited {
-  readonly text: string;
-  readonly steps: Step[];
+export interface Update {
+  readonly steps: readonly Step[];
+  /** Tables under `public_columns: all`, if the policy has no record that tells a new column from an old one. */
+  readonly unjudged: readonly string[];
 }
 
-/** The policy's text after a migration. */
-export function updatePolicy(text: string, policy: Policy, source: Source, judged: readonly TableVerdict[]): Edited {
-  const listed = readSeen(text, policy.file);
-  const successors = successorsOf(listed, source.schema);
-  const renamed = successors.filter(({ isCertain }) => isCertain);
-  const seen = listed && new Map([...listed, ...renamed.map(({ name, to }) => [to, listed.get(name) ?? []] as const)]);
-  const pruned = removeLost(text, policy, source, renamed);
-
-  const current = parsePolicy(pruned.text, policy.file);
-  const editor = new PolicyEditor(pruned.text, current.errorAt);
-  const added = current.roles.flatMap((role) => {
-    const disclosure = disclose(role, source.schema, source.dialect);
-    return addNew(editor, judged, { role, disclosure, seen, successors });
-  });
-  const unlisted = unlistedInRoles(current, source, seen);
-  const edited = editor.toString();
-  return { text: editor.isJson ? edited : withSeen(edited, judged), steps: [...pruned.steps, ...added, ...unlisted] };
+export async function update(options: SharedOptions, onProgress: OnProgress): Promise<Update> {
+  const settings = toSettings(options);
+  const file = settings.policyFile;
+  const before = readPolicyText(file);
+  const policy = parsePolicy(before, file);
+  if (policy.roles.some(({ openForm }) => openForm)) {
+    throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
+  }
+  const { reader, tables } = await judgeDatabase(targetOf(policy, settings), onProgress);
+  const { text, steps } = updatePolicy(before, policy, reader, tables);
+  const editor = new PolicyEditor(text, policy.errorAt);
+  if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
+    makeKey(dirname(file));
+    editor.add([], { key: "pseudonym_key_file", value: KEY_FILE });
+  }
+  replacePolicy(file, before, editor.toString());
+  return { steps, unjudged: readSeen(before, file) ? [] : whollyPublic(policy) };
 }
 
-/** New tables are added only at the top level. In a policy that has only named roles, they are just reported. */
-function unlistedInRoles({ roles }: Policy, { schema, dialect }: Source, seen: Seen | undefined): Step[] {
-  if (roles.some(({ name }) => name === undefined)) return [];
-  const disclosures = roles.map((role) => disclose(role, schema, dialect));
-  const named = new Set(disclosures.flatMap(({ tables, restricted }) => [...tables.names, ...restricted.names]));
-  const reason = seen ? "new, and in no role: list it in those that need it" : "in no role, perhaps on purpose";
-  return schema.relations.flatMap(({ name }) =>
-    named.has(name) || seen?.has(name) ? [] : { table: name, action: "left out", reason },
+/** Throws if the owner's own SQL names a table or column that is gone: only they can mend that. */
+export function driftedRoles(options: SharedOptions): Promise<(string | undefined)[]> {
+  return withViews({ ...options, role: undefined, audit: "off" }, async (_, views) =>
+    views.filter(hasDrifted).map(({ role }) => role.name),
   );
 }
 
-function removeLost(text: string, policy: Policy, { schema, dialect }: Source, renamed: readonly Successor[]): Edited {
-  const renames = new NameIndex(renamed, dialect);
-  const relations = new NameIndex(schema.relations, dialect);
-  const listed = policy.roles.flatMap((role) => Object.keys(role.tables));
-  if (!listed.some((table) => relations.findInPolicy(table) ?? renames.findInPolicy(table))) {
-    throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
-  }
-  const editor = new PolicyEditor(text, policy.errorAt);
-  // A column may be named in several lists, and is reported once.
-  const steps = new Map<string, Step>();
-  for (const { role, table, column, path, member } of lostNames(policy.roles, schema, dialect)) {
-    const place = { role: role.name, table, column };
-    const newName = column === undefined ? renames.findInPolicy(table)?.to : undefined;
-    const named = [...Object.keys(role.tables), ...role.deniedTables];
-    if (newName === undefined || named.some((written) => relations.findInPolicy(written)?.name === newName)) {
-      editor.remove([...pathOf(role), ...path], member, GONE);
-      steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
-    } else {
-      editor.rename([...pathOf(role), ...path], member, newName);
-      steps.set(JSON.stringify(place), { ...place, action: "renamed", reason: `now ${newName}` });
-    }
-  }
-  return { text: editor.toString(), steps: [...steps.values()] };
+function whollyPublic({ roles }: Policy): string[] {
+  const rules = roles.flatMap((role) => Object.entries(role.tables));
+  return [...new Set(rules.flatMap(([table, { public_columns }]) => (public_columns === "all" ? table : [])))];
+}
+
+/** A policy that has pseudonyms already has its key somewhere, and a second key would change them all. */
+function hasKey({ pseudonym_key_file, roles }: Policy, { env }: Settings): boolean {
+  return Boolean(pseudonym_key_file || env.MCP_PSEUDONYM_KEY) || roles.some(hasPseudonyms);
 }

@@ -1,0 +1,107 @@
+import type { ErrorAt, PolicyPath } from "../errors.ts";
+import type { Role } from "../policy/role.ts";
+import type { Dialect } from "../sql/dialect.ts";
+import type { DisclosedTable, RowFilter } from "./disclosure.ts";
+import { columnResolver } from "./resolve-names.ts";
+import type { ForeignKey } from "./source-schema.ts";
+import type { WrittenRule } from "./table-rules.ts";
+
+/** A list in `via` repeats each parent's filter, so tables that share parents can double it at every step. */
+const LONGEST_FOLLOWED_FILTER = 100_000;
+const LONGEST_CHAIN = 30;
+
+/** Gives each table its `filters`, and in `rows` the one condition that they come to. Engines need know no more. */
+export function withRowFilters(
+  listed: ReadonlyMap<DisclosedTable, readonly WrittenRule[]>,
+  { requiresRows, errorAt }: Role,
+  dialect: Dialect,
+): DisclosedTable[] {
+  const byName = new Map([...listed.keys()].map((table) => [table.name, table]));
+  const done = new Map<DisclosedTable, { readonly table: DisclosedTable; readonly chain: number }>();
+
+  /** `children` are the tables that wait for this one's filter. */
+  function filtered(table: DisclosedTable, children: readonly DisclosedTable[]): DisclosedTable {
+    const known = done.get(table);
+    if (known) return known.table;
+    let chain = 1;
+
+    const follow = (column: string, role: string | undefined, path: PolicyPath): RowFilter => {
+      const key = keyFollowedBy(column, table, path, dialect, errorAt);
+      const leads = `${column} leads to ${key.referencedTable}`;
+      const parent = byName.get(key.referencedTable);
+      if (!parent) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
+      const line = [...children, table];
+      if (line.includes(parent)) {
+        const cycle = [...line.slice(line.indexOf(parent)), parent].map(({ name }) => name).join(" to ");
+        throw errorAt(path, `a cycle: ${cycle}. Give one of these tables a condition in the place of \`via\`.`);
+      }
+      const tooLong = `\`via\` leads through more than ${LONGEST_CHAIN} tables. Give one of them a condition.`;
+      if (line.length >= LONGEST_CHAIN) throw errorAt(path, tooLong);
+      const { rows } = filtered(parent, line);
+      if (rows === undefined) throw errorAt(path, `${leads}, which has no row filter to follow. Give that table one.`);
+      chain = Math.max(chain, 1 + (done.get(parent)?.chain ?? 0));
+      if (chain > LONGEST_CHAIN) throw errorAt(path, tooLong);
+      if (rows.length > LONGEST_FOLLOWED_FILTER) {
+        throw errorAt(path, `${leads}, whose filter comes to over 100,000 characters of SQL. Follow fewer keys.`);
+      }
+      return { kind: "via", role, path, column, key, ...viaSql(table, key, { ...parent, rows }, dialect) };
+    };
+
+    const filters = (listed.get(table) ?? []).flatMap(({ rule: { rows }, role, path: toTable }): RowFilter[] => {
+      const path = [...toTable, "rows"];
+      if (rows?.kind !== "via") return rows ? [{ ...rows, role, path }] : [];
+      return rows.columns.map((column, at) => follow(column, role, [...path, "via", ...(at > 0 ? [at] : [])]));
+    });
+    const conditions = [...new Set(filters.flatMap((filter) => (filter.kind === "all" ? [] : filter.sql)))];
+    const rows = conditions.length > 1 ? conditions.map(enclosed).join(" AND ") : conditions[0];
+    const result = { ...table, filters, rows };
+    done.set(table, { table: result, chain });
+    return result;
+  }
+
+  const tables = [...listed.keys()].map((table) => filtered(table, []));
+  const [first, ...others] = requiresRows ? tables.filter(({ filters }) => filters.length === 0) : [];
+  if (!first) return tables;
+  const also = others.length > 0 ? ` The same goes for ${others.map(({ name }) => name).join(", ")}.` : "";
+  const ways = "Give it a condition, { via: COLUMN } or all, or take the table out of the role.";
+  throw errorAt(first.path, `has no \`rows\`, and require_rows is set. ${ways}${also}`);
+}
+
+/** The line break ends a comment. `vetRules` makes sure that the SQL cannot close the parenthesis itself. */
+const enclosed = (sql: string): string => `(${sql}\n)`;
+
+/** A column of a composite key stands for the whole key, unless it is a key alone too. `references` comes first. */
+function keyFollowedBy(
+  written: string,
+  table: DisclosedTable,
+  path: PolicyPath,
+  dialect: Dialect,
+  errorAt: ErrorAt,
+): ForeignKey {
+  const { name } = columnResolver(table, dialect, errorAt).one(written, path);
+  const keys = table.foreignKeys.filter(({ pairs }) => pairs.some(({ column }) => column === name));
+  const alone = keys.filter(({ pairs }) => pairs.length === 1);
+  const candidates = [alone.filter(({ isFromPolicy }) => isFromPolicy), alone, keys].find(({ length }) => length > 0);
+  const [key, ...rivals] = new Map(candidates?.map((each) => [JSON.stringify(each), each])).values();
+  if (!key) throw errorAt(path, `${name} is no foreign key. Declare it with references: { ${name}: TABLE.COLUMN }.`);
+  if (rivals.length === 0) return key;
+  const parents = [key, ...rivals].map(({ referencedTable }) => referencedTable).join(" and ");
+  throw errorAt(path, `${name} is in several foreign keys, to ${parents}. Name a column that is in only one.`);
+}
+
+/** The subquery does not depend on the child's row, so an engine runs it once. NULL is in no set. */
+function viaSql(
+  child: DisclosedTable,
+  { pairs }: ForeignKey,
+  parent: DisclosedTable & { readonly rows: string },
+  { quoteName, referenceSql }: Dialect,
+): { sql: string; visibleKeys: string } {
+  const isInteger = ({ columns }: DisclosedTable, wanted: string): boolean =>
+    columns.some(({ name, affinity }) => name === wanted && affinity === "INTEGER");
+  const references = pairs.map(({ column, referencedColumn }) =>
+    referenceSql(quoteName(column), isInteger(child, column) && isInteger(parent, referencedColumn)),
+  );
+  const keys = pairs.map(({ referencedColumn }) => quoteName(referencedColumn));
+  const visibleKeys = `SELECT ${keys.join(", ")} FROM ${parent.sqlName} WHERE ${enclosed(parent.rows)}`;
+  return { sql: `(${references.join(", ")}) IN (${visibleKeys})`, visibleKeys };
+}

@@ -1,0 +1,20 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writing } from "../write-file.ts";
+
+export const KEY_FILE = "pseudonym.key";
+const KEY_BYTES = 32;
+
+/** A key that is there already stays: another policy's pseudonyms may depend on it. */
+export function makeKey(folder: string): void {
+  const file = join(folder, KEY_FILE);
+  if (!existsSync(file)) create(file, `${randomBytes(KEY_BYTES).toString("hex")}\n`, 0o600);
+}
+
+export function create(file: string, text: string, mode?: number): void {
+  writing(file, "write it", () => {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag: "wx", mode });
+  });
+}
