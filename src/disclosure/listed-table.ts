@@ -85,10 +85,13 @@ function deciderOf(
   };
   return (column) => {
     const decision = decideAlone(column);
-    if (!showsAll || decision.mask) return decision;
+    if (!showsAll || decision.decidedBy === "masks") return decision;
+    const byName = maskByName(relation, column.name);
+    // A glob never uncovers what the sensitive-name rule hides.
+    if (decision.mask) return byName?.mask.kind === "hide" ? byName : { ...decision, glob: byName?.glob };
     const isMasked = (name: string): unknown => decideAlone(stored.one(name, [])).mask ?? maskByName(relation, name);
     if (column.generatedFrom?.some(isMasked)) return hidden("generated from a masked column");
-    return maskByName(relation, column.name) ?? decision;
+    return byName ?? decision;
   };
 }
 

@@ -1,5 +1,5 @@
 import type { PolicyPath } from "../errors.ts";
-import { BASE, lineOf, type Role, type TableRule } from "../policy/role.ts";
+import { labelOf, lineOf, type Role, type TableRule } from "../policy/role.ts";
 import type { Naming } from "../sql/dialect.ts";
 import type { NameIndex } from "./name-index.ts";
 import { NameResolver } from "./resolve-names.ts";
@@ -52,7 +52,7 @@ export function tableRulesOf(
       }
       // A rule that was meant to narrow a table must not bring it back once the parent has given it up.
       if (role.parent && inherited.length === 0 && !rule.public_columns) {
-        const cause = `${role.parent.name ?? BASE} does not list ${resolver.one(written, path).name}.`;
+        const cause = `${labelOf(role.parent.name)} does not list ${resolver.one(written, path).name}.`;
         throw errorAt(path, `${cause} To add it to this role, give it public_columns, which may be [].`);
       }
       mentions.set(table, { written, path, rules: [...inherited, { rule, role: role.name, path }] });

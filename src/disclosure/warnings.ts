@@ -2,6 +2,7 @@ import { maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
 import { longNameWarnings } from "../policy/tool-names.ts";
 import { type DisclosedColumn, type DisclosedTable, type Disclosure, readsValue } from "./disclosure.ts";
+import { rowWarnings } from "./row-warnings.ts";
 import { rowidAliasOf } from "./searchable.ts";
 import { isKey, keyColumnsOf } from "./source-schema.ts";
 
@@ -21,6 +22,7 @@ export function warningsFor(role: Role, disclosure: Disclosure): string[] {
       ...derivedFromHidden(table, disclosure),
       ...rowidsOfSearch(table, disclosure),
     ]),
+    ...rowWarnings(disclosure),
   ];
 }
 
@@ -40,9 +42,10 @@ function surprisesOfConnection({ name, withholdsRows, shadowedBy }: DisclosedTab
 }
 
 function overruledColumns(table: DisclosedTable): string[] {
-  return table.columns.flatMap(({ name, decidedBy }) => {
+  return table.columns.flatMap(({ name, decidedBy, glob }) => {
     if (decidedBy === "sensitive name") {
-      return `${table.name}.${name} is NULL because its name looks sensitive. To show it, add it to allow_sensitive.`;
+      const aim = glob === undefined ? "show it" : `give it the mask of "${glob}"`;
+      return `${table.name}.${name} is NULL because its name looks sensitive. To ${aim}, add it to allow_sensitive.`;
     }
     if (decidedBy !== "generated from a masked column") return [];
     return `${table.name}.${name} is masked because it is generated from a masked column.`;
@@ -56,7 +59,7 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
     const [from, to] = [columnOf(table, key.column), parent && columnOf(parent, key.referencedColumn)];
     if (!parent || !from || !to) continue;
     // An owner who writes `hide` on a reference means to unlink the two tables.
-    const isUnlinked = from.decidedBy === "masks" && from.mask?.kind === "hide";
+    const isUnlinked = (from.decidedBy === "masks" || from.decidedBy === "mask_by_name") && from.mask?.kind === "hide";
     if (treatment(from) !== treatment(to) && !isUnlinked) {
       // A readable reference lists the parent's keys.
       const givesAway = to.mask && readsValue(from);
@@ -64,12 +67,6 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
         `${table.name}.${from.name} (${treatment(from)}) references ${parent.name}.${to.name} (${treatment(to)}): ` +
           `the join will not work${givesAway ? ", and one end can give away what the other masks" : ""}. ` +
           "Give both ends the same mask.",
-      );
-    }
-    if (parent.rows !== undefined && table.rows === undefined) {
-      warnings.add(
-        `${table.name} has no row filter but references ${parent.name}, which has one: rows that belong to hidden ` +
-          `${parent.name} rows stay readable. Add a \`rows\` filter to ${table.name}.`,
       );
     }
   }

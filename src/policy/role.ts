@@ -71,8 +71,13 @@ export interface NamedQuery {
 
 type ParameterType = "integer" | "number" | "string" | "text" | "boolean";
 
-/** The top level as `extends` and the owner's reports call it. */
+/** What `extends` calls the top level, unless a role has that name. */
 export const BASE = "base";
+
+/** A role in a sentence for the owner. */
+export function labelOf(role: string | undefined): string {
+  return role === undefined ? "the top level" : `role ${role}`;
+}
 
 /** A role's ancestors, the oldest first, and then itself. Each `path` leads the role's own `errorAt` to that one. */
 export function lineOf(role: Role): { role: Role; path: PolicyPath }[] {

@@ -1,0 +1,53 @@
+import { labelOf } from "../policy/role.ts";
+import type { DisclosedTable, Disclosure } from "./disclosure.ts";
+
+/** Where a role's row filters leave more rows readable than they seem to, or fewer. */
+export function rowWarnings(disclosure: Disclosure): string[] {
+  const tables = disclosure.tables.items;
+  const filtered = tables.find(({ rows }) => rows !== undefined);
+  if (!filtered) return [];
+  const silent = tables.filter(({ filters }) => filters.length === 0);
+  const ofChildren = new Map(silent.map((table) => [table, filteredParents(table, disclosure)]));
+  // Many schemas declare no keys, so any table may belong to a filtered one.
+  const others = silent.filter((table) => ofChildren.get(table)?.length === 0).map(({ name }) => name);
+  const forgotten =
+    `${filtered.name} has a row filter, but every row of ${others.join(", ")} is readable. ` +
+    "Where rows belong to hidden ones, add `references` and `rows: { via: COLUMN }`. Elsewhere, write `rows: all`.";
+  return [
+    ...[...ofChildren.values()].flat(),
+    ...(others.length > 0 ? [forgotten] : []),
+    ...tables.flatMap((table) => [...notLifted(table), ...keysThatMayRepeat(table, disclosure)]),
+  ];
+}
+
+function filteredParents({ name, foreignKeys }: DisclosedTable, { tables }: Disclosure): string[] {
+  const columns = new Map(foreignKeys.map(({ referencedTable, pairs }) => [referencedTable, pairs.at(-1)?.column]));
+  return [...columns]
+    .filter(([parent]) => tables.get(parent)?.rows !== undefined)
+    .map(
+      ([parent, column]) =>
+        `${name} has no row filter but references ${parent}, which has one: rows that belong to hidden ` +
+        `${parent} rows stay readable. Add a \`rows\` filter to ${name}, such as { via: ${column} }.`,
+    );
+}
+
+function notLifted({ name, filters }: DisclosedTable): string[] {
+  const inherited = filters.find(({ kind }) => kind !== "all");
+  if (!inherited || filters.at(-1)?.kind !== "all") return [];
+  return [`${name} keeps the row filter of ${labelOf(inherited.role)}: \`rows: all\` cannot lift an inherited one.`];
+}
+
+/** The database makes sure that a declared key leads to one row. Nothing does so for the policy's. */
+function keysThatMayRepeat({ name, filters }: DisclosedTable, { tables }: Disclosure): string[] {
+  return filters.flatMap((filter) => {
+    if (filter.kind !== "via" || !filter.key.isFromPolicy) return [];
+    const { referencedTable, pairs } = filter.key;
+    const target = pairs[0]?.referencedColumn;
+    const primaryKey = tables.get(referencedTable)?.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
+    if (primaryKey?.length === 1 && primaryKey[0]?.name === target) return [];
+    return (
+      `${name}.${filter.column} leads to ${referencedTable}.${target}, which is not that table's primary key. Make sure ` +
+      `that it is unique: where a visible and a hidden row share a value, the rows of ${name} that belong to either are readable.`
+    );
+  });
+}
