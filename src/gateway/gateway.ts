@@ -56,7 +56,8 @@ export class Gateway {
 
   /** For the owner alone: it may hold a password. */
   get target(): Target {
-    return targetOf(this.#inForce.source.policy, this.settings);
+    const { policy } = this.#inForce.source;
+    return targetOf(policy, this.settings, policy.roles[0] as Policy["roles"][0]);
   }
 
   /** Never throws. No data is returned unless its audit line was written. */

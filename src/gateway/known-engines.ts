@@ -1,6 +1,7 @@
 import type { Descriptor } from "../engines/engine.ts";
 import { descriptorOf, ENGINES } from "../engines/registry.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { databaseOf, type Settings } from "./settings.ts";
 
@@ -12,10 +13,10 @@ export function signInOf(address: string): Descriptor["signIn"] {
   return descriptorOf(address).signIn;
 }
 
-/** The dialect of the policy's database, or every dialect where that is not named or not known. */
-export function possibleDialects(policy: Policy, settings: Settings): Promise<Dialect[]> {
+/** The dialect of the role's database, or every dialect where that is not named or not known. */
+export function possibleDialects(policy: Policy, settings: Settings, role: Role): Promise<Dialect[]> {
   try {
-    return Promise.all([descriptorOf(databaseOf(policy, settings)).loadDialect()]);
+    return Promise.all([descriptorOf(databaseOf(policy, settings, role)).loadDialect()]);
   } catch {
     return Promise.all(ENGINES.map((engine) => engine.loadDialect()));
   }

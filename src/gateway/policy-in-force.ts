@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, Target } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
+import type { Policy } from "../policy/policy.ts";
 import { Enforcer } from "./enforcer.ts";
 import type { OwnerLog } from "./owner-log.ts";
 import type { PolicyFile } from "./policy-file.ts";
@@ -28,7 +29,7 @@ export class PolicyInForce {
     await this.source.refresh();
     const { policy } = this.source;
     if (this.latest?.policy === policy) return this.latest;
-    const engine = await this.#engineFor(targetOf(policy, this.#settings));
+    const engine = await this.#engineFor(targetOf(policy, this.#settings, policy.roles[0] as Policy["roles"][0]));
     // The file was edited again while the engine opened.
     if (this.source.policy !== policy) return this.enforcer();
     if (this.latest?.policy !== policy) {

@@ -3,9 +3,9 @@ import { dirname, resolve } from "node:path";
 import { isDatabaseUrl } from "../address.ts";
 import type { Target } from "../engines/engine.ts";
 import { descriptorOf } from "../engines/registry.ts";
-import { ConfigError, messageOf } from "../errors.ts";
+import { ConfigError, type ErrorAt, messageOf } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
-import { FINGERPRINT } from "../policy/role.ts";
+import { FINGERPRINT, type Role } from "../policy/role.ts";
 import { refuseUnset, refuseUnsetInAddress } from "./unset-variables.ts";
 
 /** As a policy names one in `database` and `pseudonym_key_file`. */
@@ -21,6 +21,7 @@ const HOW_TO_MAKE_A_KEY =
 /** Each option beats its environment variable, which beats the policy. Paths start at the working folder. */
 export interface GatewayOptions {
   readonly policy?: string;
+  /** Stands in for the top level's `database`. A role that has its own keeps it. */
   readonly db?: string;
   /** A shell command that prints the database's password. It is run for each new connection. */
   readonly passwordCommand?: string;
@@ -77,16 +78,38 @@ export function toSettings({ env = process.env, ...options }: GatewayOptions): S
   };
 }
 
-/** A URL, or an absolute path. */
-export function databaseOf(policy: Policy, settings: Settings): string {
-  if (settings.database) return settings.database;
-  const written = expanded(policy, "database", settings);
-  if (!written) throw new ConfigError("No database. Pass --db PATH_OR_URL, or set `database` in the policy.");
-  return locate(written, dirname(policy.file));
+/** A URL, or an absolute path. `--db` stands in for the top level's only: it must not hand a role another's rows. */
+export function databaseOf(policy: Policy, settings: Settings, role: Role): string {
+  if (role.database === undefined && settings.database) return settings.database;
+  const { database, errorAt } = role.database === undefined ? policy : role;
+  if (database) return locate(expanded(database, "database", errorAt, settings), dirname(policy.file));
+  const choice = policy.roles.some((each) => each.database) ? " Or choose a role that has one, with --role." : "";
+  throw new ConfigError(`No database. Pass --db PATH_OR_URL, or set \`database\` in the policy.${choice}`);
 }
 
-export function targetOf(policy: Policy, settings: Settings): Target {
-  return { ...targetAt(databaseOf(policy, settings), settings), schema: policy.schema };
+/** The role's database, and how to open it. Throws a `ConfigError` if that cannot be told. */
+export function targetOf(policy: Policy, settings: Settings, role: Role): Target {
+  const target = targetAt(databaseOf(policy, settings, role), settings);
+  if (isDatabaseUrl(target.address)) return { ...target, schema: role.schema };
+  // A file has no schemas and no password. Its engine refuses either, unless it was meant for another role's server.
+  const inheritsSchema = role.database !== undefined && role.schema === (role.parent ?? policy).schema;
+  const isCommandUsed = target.passwordCommand !== undefined && mayNameServer(policy, settings);
+  return {
+    address: target.address,
+    passwordCommand: isCommandUsed ? undefined : target.passwordCommand,
+    schema: inheritsSchema ? undefined : role.schema,
+  };
+}
+
+/** A database whose variable is not set here may be one. */
+function mayNameServer(policy: Policy, settings: Settings): boolean {
+  return policy.roles.some((role) => {
+    try {
+      return isDatabaseUrl(databaseOf(policy, settings, role));
+    } catch {
+      return (role.database ?? policy.database) !== undefined;
+    }
+  });
 }
 
 /** For a database that has no policy yet. */
@@ -113,8 +136,8 @@ export function pseudonymKeyOf(policy: Policy, settings: Settings): string {
 }
 
 function readKeyFile(policy: Policy, settings: Settings): string | undefined {
-  const written = expanded(policy, "pseudonym_key_file", settings);
-  if (written === undefined) return undefined;
+  if (policy.pseudonym_key_file === undefined) return undefined;
+  const written = expanded(policy.pseudonym_key_file, "pseudonym_key_file", policy.errorAt, settings);
   try {
     return new TextDecoder("utf-8", { fatal: true })
       .decode(readFileSync(resolve(dirname(policy.file), written)))
@@ -124,10 +147,10 @@ function readKeyFile(policy: Policy, settings: Settings): string | undefined {
   }
 }
 
-function expanded(policy: Policy, key: "database" | "pseudonym_key_file", { env }: Settings): string | undefined {
-  return policy[key]?.replace(ENVIRONMENT_VARIABLE, (_, name: string) => {
+function expanded(written: string, key: string, errorAt: ErrorAt, { env }: Settings): string {
+  return written.replace(ENVIRONMENT_VARIABLE, (_, name: string) => {
     const value = env[name];
-    if (!value) throw policy.errorAt([key], `the environment variable ${name} is not set.`);
+    if (!value) throw errorAt([key], `the environment variable ${name} is not set.`);
     if (isDatabaseUrl(value)) refuseUnsetInAddress(name, value);
     else refuseUnset(name, value);
     return value;

@@ -116,7 +116,7 @@ async function lostByMigration(options: CheckOptions): Promise<CheckResult["lost
   const text = readPolicyText(settings.policyFile);
   const policy = parsePolicy(text, settings.policyFile);
   const seen = readSeen(text, policy.file);
-  const reader = await UnmaskedReader.open(targetOf(policy, settings));
+  const reader = await UnmaskedReader.open(targetOf(policy, settings, policy.roles[0] as Policy["roles"][0]));
   await reader.close();
   const roles = policy.roles.filter(({ name }) => options.role === undefined || name === options.role);
   return lostNames(roles, reader.schema, reader.dialect).flatMap(({ role, table, column, path, member }) => {

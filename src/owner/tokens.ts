@@ -42,7 +42,7 @@ export async function createToken(options: TokenOptions): Promise<ListedToken & 
   const policy = readPolicy(settings.policyFile);
   const rules = policy.roles.find(({ name }) => name === role);
   if (!rules) throw new ConfigError(noSuchRole(policy, role));
-  const dialects = await possibleDialects(policy, settings);
+  const dialects = await possibleDialects(policy, settings, rules);
   const readings = dialects.map((dialect) => rowFiltersOf(rules).flatMap((sql) => variablesIn(sql, dialect)));
   checkVariables(readings, options, policy);
   const token = TOKEN_PREFIX + randomBytes(32).toString("hex");

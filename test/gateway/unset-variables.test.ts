@@ -16,7 +16,7 @@ const policy = parsePolicy(`database: ${reference("URL")}\ntables: { t: {} }`, "
 function read({ env, ...options }) {
   const usual = { MCP_POLICY_PATH: "policy.yaml", URL: "postgres:///shop", MCP_PSEUDONYM_KEY: KEY };
   const settings = toSettings({ ...options, env: { ...usual, ...env } });
-  return { ...settings, ...targetOf(policy, settings), key: pseudonymKeyOf(policy, settings) };
+  return { ...settings, ...targetOf(policy, settings, policy.roles[0]), key: pseudonymKeyOf(policy, settings) };
 }
 
 test.each([

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { isDatabaseUrl, withoutPassword } from "../../address.ts";
 import { ConfigError } from "../../errors.ts";
 import { signInOf } from "../../gateway/known-engines.ts";
-import { databaseOf, refuseUnsetSignIn, type Settings, toSettings } from "../../gateway/settings.ts";
+import { targetOf, toSettings } from "../../gateway/settings.ts";
 import { isLoopback } from "../../policy/http-settings.ts";
-import { type Policy, readPolicy } from "../../policy/policy.ts";
+import { noSuchRole, readPolicy } from "../../policy/policy.ts";
 import { longNameWarnings } from "../../policy/tool-names.ts";
 import type { SharedOptions } from "../options.ts";
 import { type ServerCommand, serverCommand } from "../server-command.ts";
@@ -51,13 +51,18 @@ function formatOf(clientName: ClientName, { file, tell }: ConnectOptions): Clien
 
 async function local(client: ClientFormat, options: ConnectOptions): Promise<Registration> {
   const { name, tell } = options;
-  const settings = toSettings(options);
-  const { database, passwordCommand, policyFile, auditFile = "off", maxRows, fingerprint, env } = settings;
-  const policy = readPolicy(policyFile);
-  const db = database && withoutPassword(database);
+  const given = toSettings(options);
+  const policy = readPolicy(given.policyFile);
   const role = policy.roles.find((each) => each.name === options.role);
-  await tryServer(policy, settings, Object.keys(role?.queries ?? {}), options);
+  if (!role) throw new ConfigError(noSuchRole(policy, options.role));
+  const target = targetOf(policy, given, role);
+  await tryServer(target.address, Object.keys(role.queries), options);
 
+  // The entry says nothing of other roles' databases, or of how to sign in to them.
+  const database = role.database === undefined ? given.database : undefined;
+  const settings = { ...given, database, passwordCommand: target.passwordCommand };
+  const { passwordCommand, policyFile, auditFile = "off", maxRows, fingerprint, env } = settings;
+  const db = database && withoutPassword(database);
   const { variables: needed, values } = serverEnvironment(policy, settings, role);
   const variables = new Set(needed);
   const signIn = db && db !== database && signInOf(db);
@@ -74,19 +79,20 @@ async function local(client: ClientFormat, options: ConnectOptions): Promise<Reg
   if (missing.length > 0) tell(howToProvide(client, missing));
   // Settings from MCP_* variables become flags, since a desktop client starts with a bare environment.
   const audit = options.audit || env.MCP_AUDIT_PATH ? auditFile : undefined;
-  const flags = { ...options, policy: policyFile, db, audit, maxRows: maxRows?.toString(), fingerprint };
+  const flags = {
+    ...options,
+    policy: policyFile,
+    db,
+    passwordCommand,
+    audit,
+    maxRows: maxRows?.toString(),
+    fingerprint,
+  };
   return localServer(client, name, lasting(serverCommand(flags), options), [...variables], values);
 }
 
-async function tryServer(
-  policy: Policy,
-  settings: Settings,
-  queries: string[],
-  options: ConnectOptions,
-): Promise<void> {
+async function tryServer(address: string, queries: string[], options: ConnectOptions): Promise<void> {
   const { name, tell } = options;
-  const address = databaseOf(policy, settings);
-  refuseUnsetSignIn(address, settings);
   // The server takes its name to be the default. Here the real one is known.
   const forDefaultName = longNameWarnings(queries);
   const tellOthers = (message: string): void => {

@@ -19,9 +19,9 @@ export interface ServerEnvironment {
   readonly values: Readonly<Record<string, string>>;
 }
 
-export function serverEnvironment(policy: Policy, settings: Settings, role: Role | undefined): ServerEnvironment {
+export function serverEnvironment(policy: Policy, settings: Settings, role: Role): ServerEnvironment {
   const { env, database, passwordCommand } = settings;
-  const signIn = signInOf(databaseOf(policy, settings));
+  const signIn = signInOf(databaseOf(policy, settings, role));
   const forDriver = Object.entries(env).flatMap(([name, value]) => {
     const isReplaced = passwordCommand !== undefined && name === signIn?.passwordVariable;
     return value && signIn?.environment.test(name) && !isReplaced ? [[name, value] as const] : [];
@@ -29,10 +29,10 @@ export function serverEnvironment(policy: Policy, settings: Settings, role: Role
   const forCommand = namesIn(passwordCommand, SHELL_VARIABLE).filter((name) => env[name] && !INHERITED.includes(name));
   const forKey = env.MCP_PSEUDONYM_KEY ? ["MCP_PSEUDONYM_KEY"] : namesIn(policy.pseudonym_key_file);
   const variables = [
-    ...(database ? [] : namesIn(policy.database)),
+    ...namesIn(role.database ?? (database ? undefined : policy.database)),
     ...forDriver.map(([name]) => name),
     ...forCommand,
-    ...(role && hasPseudonyms(role) ? forKey : []),
+    ...(hasPseudonyms(role) ? forKey : []),
   ];
   const values = forDriver
     .filter(([name, value]) => name !== signIn?.passwordVariable && !MAY_BE_SECRET.test(`${name}=${value}`))

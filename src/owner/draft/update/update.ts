@@ -28,7 +28,10 @@ export async function update(options: SharedOptions, onProgress: OnProgress): Pr
   if (policy.roles.some(({ openForm }) => openForm)) {
     throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
   }
-  const { reader, tables } = await judgeDatabase(targetOf(policy, settings), onProgress);
+  const { reader, tables } = await judgeDatabase(
+    targetOf(policy, settings, policy.roles[0] as Policy["roles"][0]),
+    onProgress,
+  );
   const { text, steps } = updatePolicy(before, policy, reader, tables);
   const editor = new PolicyEditor(text, policy.errorAt);
   if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
