@@ -26,7 +26,7 @@ export function withRowFilters(
     let chain = 1;
 
     const follow = (column: string, role: string | undefined, path: PolicyPath): RowFilter => {
-      const key = keyFollowedBy(column, table, path, dialect, errorAt);
+      const key = soleKeyOf(column, table, path, dialect, errorAt);
       const leads = `${column} leads to ${key.referencedTable}`;
       const parent = byName.get(key.referencedTable);
       if (!parent) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
@@ -71,7 +71,14 @@ export function withRowFilters(
 const enclosed = (sql: string): string => `(${sql}\n)`;
 
 /** A column of a composite key stands for the whole key, unless it is a key alone too. `references` comes first. */
-function keyFollowedBy(
+export function keysFollowedBy(column: string, { foreignKeys }: DisclosedTable): ForeignKey[] {
+  const keys = foreignKeys.filter(({ pairs }) => pairs.some((pair) => pair.column === column));
+  const alone = keys.filter(({ pairs }) => pairs.length === 1);
+  const best = [alone.filter(({ isFromPolicy }) => isFromPolicy), alone, keys].find(({ length }) => length > 0);
+  return [...new Map(best?.map((key) => [JSON.stringify(key), key])).values()];
+}
+
+function soleKeyOf(
   written: string,
   table: DisclosedTable,
   path: PolicyPath,
@@ -79,14 +86,14 @@ function keyFollowedBy(
   errorAt: ErrorAt,
 ): ForeignKey {
   const { name } = columnResolver(table, dialect, errorAt).one(written, path);
-  const keys = table.foreignKeys.filter(({ pairs }) => pairs.some(({ column }) => column === name));
-  const alone = keys.filter(({ pairs }) => pairs.length === 1);
-  const candidates = [alone.filter(({ isFromPolicy }) => isFromPolicy), alone, keys].find(({ length }) => length > 0);
-  const [key, ...rivals] = new Map(candidates?.map((each) => [JSON.stringify(each), each])).values();
+  const [key, ...rivals] = keysFollowedBy(name, table);
   if (!key) throw errorAt(path, `${name} is no foreign key. Declare it with references: { ${name}: TABLE.COLUMN }.`);
   if (rivals.length === 0) return key;
   const parents = [key, ...rivals].map(({ referencedTable }) => referencedTable).join(" and ");
-  throw errorAt(path, `${name} is in several foreign keys, to ${parents}. Name a column that is in only one.`);
+  throw errorAt(
+    path,
+    `${name} is in several foreign keys, to ${parents}. Choose one with \`references\`, or name another column.`,
+  );
 }
 
 /** The subquery does not depend on the child's row, so an engine runs it once. NULL is in no set. */

@@ -5,7 +5,7 @@ import { didYouMean } from "../nearest-name.ts";
 import { checkJwtRoles, type HttpSettings } from "./http-settings.ts";
 import { parsePolicyText } from "./policy-text.ts";
 import { resolveRoles } from "./resolve-roles.ts";
-import type { Role } from "./role.ts";
+import { type Role, sharesDatabase } from "./role.ts";
 
 const LARGEST_POLICY_BYTES = 16 * 1024 * 1024;
 
@@ -56,6 +56,10 @@ export function parsePolicy(savedText: string, file: string): Policy {
   const hash = createHash("sha256").update(text).digest("hex");
   const switches = { flagsErrors: error_flag ?? false, blanksAuditedSql: audit_sql === "blanked" };
   return { file, hash, database, pseudonym_key_file, schema, ...switches, http, roles, errorAt };
+}
+
+export function usesTopLevelDatabase(role: Role, { schema }: Policy): boolean {
+  return sharesDatabase(role, { database: undefined, schema });
 }
 
 /** Tells the owner that a caller's role is not in the policy. */

@@ -90,6 +90,13 @@ export function lineOf(role: Role): { role: Role; path: PolicyPath }[] {
 
 // For commands that have no database, and so no disclosure to ask.
 
+/** As far as the policy's text tells. */
+export function sharesDatabase(one: RoleDatabase, other: RoleDatabase): boolean {
+  return one.database === other.database && one.schema === other.schema;
+}
+
+type RoleDatabase = Pick<Role, "database" | "schema">;
+
 /** Takes names that differ only in case for one table, which is right unless the database has both. */
 export function rowFiltersOf(role: Role): string[] {
   const inherited = new Map<string, string[]>();

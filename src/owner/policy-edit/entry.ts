@@ -1,11 +1,14 @@
 /** A piece of a policy to be written: a pair of a map, or without `key` an item of a list. */
 export interface Entry {
   readonly key?: string;
-  readonly value?: string | number | boolean | Readonly<Record<string, string | number>>;
+  /** Written on one line. */
+  readonly value?: Value;
   /** In place of `value`: a map or a list, never empty. */
   readonly items?: readonly Entry[];
   readonly comment?: string;
 }
+
+type Value = string | number | boolean | null | readonly string[] | { readonly [key: string]: Value };
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\uFEFF\uFFFE\uFFFF]/gu;
 const PLAIN = /^(?!(true|false|null|yes|no|on|off|y|n)$)[\p{L}_][\p{L}\p{N}_./-]*$/iu;
@@ -58,8 +61,9 @@ export function scalar(text: string): string {
   return PLAIN.test(text) ? text : quoted(text);
 }
 
-function inline(value: NonNullable<Entry["value"]>): string {
-  if (typeof value !== "object") return typeof value === "string" ? scalar(value) : String(value);
+function inline(value: Value): string {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? scalar(value) : String(value);
+  if (Array.isArray(value)) return `[${value.map(scalar).join(", ")}]`;
   const pairs = Object.entries(value).map(([key, inner]) => `${key}: ${inline(inner)}`);
   return pairs.length > 0 ? `{ ${pairs.join(", ")} }` : "{}";
 }

@@ -6,6 +6,11 @@ export function addInit(program: CliCommand): void {
     .description("draft a policy for a database, or update one after a migration")
     .option("--out <file>", "where to write the draft (default: --policy, else policy.yaml)")
     .option("--update", "follow a migration in an existing policy, keeping your edits and comments")
+    .option(
+      "--scope <table.column=:var>",
+      "with --update and --role: add a role that sees only these rows and what belongs to them; repeatable",
+      (scope: string, earlier: string[] = []) => [...earlier, scope],
+    )
     .option("--json", "print each decision as JSON")
     .sharedOptions()
     .examples("init --db shop.db", "init --update --policy policy.yaml")

@@ -1,5 +1,5 @@
-import type { DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
-import type { Role } from "../../../policy/role.ts";
+import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import { settle } from "../judge/settle.ts";
 import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
@@ -19,7 +19,9 @@ interface Context {
 /** Adds new tables and columns to one role. Invariant: only what is known to be new can become readable. */
 export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], context: Context): Step[] {
   const { role, disclosure, seen } = context;
-  const listed = new Map(disclosure.tables.items.map((table) => [table.name, table]));
+  // The role that lists a table's columns gets its new ones, and those that extend it inherit them.
+  const listsColumns = (table: DisclosedTable): boolean => !role.parent || !!ownRuleOf(table, role)?.public_columns;
+  const listed = new Map(disclosure.tables.items.filter(listsColumns).map((table) => [table.name, table]));
   const denied = new Set(disclosure.restricted.names);
   const tables = judged.map((table) => {
     const { name } = table.relation;
@@ -38,17 +40,20 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
   });
 }
 
+function ownRuleOf({ path: [section, key] }: DisclosedTable, role: Role): TableRule | undefined {
+  return section === "tables" ? role.tables[String(key)] : undefined;
+}
+
 function addColumns(editor: PolicyEditor, table: TableVerdict, disclosed: DisclosedTable, context: Context): void {
-  const { name } = disclosed;
-  const writtenAs = String(disclosed.path.at(-1));
+  const { name, path } = disclosed;
   const { role, seen } = context;
-  const rule: Readonly<Record<string, unknown>> = { ...role.tables[writtenAs] };
+  const rule: Readonly<Record<string, unknown>> = { ...ownRuleOf(disclosed, role) };
   const mayShow = rule.public_columns === "all" || (role.name === undefined && seen?.has(name));
   for (const [column, { mask, reason, isDecided }] of table.columns) {
     if (!mayShow && !isDecided) table.columns.set(column, hidden(mask ? reason : `could be public: ${reason}`));
   }
   for (const entry of ruleEntries(table)) {
-    if (rule[entry.key as string] !== "all") editor.add([...pathOf(role), "tables", writtenAs], entry);
+    if (rule[entry.key as string] !== "all") editor.add([...pathOf(role), ...path.map(String)], entry);
   }
 }
 
@@ -56,21 +61,25 @@ function asNewTable(table: TableVerdict, context: Context): TableVerdict {
   return { ...table, columns: new Map(table.columns), leftOut: table.leftOut ?? whyNotAdded(table, context) };
 }
 
-function whyNotAdded({ relation }: TableVerdict, { seen, successors, disclosure }: Context): string | undefined {
+function whyNotAdded({ relation }: TableVerdict, { role, seen, successors, disclosure }: Context): string | undefined {
   if (!seen) return "not in the policy, perhaps on purpose";
   const earlier = successors.find(({ to }) => to === relation.name);
   if (earlier) return `it may be ${earlier.name} under a new name`;
+  if (role.requiresRows) return "it needs `rows`, as require_rows is set";
   const filtered = disclosure.tables.items.find(({ rows }) => rows !== undefined);
   return filtered && `it may need a row filter, as ${filtered.name} has one`;
 }
+
+const hasOwnersMask = (rule: DecidingRule): boolean => rule === "masks" || rule === "mask_by_name";
 
 /** The table as the policy has it. Only its new columns keep the draft's verdict. */
 function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, { role, seen }: Context): TableVerdict {
   const { relation } = table;
   const before = seen?.get(relation.name);
-  const showsAll = disclosed && role.tables[String(disclosed.path.at(-1))]?.public_columns === "all";
+  const showsAll = disclosed && ownRuleOf(disclosed, role)?.public_columns === "all";
   const isNew = ({ name, decidedBy }: DisclosedColumn): boolean =>
-    !before?.includes(name) && (showsAll ? before !== undefined && decidedBy !== "masks" : decidedBy === "not listed");
+    !before?.includes(name) &&
+    (showsAll ? before !== undefined && !hasOwnersMask(decidedBy) : decidedBy === "not listed");
 
   const columns = [...table.columns].map(([name, verdict], at): [string, Verdict] => {
     const column = disclosed?.columns[at];

@@ -1,6 +1,7 @@
 import { NameIndex } from "../../../disclosure/name-index.ts";
+import { splitTarget } from "../../../disclosure/references.ts";
 import type { SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
-import type { Role, TableRule } from "../../../policy/role.ts";
+import { lineOf, type Role, sharesDatabase, type TableRule } from "../../../policy/role.ts";
 import type { Naming } from "../../../sql/dialect.ts";
 
 /** A table or column that the policy names and the database does not have. */
@@ -11,38 +12,73 @@ export interface LostName {
   /** The map or list that names it, inside the role. */
   readonly path: readonly string[];
   readonly member: string | number;
+  /** Set when it is what the member of `references` leads to: the column that is written there. */
+  readonly referencedColumn?: string;
 }
 
-/** Finds every lost name, whereas `disclose` throws at the first. */
+/** Finds every lost name in these roles' own rules, whereas `disclose` throws at the first. */
 export function lostNames(roles: readonly Role[], schema: SourceSchema, naming: Naming): LostName[] {
   const relations = new NameIndex(schema.relations, naming);
   return roles.flatMap((role) => {
     const denied = role.deniedTables.flatMap((table, member) =>
       naming.isCatalog(table) || relations.findInPolicy(table) ? [] : { role, table, path: ["denied_tables"], member },
     );
+    // A role on another database may drop a table just because that database lacks it.
+    const hasOneDatabase = lineOf(role).every(({ role: each }) => sharesDatabase(each, role));
+    const dropped = role.droppedTables.flatMap((table) =>
+      !hasOneDatabase || relations.findInPolicy(table) ? [] : { role, table, path: ["tables"], member: table },
+    );
     const listed = Object.entries(role.tables).flatMap(([table, rule]): LostName[] => {
       const relation = relations.findInPolicy(table);
       if (!relation) return [{ role, table, path: ["tables"], member: table }];
       // A broken view has no columns to compare with; `disclose` says what is wrong with it.
-      return relation.broken ? [] : lostColumns(role, table, rule, relation, naming);
+      if (relation.broken) return [];
+      return [
+        ...lostColumns(role, table, rule, relation, naming),
+        ...lostTargets(role, table, rule, relations, naming),
+      ];
     });
-    return [...listed, ...denied];
+    return [...listed, ...dropped, ...denied];
   });
 }
 
 function lostColumns(role: Role, table: string, rule: TableRule, relation: SourceRelation, naming: Naming): LostName[] {
   const stored = new NameIndex(relation.columns, naming);
-  const computedNames = Object.keys(rule.computed).map((name) => ({ name }));
-  const computed = new NameIndex(computedNames, naming);
-  return (["public_columns", "allow_sensitive", "masks", "descriptions"] as const).flatMap((key) => {
+  const itself = new NameIndex([relation], naming);
+  // A role may describe a computed column that it inherits.
+  const isComputed = (column: string): unknown => {
+    const rules = lineOf(role).flatMap((each) => Object.entries(each.role.tables));
+    const names = rules.flatMap(([name, { computed }]) => (itself.findInPolicy(name) ? Object.keys(computed) : []));
+    return new NameIndex(
+      names.map((name) => ({ name })),
+      naming,
+    ).findInPolicy(column);
+  };
+  return (["public_columns", "allow_sensitive", "masks", "references", "descriptions"] as const).flatMap((key) => {
     const written = rule[key] ?? [];
     if (written === "all") return [];
     const members = Array.isArray(written)
       ? [...written.entries()]
       : Object.keys(written).map((name) => [name, name] as const);
     return members.flatMap(([member, column]) => {
-      const exists = stored.findInPolicy(column) ?? (key === "descriptions" && computed.findInPolicy(column));
+      const exists = stored.findInPolicy(column) ?? (key === "descriptions" && isComputed(column));
       return exists ? [] : { role, table, column, path: ["tables", table, key], member };
     });
+  });
+}
+
+function lostTargets(
+  role: Role,
+  child: string,
+  { references }: TableRule,
+  relations: NameIndex<SourceRelation>,
+  naming: Naming,
+): LostName[] {
+  return Object.entries(references).flatMap(([member, target]) => {
+    const [table, column] = splitTarget(target, relations);
+    const parent = relations.findInPolicy(table);
+    if (parent && new NameIndex(parent.columns, naming).findInPolicy(column)) return [];
+    const path = ["tables", child, "references"];
+    return { role, table, column: parent && column, path, member, referencedColumn: column };
   });
 }

@@ -1,76 +1,112 @@
 import { disclose } from "../../../disclosure/disclose.ts";
+import type { Disclosure } from "../../../disclosure/disclosure.ts";
 import { NameIndex } from "../../../disclosure/name-index.ts";
 import { ConfigError } from "../../../errors.ts";
 import { type Policy, parsePolicy } from "../../../policy/policy.ts";
+import { lineOf, type Role } from "../../../policy/role.ts";
 import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
 import type { Step } from "../step.ts";
 import { addNew } from "./add-new.ts";
+import { keepFromHeirs } from "./keep-from-heirs.ts";
 import { lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
 
 const GONE = "no longer in the database";
 
-type Source = Pick<UnmaskedReader, "schema" | "dialect">;
+/** One database, and the roles that are served from it. */
+export interface Source extends Pick<UnmaskedReader, "schema" | "dialect"> {
+  readonly judged: readonly TableVerdict[];
+  readonly roles: readonly Role["name"][];
+  /** The "seen" lines record this one: the top level's. */
+  readonly isRecorded: boolean;
+}
 
-interface Edited {
+export interface Edited {
   readonly text: string;
   readonly steps: Step[];
 }
 
-/** The policy's text after a migration. */
-export function updatePolicy(text: string, policy: Policy, source: Source, judged: readonly TableVerdict[]): Edited {
-  const listed = readSeen(text, policy.file);
+/** The policy's text after a migration of one database. */
+export function updatePolicy(text: string, file: string, source: Source): Edited {
+  const { judged, isRecorded } = source;
+  const listed = isRecorded ? readSeen(text, file) : undefined;
   const successors = successorsOf(listed, source.schema);
   const renamed = successors.filter(({ isCertain }) => isCertain);
   const seen = listed && new Map([...listed, ...renamed.map(({ name, to }) => [to, listed.get(name) ?? []] as const)]);
-  const pruned = removeLost(text, policy, source, renamed);
+  const pruned = removeLost(text, parsePolicy(text, file), source, renamed);
 
-  const current = parsePolicy(pruned.text, policy.file);
+  const current = parsePolicy(pruned.text, file);
   const editor = new PolicyEditor(pruned.text, current.errorAt);
-  const added = current.roles.flatMap((role) => {
-    const disclosure = disclose(role, source.schema, source.dialect);
-    return addNew(editor, judged, { role, disclosure, seen, successors });
+  const disclosures = new Map(rolesOf(current, source).map((role) => [role, disclosureOnceLost(role, source, pruned)]));
+  const added = [...disclosures].flatMap(([role, disclosure]) => {
+    const steps = addNew(editor, judged, { role, disclosure, seen, successors });
+    const tables = steps.flatMap(({ table, action }) =>
+      action === "added" && !disclosure.tables.get(table) ? table : [],
+    );
+    return [...steps, ...keepFromHeirs(editor, current, role, [...new Set(tables)])];
   });
-  const unlisted = unlistedInRoles(current, source, seen);
+  const unlisted = unlistedInRoles(disclosures, source, seen);
   const edited = editor.toString();
-  return { text: editor.isJson ? edited : withSeen(edited, judged), steps: [...pruned.steps, ...added, ...unlisted] };
+  return {
+    text: editor.isJson || !isRecorded ? edited : withSeen(edited, judged),
+    steps: [...pruned.steps, ...added, ...unlisted],
+  };
 }
 
-/** New tables are added only at the top level. In a policy that has only named roles, they are just reported. */
-function unlistedInRoles({ roles }: Policy, { schema, dialect }: Source, seen: Seen | undefined): Step[] {
-  if (roles.some(({ name }) => name === undefined)) return [];
-  const disclosures = roles.map((role) => disclose(role, schema, dialect));
-  const named = new Set(disclosures.flatMap(({ tables, restricted }) => [...tables.names, ...restricted.names]));
+function rolesOf({ roles }: Policy, source: Source): Role[] {
+  return roles.filter(({ name }) => source.roles.includes(name));
+}
+
+/** Taking a lost name out can break a `via`, which only the owner can mend. */
+function disclosureOnceLost(role: Role, { schema, dialect }: Source, { steps }: Edited): Disclosure {
+  try {
+    return disclose(role, schema, dialect);
+  } catch (error) {
+    if (!(error instanceof ConfigError) || steps.length === 0) throw error;
+    const names = new Set(steps.map(({ table, column }) => (column === undefined ? table : `${table}.${column}`)));
+    throw new ConfigError(`${error.message} The database has lost ${[...names].join(", ")}. Nothing was changed.`);
+  }
+}
+
+/** New tables are added only at the top level. In a database that has only named roles, they are just reported. */
+function unlistedInRoles(disclosures: ReadonlyMap<Role, Disclosure>, source: Source, seen: Seen | undefined): Step[] {
+  if (source.roles.includes(undefined)) return [];
+  const named = new Set(
+    [...disclosures.values()].flatMap(({ tables, restricted }) => [...tables.names, ...restricted.names]),
+  );
   const reason = seen ? "new, and in no role: list it in those that need it" : "in no role, perhaps on purpose";
-  return schema.relations.flatMap(({ name }) =>
+  return source.schema.relations.flatMap(({ name }) =>
     named.has(name) || seen?.has(name) ? [] : { table: name, action: "left out", reason },
   );
 }
 
-function removeLost(text: string, policy: Policy, { schema, dialect }: Source, renamed: readonly Successor[]): Edited {
+function removeLost(text: string, policy: Policy, source: Source, renamed: readonly Successor[]): Edited {
+  const { schema, dialect } = source;
+  const roles = rolesOf(policy, source);
   const renames = new NameIndex(renamed, dialect);
   const relations = new NameIndex(schema.relations, dialect);
-  const listed = policy.roles.flatMap((role) => Object.keys(role.tables));
+  const listed = roles.flatMap(lineOf).flatMap(({ role }) => Object.keys(role.tables));
   if (!listed.some((table) => relations.findInPolicy(table) ?? renames.findInPolicy(table))) {
     throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
   }
   const editor = new PolicyEditor(text, policy.errorAt);
-  // A column may be named in several lists, and is reported once.
+  // A name may stand in several places, and is reported once.
   const steps = new Map<string, Step>();
-  for (const { role, table, column, path, member } of lostNames(policy.roles, schema, dialect)) {
-    const place = { role: role.name, table, column };
+  for (const { role, table, column, path: inRole, member, referencedColumn } of lostNames(roles, schema, dialect)) {
+    const [place, path] = [{ role: role.name, table, column }, [...pathOf(role), ...inRole]];
     const newName = column === undefined ? renames.findInPolicy(table)?.to : undefined;
-    const named = [...Object.keys(role.tables), ...role.deniedTables];
+    const named = [...Object.keys(role.tables), ...role.droppedTables, ...role.deniedTables];
     if (newName === undefined || named.some((written) => relations.findInPolicy(written)?.name === newName)) {
-      editor.remove([...pathOf(role), ...path], member, GONE);
+      editor.remove(path, member, GONE);
       steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
-    } else {
-      editor.rename([...pathOf(role), ...path], member, newName);
-      steps.set(JSON.stringify(place), { ...place, action: "renamed", reason: `now ${newName}` });
+      continue;
     }
+    if (referencedColumn === undefined) editor.rename(path, member, newName);
+    else editor.add(path, { key: String(member), value: `${newName}.${referencedColumn}` });
+    steps.set(JSON.stringify(place), { ...place, action: "renamed", reason: `now ${newName}` });
   }
   return { text: editor.toString(), steps: [...steps.values()] };
 }

@@ -1,0 +1,125 @@
+import { disclose } from "../../../disclosure/disclose.ts";
+import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import { splitTarget } from "../../../disclosure/references.ts";
+import { columnResolver, NameResolver } from "../../../disclosure/resolve-names.ts";
+import { ConfigError } from "../../../errors.ts";
+import { parsePolicy } from "../../../policy/policy.ts";
+import { BASE, type Role } from "../../../policy/role.ts";
+import type { Dialect } from "../../../sql/dialect.ts";
+import { unquote } from "../../../sql/tokens.ts";
+import type { Entry } from "../../policy-edit/entry.ts";
+import { PolicyEditor } from "../../policy-edit/policy-editor.ts";
+import type { Step } from "../step.ts";
+import type { Edited, Source } from "../update/update-policy.ts";
+import { type Link, type Route, routesTo } from "./follow-keys.ts";
+import type { ScopedRole } from "./scopes.ts";
+
+const DROPPED = "null leaves a table out. To show all its rows, write { rows: all }";
+
+interface Condition {
+  readonly table: string;
+  readonly column: string;
+  readonly sql: string;
+}
+
+/** Adds a role that extends the top level, and sees only the rows in its scope and those that belong to them. */
+export function addScopedRole(text: string, file: string, wanted: ScopedRole, { schema, dialect }: Source): Edited {
+  const { roles, errorAt } = parsePolicy(text, file);
+  const top = roles[0] as Role;
+  const disclosure = disclose(top, schema, dialect);
+  const conditions = conditionsOf(wanted, disclosure, dialect);
+  const { routes, stranded } = routesWithin(conditions, disclosure);
+
+  const filtered = [...routes].map(([name, route]) => filteredEntry(name, route, conditions));
+  const dropped = disclosure.tables.items
+    .filter(({ name }) => !routes.has(name))
+    .map((table) => ({
+      key: table.name,
+      value: null,
+      comment: stranded.get(table.name) ?? whyDropped(table, conditions),
+    }));
+  const queries = Object.entries(top.queries).flatMap(([key, { sql }]) => {
+    const named = dialect.tokenize(sql).flatMap((token) => disclosure.tables.find(unquote(token))?.name ?? []);
+    const missing = named.find((name) => !routes.has(name));
+    return missing === undefined ? [] : { key, value: null, comment: `it names ${missing}, which this role drops` };
+  });
+  const items: Entry[] = [
+    { key: "extends", value: BASE },
+    { key: "require_rows", value: true, comment: "a table without `rows` stops start-up" },
+    { key: "tables", items: [...filtered, ...dropped], comment: DROPPED },
+    ...(queries.length > 0 ? [{ key: "queries", items: queries }] : []),
+  ];
+  const editor = new PolicyEditor(text, errorAt);
+  editor.add([], { key: "roles", items: [{ key: wanted.name, items }] });
+  const edited = editor.toString();
+  // Throws before anything is written, as when the top level's own `via` closes a cycle.
+  for (const role of parsePolicy(edited, file).roles) if (role.name === wanted.name) disclose(role, schema, dialect);
+
+  const steps = [...filtered, ...dropped].map(({ key = "", value, comment = "" }): Step => {
+    return { role: wanted.name, table: key, action: value === null ? "left out" : "added", reason: comment };
+  });
+  return { text: edited, steps };
+}
+
+function conditionsOf({ scopes }: ScopedRole, { tables }: Disclosure, dialect: Dialect): Condition[] {
+  return scopes.map(({ target, variable }) => {
+    const errorAt = (_: unknown, cause: string): ConfigError =>
+      new ConfigError(`--scope ${target}: among what the top level lists, ${cause}`);
+    const [tableName, columnName] = splitTarget(target, tables);
+    const table = new NameResolver(tables, errorAt, "table").one(tableName, []);
+    const stored = table.columns.filter(({ computed }) => computed === undefined);
+    const { name } = columnResolver({ columns: stored }, dialect, errorAt).one(columnName, []);
+    // A lone word may be a keyword, such as `user`, which PostgreSQL would read as the connected role.
+    const isPlain = /^(id|[a-z]+(_[a-z]+)*_(id|code|key|name))$/.test(name);
+    return { table: table.name, column: name, sql: `${isPlain ? name : dialect.quoteName(name)} = :${variable}` };
+  });
+}
+
+/** A table is stranded, and stays out, if the top level's `via` needs a parent that is not in the scope. */
+function routesWithin(
+  conditions: readonly Condition[],
+  { tables }: Disclosure,
+): { routes: Map<string, Route>; stranded: Map<string, string> } {
+  const roots = new Set(conditions.map(({ table }) => table));
+  const stranded = new Map<string, string>();
+  for (;;) {
+    const routes = routesTo(
+      roots,
+      tables.items.filter(({ name }) => !stranded.has(name)),
+    );
+    const before = stranded.size;
+    for (const name of routes.keys()) {
+      const parents = tables
+        .get(name)
+        ?.filters.flatMap((each) => (each.kind === "via" ? each.key.referencedTable : []));
+      const outside = parents?.find((parent) => !routes.has(parent));
+      if (outside === undefined) continue;
+      const reason = `the top level filters it through ${outside}, which is not in the scope`;
+      if (roots.has(name))
+        throw new ConfigError(`--scope cannot keep ${name}: ${reason}. Add a --scope for that table.`);
+      stranded.set(name, reason);
+    }
+    if (stranded.size === before) return { routes, stranded };
+  }
+}
+
+function filteredEntry(key: string, { followed, passedOver }: Route, conditions: readonly Condition[]): Entry {
+  const listOf = (links: readonly Link[]): string => links.map(({ column }) => column).join(", ");
+  const own = conditions.flatMap(({ table, sql }) => (table === key ? sql : []));
+  const columns = followed.map(({ column }) => column);
+  const optional = followed.filter(({ isOptional }) => isOptional);
+  const notes = [
+    own.length > 0 ? "the scope" : `follows ${[...new Set(followed.map(({ parent }) => parent))].join(", ")}`,
+    ...(optional.length > 0 ? [`NULL in ${listOf(optional)} hides the row`] : []),
+    ...(passedOver.length > 0 ? [`not followed: ${listOf(passedOver)}`] : []),
+  ];
+  const rows = own.length > 0 ? own.join(" AND ") : { via: columns.length > 1 ? columns : (columns[0] as string) };
+  return { key, value: { rows }, comment: notes.join("; ") };
+}
+
+function whyDropped({ columns }: DisclosedTable, conditions: readonly Condition[]): string {
+  const alike = conditions.find(({ column }) =>
+    columns.some((each) => each.name === column && each.primaryKeyPosition === 0),
+  );
+  return alike ? `no key leads to the scope, but it may take: { rows: ${alike.sql} }` : "no key leads to the scope";
+}
