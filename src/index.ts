@@ -13,9 +13,9 @@ export interface PrivateDatabase {
   close(): Promise<void>;
 }
 
-/** Rejects, naming the place and cause, if the policy cannot be applied to the database. */
+/** Rejects, naming the place and cause, if the policy cannot be applied to a database, or if none can be read. */
 export async function openPrivateDatabase(options: GatewayOptions): Promise<PrivateDatabase> {
-  const gateway = await Gateway.open(options);
+  const gateway = await Gateway.open(options, "every reachable role");
   return {
     inspectSchema: (args = {}, caller) => gateway.call({ ...caller, tool: "inspect_schema" }, inspectSchema(args)),
     query: (args, caller) => gateway.call({ ...caller, tool: "execute_safe_query" }, query(args)),

@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, fchmodSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, fchmodSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { ConfigError, type ErrorCode, messageOf } from "../errors.ts";
 
 const OWNER_ONLY = 0o600;
@@ -32,7 +32,8 @@ export class AuditLog {
       this.#withFile((descriptor) => {
         const log = fstatSync(descriptor, { bigint: true });
         const isLog = (other: string): boolean => {
-          const stats = statSync(other, { bigint: true, throwIfNoEntry: false });
+          // One role's database may be out of reach, which must not stop the others.
+          const stats = existsSync(other) ? statSync(other, { bigint: true }) : undefined;
           return stats?.ino === log.ino && stats.dev === log.dev;
         };
         if (protectedFiles.some(isLog)) throw new Error("it is the database or the policy");

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { disclose } from "../disclosure/disclose.ts";
 import type { SourceSchema } from "../disclosure/source-schema.ts";
-import type { Engine } from "../engines/engine.ts";
+import type { Engine, Target } from "../engines/engine.ts";
 import { Refusal } from "../errors.ts";
 import { SchemaChanged, type Scope } from "../guard/query.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { vetNamedQueries, vetRules } from "../guard/vetting.ts";
 import type { Limits } from "../policy/limits.ts";
-import { noSuchRole, type Policy } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
 import type { Role } from "../policy/role.ts";
 import { blankLiterals } from "../sql/blank-literals.ts";
+import type { Dialect } from "../sql/dialect.ts";
 import { oneAtATime } from "./one-at-a-time.ts";
 import type { Caller } from "./operation.ts";
 import { hasDrifted, type Pinned } from "./pin.ts";
@@ -17,12 +18,15 @@ import { Scheduler } from "./scheduler.ts";
 import { pseudonymKeyOf, type Settings } from "./settings.ts";
 
 const MOST_ATTEMPTS = 5;
-/** Each takes a process or a connection. More than one, so that a slow role does not hold up the others. */
+/** On each database. Each takes a process or a connection. More than one, so that a slow role does not hold up the others. */
 const ROLES_APPLIED_AT_ONCE = 2;
 
 /** A role's rules, applied to one version of the schema. */
 export interface RoleView extends Pinned {
   readonly role: Role;
+  /** For the owner alone: it may hold a password. `databaseLabel` gives it without. */
+  readonly target: Target;
+  readonly dialect: Dialect;
   readonly limits: Limits;
   /** New for each view, so that no engine reuses what it built for an earlier one. */
   readonly id: string;
@@ -38,10 +42,11 @@ export class NotApplied extends Error {
   }
 }
 
-/** Applies one version of the policy to the database's schema, role by role, and again after each migration. */
+/** Applies one version of the policy to one database's schema, role by role, and again after each migration. */
 export class Enforcer {
   readonly policy: Policy;
   readonly engine: Engine;
+  readonly #target: Target;
   readonly #settings: Settings;
   readonly #onNewView: (view: RoleView) => void;
   readonly #views = new Map<Role, RoleView>();
@@ -56,10 +61,11 @@ export class Enforcer {
   #schema: SourceSchema | undefined;
   #key: string | undefined;
 
-  constructor(policy: Policy, engine: Engine, settings: Settings, onNewView: (view: RoleView) => void) {
+  constructor(policy: Policy, engine: Engine, target: Target, settings: Settings, onNewView: (view: RoleView) => void) {
     this.#onNewView = onNewView;
     this.policy = policy;
     this.engine = engine;
+    this.#target = target;
     this.#settings = settings;
   }
 
@@ -67,15 +73,6 @@ export class Enforcer {
   get pseudonymKey(): string {
     this.#key ??= pseudonymKeyOf(this.policy, this.#settings);
     return this.#key;
-  }
-
-  roleOf({ role: wanted }: Caller): Role {
-    const role = this.policy.roles.find(({ name }) => name === wanted);
-    if (role) return role;
-    throw new Refusal("QUERY_REJECTED", "The policy gives your role no access.", {
-      hint: "Ask the owner for access.",
-      forOwner: noSuchRole(this.policy, wanted),
-    });
   }
 
   /** Waits until the role's rules have been applied. Throws a `ConfigError` if they cannot be. */
@@ -155,6 +152,8 @@ export class Enforcer {
     }
     const view = {
       role,
+      target: this.#target,
+      dialect: engine.dialect,
       disclosure,
       limits: { ...role.limits, max_rows: this.#settings.maxRows ?? role.limits.max_rows },
       pin: this.#settings.fingerprint ?? role.fingerprint,

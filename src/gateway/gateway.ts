@@ -1,22 +1,22 @@
-import { isDatabaseUrl } from "../address.ts";
-import type { Target } from "../engines/engine.ts";
 import { ConfigError, messageOf, Refusal } from "../errors.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { DEFAULT_LIMITS } from "../policy/limits.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { Dialect } from "../sql/dialect.ts";
 import { type AuditEntry, AuditLog } from "./audit-log.ts";
+import type { Database } from "./database.ts";
+import type { Enforcer } from "./enforcer.ts";
 import type { AuditFacts, Call, Caller, Operation, Reply } from "./operation.ts";
 import { auditEntry, failure, toRefusal } from "./outcome.ts";
 import { OwnerAccess } from "./owner-access.ts";
-import { OwnerLog } from "./owner-log.ts";
+import { OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { PolicyFile } from "./policy-file.ts";
-import { PolicyInForce, type PolicySource } from "./policy-in-force.ts";
+import { type EnforcedRole, PolicyInForce, type PolicySource } from "./policy-in-force.ts";
 import { RunningCall } from "./running-call.ts";
 import { Scheduler } from "./scheduler.ts";
-import { type GatewayOptions, type Settings, targetOf, toSettings } from "./settings.ts";
-
-/** Which roles must work for a gateway to open. After a migration that broke one, a restart must not stop the others. */
-export type NeededRoles = "every role" | "some role" | Caller;
+import { type GatewayOptions, type Settings, toSettings } from "./settings.ts";
+import { type NeededRoles, startUp } from "./start-up.ts";
+import { databaseFilesOf } from "./targets.ts";
 
 /** The only way from a caller to an engine: it queues, checks and audits every call. */
 export class Gateway {
@@ -25,7 +25,8 @@ export class Gateway {
   readonly #log: OwnerLog;
   readonly #inForce: PolicyInForce;
   readonly #auditLog: AuditLog | undefined;
-  readonly #scheduler = new Scheduler();
+  /** For callers who have no database, and so will be refused. */
+  readonly #spareScheduler = new Scheduler();
   /** For each call in flight, the way to refuse it at once. */
   readonly #inFlight = new Set<(refusal: Refusal) => void>();
 
@@ -34,8 +35,7 @@ export class Gateway {
     const settings = toSettings(options);
     const gateway = new Gateway(new PolicyFile(settings.policyFile), settings, new OwnerLog(options.log));
     try {
-      if (needed !== "some role") await gateway.owner.views(needed === "every role" ? undefined : needed);
-      await gateway.owner.soundViews();
+      await startUp(gateway, needed);
       return gateway;
     } catch (error) {
       await gateway.close();
@@ -47,32 +47,33 @@ export class Gateway {
     this.settings = settings;
     this.#log = log;
     this.#inForce = new PolicyInForce(source, settings, log);
-    this.owner = new OwnerAccess(this.#inForce, log);
+    this.owner = new OwnerAccess(this.#inForce, settings, log);
     const { policyFile, auditFile } = settings;
-    const { address } = this.target;
-    const ownFiles = isDatabaseUrl(address) ? [policyFile] : [policyFile, address];
+    const ownFiles = [policyFile, ...databaseFilesOf(source.policy, settings)];
     this.#auditLog = auditFile === undefined ? undefined : new AuditLog(auditFile, ownFiles);
-  }
-
-  /** For the owner alone: it may hold a password. */
-  get target(): Target {
-    const { policy } = this.#inForce.source;
-    return targetOf(policy, this.settings, policy.roles[0] as Policy["roles"][0]);
   }
 
   /** Never throws. No data is returned unless its audit line was written. */
   async call<Data>(call: Call, operation: Operation<Data>): Promise<Reply<Data>> {
     const startedAt = performance.now();
     const facts: AuditFacts = { sql: operation.sql };
+    let enforcer: Enforcer | undefined;
+    const enforce = async (): Promise<EnforcedRole> => {
+      const enforced = await this.#inForce.enforce(call);
+      enforcer = enforced.enforcer;
+      return enforced;
+    };
     let outcome: { data: Data } | Refusal;
     try {
-      outcome = { data: await this.#perform(call, operation, facts) };
+      outcome = { data: await this.#perform(call, operation, facts, enforce) };
     } catch (error) {
       outcome = toRefusal(error);
-      if (outcome.details.forOwner) this.tellOwner(outcome.details.forOwner);
+      this.#tellCause(call, outcome);
     }
     const refusal = outcome instanceof Refusal ? outcome : undefined;
-    if (!this.audit(auditEntry(call, facts, refusal, performance.now() - startedAt, this.#inForce.latest))) {
+    enforcer ??= this.#likelyDatabaseOf(call)?.enforcer;
+    const { lastSound } = this.#inForce.source;
+    if (!this.audit(auditEntry(call, facts, refusal, performance.now() - startedAt, lastSound, enforcer))) {
       const hint = "Try again later. The owner will find the cause in the server's log.";
       return failure(new Refusal("INTERNAL_ERROR", "The audit log cannot be written, so no data is given.", { hint }));
     }
@@ -96,10 +97,16 @@ export class Gateway {
 
   /** The current policy or, while its file is broken, the last valid one. No data may be given on the strength of it. */
   async lastSoundPolicy(): Promise<Policy> {
-    await this.#inForce.source.refresh().catch((error) => {
+    await this.#inForce.policy().catch((error) => {
       if (!(error instanceof ConfigError)) throw error;
     });
     return this.#inForce.source.lastSound;
+  }
+
+  /** That of the caller's database under the last sound policy. Undefined while there is none that can be opened. */
+  async dialectOf({ role }: Caller): Promise<Dialect | undefined> {
+    const opening = this.#inForce.databaseOf(role)?.engine();
+    return (await opening?.catch(() => undefined))?.dialect;
   }
 
   /** Calls in flight are refused, and so have their audit lines before the process can end. */
@@ -108,12 +115,20 @@ export class Gateway {
     await this.#inForce.close();
   }
 
-  #perform<Data>(call: Call, operation: Operation<Data>, facts: AuditFacts): Promise<Data> {
+  #perform<Data>(
+    call: Call,
+    operation: Operation<Data>,
+    facts: AuditFacts,
+    enforce: () => Promise<EnforcedRole>,
+  ): Promise<Data> {
     const role = this.#inForce.source.lastSound.roles.find(({ name }) => name === call.role);
     // The role may have been broken, or not in the policy, at start-up.
     if (role) this.#log.watch(role);
     const { workers } = role?.limits ?? DEFAULT_LIMITS;
-    const surroundings = { scheduler: this.#scheduler, workers, enforcer: () => this.#inForce.enforcer() };
+    const surroundings = {
+      queue: () => ({ scheduler: this.#inForce.databaseOf(call.role)?.scheduler ?? this.#spareScheduler, workers }),
+      enforce,
+    };
     return new Promise((resolve, reject) => {
       this.#inFlight.add(reject);
       new RunningCall(call, operation, facts, surroundings)
@@ -121,5 +136,18 @@ export class Gateway {
         .then(resolve, reject)
         .finally(() => this.#inFlight.delete(reject));
     });
+  }
+
+  /** For the audit line of a call that was refused before it came to a database. */
+  #likelyDatabaseOf({ role }: Caller): Database | undefined {
+    const { databases } = this.#inForce;
+    return databases.length === 1 ? databases[0] : this.#inForce.databaseOf(role);
+  }
+
+  #tellCause({ role }: Caller, { code, details: { forOwner } }: Refusal): void {
+    if (!forOwner) return;
+    // An engine's message need not say which database it is about.
+    const isUnclear = code === "DATABASE_UNAVAILABLE" && this.#inForce.databases.length > 1;
+    this.tellOwner(isUnclear ? roleFaultMessage(role, { message: forOwner }) : forOwner);
   }
 }

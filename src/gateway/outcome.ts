@@ -1,5 +1,6 @@
 import { ConfigError, Refusal } from "../errors.ts";
 import { shorten } from "../guard/row-collector.ts";
+import type { Policy } from "../policy/policy.ts";
 import type { AuditEntry } from "./audit-log.ts";
 import type { Enforcer } from "./enforcer.ts";
 import type { AuditFacts, Caller, Reply } from "./operation.ts";
@@ -30,16 +31,18 @@ export function failure({ code, message, details: { hint } }: Refusal): Reply<ne
   return { ok: false, data: null, error: hint ? { ...error, hint: shorten(hint, LONGEST_HINT_BYTES) } : error };
 }
 
+/** `enforcer` is that of the caller's database, whose dialect tells where a literal ends. Without it no SQL is safe. */
 export function auditEntry(
   { tool, role, subject }: Caller & { readonly tool: string },
   facts: AuditFacts,
   refusal: Refusal | undefined,
   milliseconds: number,
+  policy: Policy,
   enforcer: Enforcer | undefined,
 ): Omit<AuditEntry, "timestamp"> {
-  const blanks = enforcer?.policy.blanksAuditedSql;
+  const blanks = policy.blanksAuditedSql;
   let sql = facts.sql?.slice(0, LONGEST_QUERY);
-  if (blanks && sql) sql = enforcer.blankLiterals(sql);
+  if (blanks && sql) sql = enforcer?.blankLiterals(sql) ?? "?";
   // The engine's complaint may quote one of the literals.
   const reason = blanks && refusal?.code === "QUERY_FAILED" ? "The query failed." : refusal?.message;
   return {
@@ -51,7 +54,7 @@ export function auditEntry(
     row_count: refusal ? undefined : facts.row_count,
     tables: facts.tables ?? refusal?.details.tables,
     duration_ms: Math.round(milliseconds * 10) / 10,
-    policy: facts.policy ?? enforcer?.policy.hash,
+    policy: facts.policy ?? policy.hash,
     role,
     subject,
   };

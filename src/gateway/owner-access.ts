@@ -1,13 +1,16 @@
 import type { ListedFunction, Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
-import { asConfigError, ConfigError } from "../errors.ts";
+import { asConfigError, ConfigError, messageOf, Refusal } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Dialect } from "../sql/dialect.ts";
-import type { Enforcer, RoleView } from "./enforcer.ts";
+import type { Role } from "../policy/role.ts";
+import type { RoleView } from "./enforcer.ts";
 import type { Caller } from "./operation.ts";
 import { type OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { driftMessage, hasDrifted } from "./pin.ts";
-import type { PolicyInForce } from "./policy-in-force.ts";
+import type { EnforcedRole, PolicyInForce } from "./policy-in-force.ts";
+import { pseudonymKeyOf, type Settings } from "./settings.ts";
+import { survey } from "./survey.ts";
+import { byDatabase, databaseLabel, servedRoles } from "./targets.ts";
 
 export type { ListedFunction, Scratch, ScratchObject, Twins };
 
@@ -24,60 +27,67 @@ export async function dropTwin(server: Target, made: ScratchObject): Promise<voi
 /** What the owner's commands may ask of a gateway, and no caller can. Each method throws a `ConfigError` that says why not. */
 export class OwnerAccess {
   readonly #inForce: PolicyInForce;
+  readonly #settings: Settings;
   readonly #log: OwnerLog;
 
-  constructor(inForce: PolicyInForce, log: OwnerLog) {
+  constructor(inForce: PolicyInForce, settings: Settings, log: OwnerLog) {
     this.#inForce = inForce;
+    this.#settings = settings;
     this.#log = log;
   }
 
   policy(): Promise<Policy> {
-    return this.#ask(({ policy }) => policy);
+    return this.#inForce.policy();
   }
 
-  dialect(): Promise<Dialect> {
-    return this.#ask(({ engine }) => engine.dialect);
-  }
-
-  pseudonymKey(): Promise<string> {
-    return this.#ask(({ pseudonymKey }) => pseudonymKey);
+  async pseudonymKey(): Promise<string> {
+    return pseudonymKeyOf(await this.policy(), this.#settings);
   }
 
   /** What each role sees, or only the caller's. */
-  views(caller?: Caller): Promise<RoleView[]> {
-    return this.#ask(async (enforcer) => {
-      const views: RoleView[] = [];
-      for (const role of caller ? [enforcer.roleOf(caller)] : enforcer.policy.roles) {
-        views.push(await enforcer.viewOf(role));
-      }
-      return views;
-    });
+  async views(caller?: Caller): Promise<RoleView[]> {
+    const callers = caller ? [caller] : (await this.#servedRoles()).map(({ name }) => ({ role: name }));
+    const views: RoleView[] = [];
+    for (const each of callers) {
+      const viewOf = ({ role, enforcer }: EnforcedRole): Promise<RoleView> =>
+        enforcer.viewOf(role).catch((error) => {
+          // An engine's message need not say which database it is about.
+          if (!(error instanceof Refusal && !caller && this.#inForce.databases.length > 1)) throw error;
+          throw new ConfigError(roleFaultMessage(role.name, { message: messageOf(asConfigError(error)) }));
+        });
+      views.push(await this.#ask(each, viewOf));
+    }
+    return views;
   }
 
-  /** Leaves out each role whose rules cannot be applied, and tells the owner why. Throws if that is every role. */
-  soundViews(): Promise<RoleView[]> {
-    return this.#ask(async (enforcer) => {
-      const views: RoleView[] = [];
-      const faults = new Map<string | undefined, ConfigError>();
-      for (const role of enforcer.policy.roles) {
-        try {
-          views.push(await enforcer.viewOf(role));
-        } catch (error) {
-          // Anything else, such as a database that is down, is no fault of this role's.
-          if (!(error instanceof ConfigError)) throw error;
-          faults.set(role.name, error);
-        }
-      }
-      if (views.length === 0) throw [...faults.values()][0];
-      for (const [name, fault] of faults) this.#log.tell(roleFaultMessage(name, fault));
-      return views;
-    });
+  /**
+   * Leaves out each role that cannot be served, and tells the owner why. Throws if that is every role. With `beside`,
+   * only the roles that share that caller's database are tried, so that no other is opened.
+   */
+  async soundViews({
+    beside,
+    needsSoundRules,
+  }: {
+    beside?: Caller;
+    needsSoundRules?: boolean;
+  } = {}): Promise<RoleView[]> {
+    const inForce = this.#inForce;
+    const isTried = ({ name }: Role): boolean =>
+      !beside || inForce.databaseOf(name) === inForce.databaseOf(beside.role);
+    const { views, faults } = await survey(inForce, (await this.#servedRoles()).filter(isTried));
+    const fatal = faults.find(({ isOutage }) => views.length === 0 || (needsSoundRules && !isOutage));
+    const fatalDatabase = fatal && inForce.databaseOf(fatal.role.name);
+    for (const { role, error } of faults) {
+      if (!fatal || inForce.databaseOf(role.name) !== fatalDatabase) this.#log.tell(roleFaultMessage(role.name, error));
+    }
+    if (fatal) throw fatal.error;
+    return views;
   }
 
   /** For start-up: throws unless the caller has a role, its variables and a key. Logs the warnings. */
   admit(caller: Caller): Promise<RoleView> {
-    return this.#ask(async (enforcer) => {
-      const view = await enforcer.viewOf(enforcer.roleOf(caller));
+    return this.#ask(caller, async ({ role, enforcer }) => {
+      const view = await enforcer.viewOf(role);
       enforcer.scopeOf(view, caller);
       this.#log.watch(view.role);
       this.#log.warn(view);
@@ -86,23 +96,39 @@ export class OwnerAccess {
     });
   }
 
-  /** The engine's advice on how the database is reached. Some lines are SQL to paste. */
-  advise(views: readonly RoleView[]): Promise<string[]> {
-    return this.#ask(({ engine }) => engine.advise?.(views.map(({ disclosure }) => disclosure)) ?? []);
+  /** Each engine's advice on how its database is reached, under a heading if there are several. Some lines are SQL to paste. */
+  async advise(views: readonly RoleView[]): Promise<string[]> {
+    const groups = byDatabase(views);
+    const lines: string[] = [];
+    for (const group of groups) {
+      const [{ role, target }] = group;
+      const disclosures = group.map(({ disclosure }) => disclosure);
+      const advice = await this.#ask(
+        { role: role.name },
+        ({ enforcer }) => enforcer.engine.advise?.(disclosures) ?? [],
+      );
+      if (groups.length > 1 && advice.length > 0) lines.push(`For ${databaseLabel(target)}:`);
+      lines.push(...advice);
+    }
+    return lines;
   }
 
   /** Makes, in `folder` or on `scratch`, two databases that differ only in what is hidden from the caller. */
   buildTwins(caller: Caller, folder: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins> {
-    return this.#ask(async (enforcer) => {
-      const scope = enforcer.scopeOf(await enforcer.viewOf(enforcer.roleOf(caller)), caller);
+    return this.#ask(caller, async ({ role, enforcer }) => {
+      const scope = enforcer.scopeOf(await enforcer.viewOf(role), caller);
       if (enforcer.engine.buildTwins) return enforcer.engine.buildTwins(scope, folder, onProgress, scratch);
       throw new ConfigError(`prove cannot build twins of a ${enforcer.engine.dialect.name} database.`);
     });
   }
 
-  async #ask<Result>(work: (enforcer: Enforcer) => Result | Promise<Result>): Promise<Result> {
+  async #servedRoles(): Promise<readonly Role[]> {
+    return servedRoles(await this.policy(), this.#settings);
+  }
+
+  async #ask<Result>(caller: Caller, work: (enforced: EnforcedRole) => Result | Promise<Result>): Promise<Result> {
     try {
-      return await work(await this.#inForce.enforcer());
+      return await work(await this.#inForce.enforce(caller));
     } catch (error) {
       throw asConfigError(error);
     }

@@ -45,6 +45,6 @@ export function ofRole(role: string | undefined): string {
   return role === undefined ? "without a role" : `of role ${role}`;
 }
 
-export function roleFaultMessage(role: string | undefined, { message }: ConfigError): string {
+export function roleFaultMessage(role: string | undefined, { message }: Pick<ConfigError, "message">): string {
   return `Calls ${ofRole(role)} are refused. ${message}`;
 }

@@ -7,6 +7,7 @@ import { type Enforcer, NotApplied, type RoleView } from "./enforcer.ts";
 import type { AuditFacts, Call, Operation } from "./operation.ts";
 import { roleFaultMessage } from "./owner-log.ts";
 import { hasDrifted, schemaMismatch } from "./pin.ts";
+import type { EnforcedRole } from "./policy-in-force.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 const FIRST_LOCK_PAUSE_MS = 100;
@@ -14,9 +15,9 @@ const LONGEST_LOCK_PAUSE_MS = 800;
 const MOST_WAITS_FOR_RULES = 10;
 
 interface Surroundings {
-  readonly scheduler: Scheduler;
-  readonly workers: number;
-  enforcer(): Promise<Enforcer>;
+  /** Asked for each turn, since an edit may move the role to another database. */
+  queue(): { readonly scheduler: Scheduler; readonly workers: number };
+  enforce(): Promise<EnforcedRole>;
 }
 
 /**
@@ -55,8 +56,8 @@ export class RunningCall<Data> {
   }
 
   async #takeTurns(): Promise<Data> {
-    const { scheduler, workers } = this.#surroundings;
     for (;;) {
+      const { scheduler, workers } = this.#surroundings.queue();
       const turn = { subject: this.#call.subject, signal: this.#deadline?.signal ?? this.#call.signal, workers };
       try {
         return await scheduler.run(turn, () => this.#attempt());
@@ -72,9 +73,8 @@ export class RunningCall<Data> {
     this.#resumeDeadline?.();
     this.#resumeDeadline = undefined;
     // Only now: the policy may have been tightened while this call waited.
-    const enforcer = await this.#surroundings.enforcer();
+    const { role, enforcer } = await this.#surroundings.enforce();
     this.#facts.policy = enforcer.policy.hash;
-    const role = enforcer.roleOf(this.#call);
     this.#deadline ??= new Deadline(role.limits.timeout_ms, this.#call.signal);
     const deadline = this.#deadline;
     this.#timeoutRefusal ??= () => rulesTookTooLong(deadline);

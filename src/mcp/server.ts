@@ -21,7 +21,8 @@ const LONGEST_TOOL_NAME = 64;
 export interface ServerOptions {
   readonly gateway: Gateway;
   readonly caller: Caller;
-  readonly dialect: Dialect;
+  /** That of the caller's database, if it is known. */
+  readonly dialect: Dialect | undefined;
   /** By default `standard`, or `basic` for a policy in the open form. */
   readonly toolset?: Toolset;
 }
@@ -50,9 +51,9 @@ export function createServer({ gateway, caller, dialect, toolset }: ServerOption
   return server;
 }
 
-function instructionsFor({ guidance }: Dialect): string {
+function instructionsFor(dialect: Dialect | undefined): string {
   return (
-    `Read-only SQL over a private database. Look at the schema first. ${guidance} ` +
+    `Read-only SQL over a private database. Look at the schema first. ${dialect ? `${dialect.guidance} ` : ""}` +
     "The owner's policy decides what you see, and no request changes it. A masked column holds a stand-in (NULL, ***, " +
     "a pseudonym, a rounded number or date) everywhere in a query, so an empty match on one proves nothing; " +
     "pseudonyms still join, group and count. Tell the user what `notes` says was masked or cut. " +

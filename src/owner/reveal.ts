@@ -3,9 +3,9 @@ import { computedColumn } from "../disclosure/listed-table.ts";
 import { NameIndex } from "../disclosure/name-index.ts";
 import { asConfigError, ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
+import { byDatabase } from "../gateway/targets.ts";
 import { HIDE, isPseudonym } from "../masks/mask.ts";
 import { didYouMean } from "../nearest-name.ts";
-import type { Dialect } from "../sql/dialect.ts";
 import type { SharedOptions } from "./options.ts";
 import { UnmaskedReader } from "./unmasked-reader.ts";
 import { withViews } from "./with-gateway.ts";
@@ -16,7 +16,7 @@ export interface RevealOptions extends SharedOptions {
   readonly reverse?: boolean;
 }
 
-interface Pseudonymised {
+interface Pseudonymised extends Pick<RoleView, "role" | "target" | "dialect"> {
   readonly table: DisclosedTable;
   readonly column: DisclosedColumn;
 }
@@ -31,17 +31,17 @@ export function reveal(written: string, text: string, options: RevealOptions): P
   const sought = options.reverse ? { value: text } : { pseudonymStart: pseudonymStart(text) };
   return withViews(options, async (gateway, views) => {
     const [policy, pseudonymKey] = [await gateway.owner.policy(), await gateway.owner.pseudonymKey()];
-    const target = findPseudonymised(written, views, await gateway.owner.dialect());
-    const reader = await UnmaskedReader.open(gateway.target);
-    const found = await lookUp(reader, target, pseudonymKey, sought)
+    const place = findPseudonymised(written, views, options);
+    const reader = await UnmaskedReader.open(place.target);
+    const found = await lookUp(reader, place, pseudonymKey, sought)
       .catch((error) => Promise.reject(asConfigError(error)))
       .finally(() => reader.close());
     const isAudited = gateway.audit({
       tool: "reveal",
       decision: "allowed",
-      reason: `The owner looked up a ${options.reverse ? "value" : "pseudonym"} of ${target.column.name}.`,
+      reason: `The owner looked up a ${options.reverse ? "value" : "pseudonym"} of ${place.column.name}.`,
       row_count: found.length,
-      tables: [target.table.name],
+      tables: [place.table.name],
       policy: policy.hash,
       role: options.role,
     });
@@ -58,18 +58,28 @@ function pseudonymStart(text: string): string {
 }
 
 /** Either name may hold a dot, so every split is tried. */
-function findPseudonymised(written: string, views: readonly RoleView[], dialect: Dialect): Pseudonymised {
-  const candidates = views
-    .flatMap(({ disclosure }) => disclosure.tables.items)
-    .flatMap((table) => table.columns.filter(({ mask }) => isPseudonym(mask)).map((column) => ({ table, column })));
+function findPseudonymised(written: string, views: readonly RoleView[], { tell }: RevealOptions): Pseudonymised {
+  const candidates = views.flatMap(({ role, target, dialect, disclosure }) =>
+    disclosure.tables.items.flatMap((table) =>
+      table.columns.filter(({ mask }) => isPseudonym(mask)).map((column) => ({ role, target, dialect, table, column })),
+    ),
+  );
   const splits = [...written.matchAll(/\./g)].map(
     ({ index }) => [written.slice(0, index), written.slice(index + 1)] as const,
   );
-  const isNamed = (named: { name: string }, name: string): boolean => !!new NameIndex([named], dialect).find(name);
-  const found = candidates.find(({ table, column }) =>
-    splits.some(([before, after]) => isNamed(table, before) && isNamed(column, after)),
-  );
-  if (found) return found;
+  const matches = candidates.filter(({ table, column, dialect }) => {
+    const isNamed = (named: { name: string }, name: string): boolean => !!new NameIndex([named], dialect).find(name);
+    return splits.some(([before, after]) => isNamed(table, before) && isNamed(column, after));
+  });
+  const [first] = matches;
+  if (first && byDatabase(matches).length > 1) {
+    const roles = new Set(matches.flatMap(({ role }) => role.name ?? []));
+    const choice = `"${written}" is in several databases. Choose one with --role: ${[...roles].join(", ")}.`;
+    // No --role names the top level, so it is what leaving that out means.
+    if (first.role.name !== undefined) throw new ConfigError(choice);
+    tell(`Looking in the top level's database only. ${choice}`);
+  }
+  if (first) return first;
   const names = candidates.map(({ table, column }) => `${table.name}.${column.name}`);
   throw new ConfigError(`The policy pseudonymises no column "${written}".${didYouMean(written, names)}`);
 }
@@ -88,7 +98,7 @@ async function lookUp(
     ...stored.map((each) => (each === column ? each : { ...each, mask: HIDE })),
     computedColumn(raw, `CAST(${masked} AS ${reader.dialect.textType})`),
   ];
-  reader.lookThrough([{ ...table, columns, rows: undefined, sealed: false }], key);
+  reader.lookThrough([{ ...table, columns, filters: [], rows: undefined, sealed: false }], key);
   const value = reader.dialect.quoteName(raw);
   const [condition, parameter] =
     "value" in sought ? [`${value} = ?`, sought.value] : [`${masked} LIKE ?`, `${sought.pseudonymStart}%`];

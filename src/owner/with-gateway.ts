@@ -1,6 +1,7 @@
 import type { RoleView } from "../gateway/enforcer.ts";
-import { Gateway, type NeededRoles } from "../gateway/gateway.ts";
+import { Gateway } from "../gateway/gateway.ts";
 import type { Caller } from "../gateway/operation.ts";
+import type { NeededRoles } from "../gateway/start-up.ts";
 import type { SharedOptions } from "./options.ts";
 
 export function callerOf(options: SharedOptions): Caller {

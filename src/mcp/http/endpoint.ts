@@ -17,7 +17,7 @@ import { tokenVerifier } from "./token-verifier.ts";
 const DEFAULT_SETTINGS = httpSettings.parse({});
 const SERVER_ERROR = -32000;
 
-export interface EndpointOptions extends Omit<ServerOptions, "caller"> {
+export interface EndpointOptions extends Omit<ServerOptions, "caller" | "dialect"> {
   /** The name or address listened on, as a URL spells it. */
   readonly host: string;
 }
@@ -112,7 +112,9 @@ export class Endpoint {
     await this.#limits.within(subject, 1, settings, async () => {
       if (request.method !== "POST") return sendError(response, 405, "Only POST is served.", { Allow: "POST" });
       const body = await readJsonBody(request, settings.max_body_bytes, subject);
-      const answer = (): Promise<void> => exchange(request, response, body, createServer({ ...this.#options, caller }));
+      const dialect = await this.#options.gateway.dialectOf(caller);
+      const answer = (): Promise<void> =>
+        exchange(request, response, body, createServer({ ...this.#options, caller, dialect }));
       // Each message of a batch counts.
       const more = Array.isArray(body) ? body.length - 1 : 0;
       await (more > 0 ? this.#limits.within(subject, more, settings, answer) : answer());

@@ -64,8 +64,8 @@ export async function prove(options: ProveOptions, workspace: Workspace, onProgr
   const evidence = noEvidence();
   const causes: Causes = { readersOfKept: new Map(), listsOnlyViews: false };
   await withGateway({ ...options, audit: "off" }, caller, async (gateway) => {
-    const scratch = scratchOf(options, gateway.target, workspace.databases);
     const view = await gateway.owner.admit(caller);
+    const scratch = scratchOf(options, view.target, workspace.databases);
     const trial = { gateway, caller, view, loggedQueries, workspace, scratch, evidence, causes, onProgress };
     // Queries that use masked columns are run, not refused: privacy must not depend on that refusal.
     const role: Role = { ...view.role, onMaskedUse: "warn", queries: {}, fingerprint: undefined };
@@ -89,10 +89,12 @@ async function latestQueries(auditFile: string | undefined): Promise<string[]> {
 }
 
 async function compareUnder(role: Role, round: string, trial: Trial): Promise<void> {
-  const { gateway, caller, workspace, scratch, evidence, onProgress } = trial;
+  const { gateway, caller, view, workspace, scratch, evidence, onProgress } = trial;
   const folder = join(workspace.folder, round);
   mkdirSync(folder);
-  const policy = { ...(await gateway.owner.policy()), roles: [role] };
+  // With a `database` of its own, the role would read that in the place of both twins, and they would always agree.
+  const movable = { ...role, database: undefined, schema: view.target.schema };
+  const policy = { ...(await gateway.owner.policy()), roles: [movable] };
   const opened: Gateway[] = [];
   const open = async ({ address: database, passwordCommand }: Target): Promise<Gateway> => {
     const settings = { ...gateway.settings, maxRows: undefined, fingerprint: undefined, database, passwordCommand };
@@ -106,12 +108,12 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     return (operation) => twin.call({ ...caller, tool: "prove" }, operation);
   };
   try {
-    const { owner } = await open(gateway.target);
+    const { owner } = await open(view.target);
     const [{ disclosure }] = (await owner.views()) as [RoleView];
     const twins = await owner.buildTwins(caller, folder, onProgress, scratch);
     addTwins(evidence, twins);
     noteBlindSpots(disclosure, twins, evidence, trial.causes);
-    const calls = callsFor(disclosure, twins, await owner.dialect(), trial);
+    const calls = callsFor(disclosure, twins, view.dialect, trial);
     try {
       const original = await askerOf(twins.original, twins);
       const called = await compareAll(calls, [original, await askerOf(twins.twin, twins)], trial);

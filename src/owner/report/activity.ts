@@ -26,7 +26,7 @@ export interface Activity {
 export async function readActivity(
   log: LogReader,
   role: string | undefined,
-  scrubber: Scrubber,
+  scrubberOf: (role: string | undefined) => Scrubber,
   onProgress: (step: string) => void,
 ): Promise<Activity> {
   const [summariser, timeline] = [new Summariser(), new Timeline()];
@@ -40,9 +40,9 @@ export async function readActivity(
   const refusals = latest.map(({ timestamp, role, tool, sql, code, reason = "" }) => ({
     timestamp,
     role,
-    request: sql ? scrubber.sql(sql) : tool,
+    request: sql ? scrubberOf(role).sql(sql) : tool,
     // A request that never became a call has no code, and its reason names the caller's address.
-    reason: code ? scrubber.reason(reason) : "Turned away by the HTTP server.",
+    reason: code ? scrubberOf(role).reason(reason) : "Turned away by the HTTP server.",
   }));
   return { summary: summariser.summary, timeline, refusals, damage: log.takeDamage() };
 }

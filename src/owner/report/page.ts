@@ -7,12 +7,11 @@ import type { Activity } from "./activity.ts";
 import { callsSection } from "./calls-section.ts";
 import { html, Markup } from "./html.ts";
 import { type RoleReview, roleSection, titleOf } from "./role-section.ts";
-import type { Scrubber } from "./scrubber.ts";
 import { STYLE } from "./style.ts";
 
 export interface Review {
   readonly policy: Policy;
-  /** What to call the database. Never its URL. */
+  /** What to call the database, or all of them. Never a URL. */
   readonly database: string;
   readonly roles: readonly RoleReview[];
   readonly activity: Activity | undefined;
@@ -23,7 +22,7 @@ const CONTENT_POLICY =
   `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; ` +
   "base-uri 'none'; form-action 'none'";
 
-export function pageOf({ policy, database, roles, activity }: Review, scrubber: Scrubber): string {
+export function pageOf({ policy, database, roles, activity }: Review): string {
   const idOf = (at: number): string => `role-${at}`;
   return html`<!doctype html>
 <html lang="en">
@@ -44,7 +43,7 @@ export function pageOf({ policy, database, roles, activity }: Review, scrubber: 
 <nav>${roles.map((role, at) => html`<a href="#${idOf(at)}">${titleOf(role)}</a> `)}<a href="#calls">Calls</a></nav>
 </header>
 <main>
-${roles.map((role, at) => roleSection(role, idOf(at), scrubber))}
+${roles.map((role, at) => roleSection(role, idOf(at)))}
 ${callsSection(activity)}
 </main>
 <footer class="aside">Made by ${PRODUCT.name} ${PRODUCT.version}.</footer>

@@ -1,6 +1,7 @@
-import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable, RowFilter } from "../../disclosure/disclosure.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { hasDrifted, PIN_COVERS } from "../../gateway/pin.ts";
+import { BASE } from "../../policy/role.ts";
 import { counted } from "../counted.ts";
 import { diagramOf } from "./diagram.ts";
 import { EXPOSURES, exposureOf, treatmentOf } from "./exposure.ts";
@@ -13,6 +14,9 @@ import { type AnchorOf, markOf } from "./table-box.ts";
 
 export interface RoleReview {
   readonly view: RoleView;
+  /** What to call its database, on a page that has several. */
+  readonly database: string | undefined;
+  readonly scrubber: Scrubber;
   readonly warnings: readonly string[];
   readonly people: readonly PeopleTable[];
   /** Tables that the role is not told of. */
@@ -22,8 +26,8 @@ export interface RoleReview {
 export const titleOf = ({ view: { role } }: RoleReview): string =>
   role.name === undefined ? "The default role" : `Role ${role.name}`;
 
-export function roleSection(review: RoleReview, id: string, scrubber: Scrubber): Markup {
-  const { view, warnings, people, invisible } = review;
+export function roleSection(review: RoleReview, id: string): Markup {
+  const { view, database, warnings, people, invisible } = review;
   const { disclosure, limits } = view;
   const tables = disclosure.tables.items;
   const restricted = disclosure.restricted.names;
@@ -38,7 +42,7 @@ export function roleSection(review: RoleReview, id: string, scrubber: Scrubber):
 
   return html`<section id="${id}">
 <h2>${titleOf(review)}</h2>
-<p class="aside">At most ${counted(limits.max_rows, "row")} in a reply.
+<p class="aside">${database !== undefined && html`Reads ${code(database)}. `}At most ${counted(limits.max_rows, "row")} in a reply.
   Fingerprint <code>${disclosure.fingerprint}</code>, ${pin}. ${PIN_COVERS}</p>
 <nav><a href="#${id}-warnings">Warnings</a> <a href="#${id}-people">Columns that single people out</a>
   <a href="#${id}-exposure">Exposure</a></nav>
@@ -57,7 +61,7 @@ ${warnings.length > 0 ? html`<ul class="warnings">${warnings.map((text) => html`
 ${peopleSection(people, view)}
 <h3 id="${id}-exposure">Exposure</h3>
 <table class="exposure"><thead><tr><th>Table<th>Public<th>Masked<th>Hidden</thead>
-${tables.map((table) => exposureRow(table, anchorOf, scrubber))}</table>
+${tables.map((table) => exposureRow(table, anchorOf, review))}</table>
 </section>`;
 }
 
@@ -67,20 +71,43 @@ const MEANINGS = {
   hidden: "hidden: nothing of the value is read",
 } as const;
 
-function exposureRow({ name, columns, rows }: DisclosedTable, anchorOf: AnchorOf, scrubber: Scrubber): Markup {
+function exposureRow({ name, columns, filters }: DisclosedTable, anchorOf: AnchorOf, review: RoleReview): Markup {
+  const { view, scrubber } = review;
+  const origin = (role: string | undefined): string => (role === view.role.name ? "" : `, from ${role ?? BASE}`);
   const chip = (column: DisclosedColumn): Markup => {
-    const { computed, decidedBy } = column;
+    const { computed, decidedBy, decidedIn, glob } = column;
     const note = computed ? `= ${scrubber.sql(computed)}` : (treatmentOf(column) ?? RULE_NOTES[decidedBy]);
-    return html`<span class="chip ${exposureOf(column)}" title="Decided by: ${decidedBy}">${code(column.name)}${
+    const rule = `${decidedBy}${glob === undefined ? "" : ` ${glob}`}${WRITTEN_RULES.includes(decidedBy) ? origin(decidedIn) : ""}`;
+    return html`<span class="chip ${exposureOf(column)}" title="Decided by: ${rule}">${code(column.name)}${
       note && html` <small>${note}</small>`
     }</span> `;
   };
   const cells = EXPOSURES.map((kind) => html`<td>${columns.filter((each) => exposureOf(each) === kind).map(chip)}`);
-  const filter = rows && html`<br><small>rows where ${code(scrubber.sql(rows))}</small>`;
-  return html`<tr><th><a href="#${anchorOf(name)}">${code(name)}</a>${filter}${cells}</tr>\n`;
+  // `rows: all` beside another filter widens nothing, so it is not worth a line.
+  const narrowing = filters.filter(({ kind }) => kind !== "all");
+  const rules = (narrowing.length > 0 ? narrowing : filters.slice(-1)).map(
+    (filter, at) => html`<br><small>${at > 0 && " and "}${rowsKeptBy(filter, scrubber)}${origin(filter.role)}</small>`,
+  );
+  return html`<tr><th><a href="#${anchorOf(name)}">${code(name)}</a>${rules}${cells}</tr>\n`;
 }
 
+function rowsKeptBy(filter: RowFilter, scrubber: Scrubber): Markup {
+  if (filter.kind === "all") return html`all rows`;
+  if (filter.kind === "condition") return html`rows where ${code(scrubber.sql(filter.sql))}`;
+  return html`rows whose ${code(filter.column)} leads to a visible row of ${code(filter.key.referencedTable)}`;
+}
+
+/** Those that a role writes, and so can hand down. The others are defaults. */
+const WRITTEN_RULES: readonly DisclosedColumn["decidedBy"][] = [
+  "public_columns",
+  "allow_sensitive",
+  "masks",
+  "mask_by_name",
+  "computed",
+];
+
 const RULE_NOTES: Partial<Record<DisclosedColumn["decidedBy"], string>> = {
+  mask_by_name: "by name",
   allow_sensitive: "sensitive name, allowed",
   "sensitive name": "sensitive name",
 };

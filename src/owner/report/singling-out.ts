@@ -58,12 +58,17 @@ function holdsPeople(table: DisclosedTable): boolean {
   return subjectOf(table.name, facts).about === "people";
 }
 
-/** The table as the role sees it, but without pseudonyms, a sealed copy, or a row filter that needs variables. */
+/** The table as the role sees it, but without pseudonyms, a sealed copy, or the row filters that need variables. */
 function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
   // Pseudonyms join exactly as their values do.
   const columns = table.columns.map((column) => (isPseudonym(column.mask) ? { ...column, mask: undefined } : column));
-  const rows = variablesIn(table.rows ?? "", dialect).length === 0 ? table.rows : undefined;
-  return { ...table, columns, rows, sealed: false };
+  // Each rule is judged alone: an inherited one holds for every caller, though the role adds one with a variable.
+  const filters = table.filters.flatMap((filter) =>
+    filter.kind !== "all" && variablesIn(filter.sql, dialect).length === 0 ? filter : [],
+  );
+  // The line break ends a comment.
+  const rows = filters.map(({ sql }) => `(${sql}\n)`).join(" AND ") || undefined;
+  return { ...table, columns, filters, rows, sealed: false };
 }
 
 async function examine(table: DisclosedTable, traits: readonly Trait[], reader: UnmaskedReader): Promise<PeopleTable> {

@@ -1,11 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { basename, dirname, resolve, sep } from "node:path";
-import { isDatabaseUrl } from "../../address.ts";
+import { dirname, resolve, sep } from "node:path";
 import { warningsFor } from "../../disclosure/warnings.ts";
 import { ConfigError } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
+import type { Target } from "../../gateway/known-engines.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
 import { toSettings } from "../../gateway/settings.ts";
+import { byDatabase } from "../../gateway/targets.ts";
 import { LogReader } from "../audit/log-reader.ts";
 import type { OnProgress, SharedOptions } from "../options.ts";
 import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
@@ -13,12 +14,19 @@ import { UnmaskedReader } from "../unmasked-reader.ts";
 import { withViews } from "../with-gateway.ts";
 import { writing } from "../write-file.ts";
 import { readActivity } from "./activity.ts";
+import { databaseNames } from "./database-names.ts";
 import { pageOf } from "./page.ts";
 import type { RoleReview } from "./role-section.ts";
 import { Scrubber } from "./scrubber.ts";
 import { findSinglingOut } from "./singling-out.ts";
 
 const SQL_TO_PASTE = /^(ALTER|CREATE|DROP|GRANT|REVOKE) /;
+
+interface ReviewedDatabase {
+  readonly target: Target;
+  readonly views: readonly RoleView[];
+  readonly shared: SharedWarnings;
+}
 
 /** Returns the page's absolute path. */
 export async function writeReport(
@@ -33,11 +41,43 @@ export async function writeReport(
   const { auditFile } = toSettings(options);
   // The log is only read, so it may be a rotated or read-only one.
   const unlogged = { ...options, audit: "off" };
-  const { policy, views, shared, target } = await withViews(unlogged, async (gateway, views) => {
-    const shared = await sharedWarningsFor(gateway, views);
-    return { policy: await gateway.owner.policy(), views, shared, target: gateway.target };
+  const { policy, views, databases } = await withViews(unlogged, async (gateway, views) => {
+    const databases: ReviewedDatabase[] = [];
+    for (const group of byDatabase(views)) {
+      databases.push({ target: group[0].target, views: group, shared: await sharedWarningsFor(gateway, group) });
+    }
+    return { policy: await gateway.owner.policy(), views, databases };
   });
 
+  const names = databaseNames(
+    databases.map(({ target }) => target),
+    policy.file,
+  );
+  const roles: RoleReview[] = [];
+  for (const [at, database] of databases.entries()) {
+    const name = databases.length > 1 ? names[at] : undefined;
+    roles.push(...(await reviewRoles(database, name, policy.file, onProgress)));
+  }
+  roles.sort((left, right) => views.indexOf(left.view) - views.indexOf(right.view));
+
+  // Any scrubber will do for a role that the policy no longer has: each blanks all that it does not know.
+  const scrubberOf = (role: string | undefined): Scrubber =>
+    (roles.find(({ view }) => view.role.name === role) ?? (roles[0] as RoleReview)).scrubber;
+  // A log that the owner names must exist. The one beside the policy is missing until a server has run.
+  const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
+  const activity = log && (await readActivity(log, options.role, scrubberOf, onProgress));
+  const database = names.length > 1 ? `${names.length} databases` : names.join();
+  const page = pageOf({ policy, database, roles, activity });
+  writing(out, "write the report", () => writeFileSync(out, page));
+  return out;
+}
+
+async function reviewRoles(
+  { target, views, shared }: ReviewedDatabase,
+  database: string | undefined,
+  policyFile: string,
+  onProgress: OnProgress,
+): Promise<RoleReview[]> {
   const reader = await UnmaskedReader.open(target);
   try {
     const scrubber = new Scrubber(reader.schema, views, reader.dialect);
@@ -46,18 +86,14 @@ export async function writeReport(
       const named = new Set([...view.disclosure.tables.names, ...view.disclosure.restricted.names]);
       roles.push({
         view,
-        warnings: reportedWarnings(view, shared, policy.file),
+        database,
+        scrubber,
+        warnings: reportedWarnings(view, shared, policyFile),
         people: await findSinglingOut(view, reader, (table) => onProgress(`Counting in ${table}`)),
         invisible: reader.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name)),
       });
     }
-    // A log that the owner names must exist. The one beside the policy is missing until a server has run.
-    const log = auditFile && (options.audit || existsSync(auditFile)) ? new LogReader(auditFile) : undefined;
-    const activity = log && (await readActivity(log, options.role, scrubber, onProgress));
-    const name = isDatabaseUrl(target.address) ? "the database" : basename(target.address);
-    const page = pageOf({ policy, database: name, roles, activity }, scrubber);
-    writing(out, "write the report", () => writeFileSync(out, page));
-    return out;
+    return roles;
   } finally {
     await reader.close();
   }

@@ -1,5 +1,4 @@
 import { ConfigError } from "../../../errors.ts";
-import type { Gateway } from "../../../gateway/gateway.ts";
 import { refuseUnset } from "../../../gateway/unset-variables.ts";
 import { listen } from "../../../mcp/http/listener.ts";
 import { hasExpired, readTokens, tokenFileOf } from "../../../mcp/http/token-file.ts";
@@ -16,15 +15,14 @@ export async function serveHttp(address: string, options: SharedOptions): Promis
     );
   }
   await withGateway(options, "some role", async (gateway) => {
-    await admitEveryRole(gateway);
-    const [policy, dialect] = [await gateway.owner.policy(), await gateway.owner.dialect()];
+    const policy = await gateway.owner.policy();
     if (readTokens(tokenFileOf(policy.file)).every(hasExpired) && !policy.http?.jwt) {
       tell("warning: No one can sign in yet. Make a token with: private-db-mcp token create --subject NAME");
     }
     if (!isLoopback(host)) {
       tell("warning: Tokens and rows travel unencrypted. Put a TLS proxy in front, and name it in http.url.");
     }
-    const listener = await listen({ gateway, dialect, toolset: options.toolset, host }, port);
+    const listener = await listen({ gateway, toolset: options.toolset, host }, port);
     const signal = nextSignal();
     tell(`Listening on ${listener.url}`);
     await signal;
@@ -43,14 +41,6 @@ function parseAddress(address: string): { host: string; port: number } {
     throw new ConfigError("--http takes PORT or HOST:PORT, as in 8080, 0.0.0.0:8080 or [::1]:8080.");
   }
   return { host: new URL(`http://${host}`).hostname, port: Number(port) };
-}
-
-/** Reports at start-up, and not at a role's first call, anything that would refuse all of that role's calls. */
-async function admitEveryRole(gateway: Gateway): Promise<void> {
-  for (const { role, disclosure } of await gateway.owner.soundViews()) {
-    const variables = Object.fromEntries(disclosure.variables.map((name) => [name, "any"]));
-    await gateway.owner.admit({ role: role.name, variables });
-  }
 }
 
 function nextSignal(): Promise<unknown> {

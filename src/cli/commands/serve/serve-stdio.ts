@@ -6,8 +6,7 @@ export async function serveStdio(options: SharedOptions): Promise<void> {
   const loading = new Promise((resolve) => setImmediate(resolve)).then(() => import("../../../mcp/stdio.ts"));
   const caller = callerOf(options);
   await withGateway(options, caller, async (gateway) => {
-    await gateway.owner.admit(caller);
-    const dialect = await gateway.owner.dialect();
+    const { dialect } = await gateway.owner.admit(caller);
     await (await loading).serveOverStdio({ gateway, caller, dialect, toolset: options.toolset });
   });
 }
