@@ -1,5 +1,4 @@
 import { type DisclosedTable, type Disclosure, type OwnerSql, ownerSqlOf } from "../disclosure/disclosure.ts";
-import type { Dialect } from "../sql/dialect.ts";
 
 // A row filter may be put together from several roles' rules and from other tables' filters. Each piece must compile
 // alone, and mean the same in the whole.
@@ -18,22 +17,21 @@ export function parentsFirst(tables: readonly DisclosedTable[], disclosure: Disc
 }
 
 /** The pieces of a table's filter, and then all the SQL that will run. Its parents must have been vetted. */
-export function sqlToVet(table: DisclosedTable, dialect: Dialect): OwnerSql[] {
+export function sqlToVet(table: DisclosedTable): OwnerSql[] {
   const pieces = table.filters.flatMap((filter): OwnerSql[] => {
     if (filter.kind === "all") return [];
     const piece = filter.sql === table.rows ? [] : [{ table, sql: filter.sql, path: filter.path }];
     if (filter.kind === "condition") return piece;
     const advice = `The filter of ${filter.key.referencedTable} has a word that ${table.name} has as a column. Write it another way.`;
-    return [...piece, { table, sql: captureProbe(table, filter.visibleKeys, dialect), path: filter.path, advice }];
+    return [...piece, { table, sql: captureProbe(table, filter.visibleKeys), path: filter.path, advice }];
   });
   return [...pieces, ...ownerSqlOf(table)];
 }
 
 /**
  * A few words, such as `true` on SQLite or the name of a whole row on PostgreSQL, yield to a column of an enclosing
- * query. With each of the child's columns there twice, the engine calls such a word ambiguous.
+ * query. With the child there twice, the engine calls such a word ambiguous.
  */
-function captureProbe({ columns }: DisclosedTable, subquery: string, { quoteName }: Dialect): string {
-  const names = columns.filter(({ computed }) => computed === undefined).map(({ name }) => `1 AS ${quoteName(name)}`);
-  return `EXISTS (SELECT 1 FROM (SELECT ${names}) AS one, (SELECT ${names}) AS other WHERE EXISTS (${subquery}))`;
+function captureProbe({ sqlName }: DisclosedTable, subquery: string): string {
+  return `EXISTS (SELECT 1 FROM ${sqlName} AS one, ${sqlName} AS other WHERE EXISTS (${subquery}))`;
 }

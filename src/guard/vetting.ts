@@ -21,9 +21,8 @@ interface Compiler {
 
 /** Throws `errorAt(…)` unless every row filter and computed column can be embedded, and the engine can keep every rule. */
 export async function vetRules(engine: Compiler, disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-  const { dialect } = engine;
-  for (const ownerSql of parentsFirst(disclosure.tables.items, disclosure).flatMap((each) => sqlToVet(each, dialect))) {
-    const fault = shapeFault(ownerSql, dialect);
+  for (const ownerSql of parentsFirst(disclosure.tables.items, disclosure).flatMap(sqlToVet)) {
+    const fault = shapeFault(ownerSql, engine.dialect);
     if (fault) throw errorAt(ownerSql.path, fault);
   }
   await engine.vet(disclosure, errorAt).catch((error) => {

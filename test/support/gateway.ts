@@ -6,16 +6,19 @@ import { atEnd, readAudit, writePolicy, writeSqlite } from "./files.ts";
 export const KEY = "a key for tests, and for nothing else";
 
 /** A gateway in this process, on a database file or URL. It closes with the test, or with the file outside one. */
-export async function open(db, policy, { role, variables, ...options } = {}) {
+export async function open(db, policy, { role, variables, needed, ...options } = {}) {
   const messages = [];
   const policyFile = writePolicy(policy);
-  const gateway = await Gateway.open({
-    db,
-    policy: policyFile,
-    env: { MCP_PSEUDONYM_KEY: KEY },
-    log: (message) => messages.push(message),
-    ...options,
-  });
+  const gateway = await Gateway.open(
+    {
+      db,
+      policy: policyFile,
+      env: { MCP_PSEUDONYM_KEY: KEY },
+      log: (message) => messages.push(message),
+      ...options,
+    },
+    needed,
+  );
   try {
     onTestFinished(() => gateway.close());
   } catch {

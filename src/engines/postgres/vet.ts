@@ -3,7 +3,6 @@ import { ConfigError, type ErrorAt } from "../../errors.ts";
 import { sqlToVet } from "../../guard/sql-to-vet.ts";
 import { ignoresValue } from "../../masks/mask.ts";
 import { didYouMean } from "../../nearest-name.ts";
-import { postgresDialect } from "./dialect.ts";
 import { listedFunction } from "./guard/access.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
@@ -78,15 +77,13 @@ export async function compileOwnerSql(
   errorAt: ErrorAt,
 ): Promise<DisclosedTable | undefined> {
   const steps = new Map<Step | undefined, OwnerSql>(
-    tables
-      .flatMap((table) => sqlToVet(table, postgresDialect(catalog.names)))
-      .map((ownerSql) => {
-        try {
-          return [compileStep(ownerSql, catalog), ownerSql];
-        } catch (error) {
-          throw error instanceof ConfigError ? errorAt(ownerSql.path, error.message) : error;
-        }
-      }),
+    tables.flatMap(sqlToVet).map((ownerSql) => {
+      try {
+        return [compileStep(ownerSql, catalog), ownerSql];
+      } catch (error) {
+        throw error instanceof ConfigError ? errorAt(ownerSql.path, error.message) : error;
+      }
+    }),
   );
   try {
     await transaction.finish([...catalog.path.enter, ...steps.keys()] as Step[]);

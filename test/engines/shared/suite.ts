@@ -11,11 +11,13 @@ import { hiddenDataTests } from "./twins/hidden-data.ts";
 import { hiddenRowTests } from "./twins/hidden-rows.ts";
 import { nameCaptureTests } from "./twins/name-capture.ts";
 import { rowOrderTests } from "./twins/row-order.ts";
+import { viaTests } from "./via.ts";
 
 /** What every engine promises. */
 export function sharedSuite(harness: Harness) {
   describe("answers", () => answerTests(harness));
   describe("masks", () => maskTests(harness));
+  describe("via", () => viaTests(harness));
 
   // The last three are the three rules of docs/architecture.md.
   describe("twins", () => {

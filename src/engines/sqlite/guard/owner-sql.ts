@@ -4,7 +4,7 @@ import { messageOf } from "../../../errors.ts";
 import { sqlToVet } from "../../../guard/sql-to-vet.ts";
 import { didYouMean } from "../../../nearest-name.ts";
 import { isWord, replaceTokens } from "../../../sql/tokens.ts";
-import { quoteName, sqliteDialect } from "../dialect.ts";
+import { quoteName } from "../dialect.ts";
 import { isStatementFault } from "../file/driver.ts";
 import type { OwnerSqlFault } from "../messages.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
@@ -25,7 +25,7 @@ export function hasSubquery(sql: string): boolean {
 
 /** Compiles each filter and computed column against the source. `source` must have no masked views in it. */
 export function findOwnerSqlFault(source: Source, tables: readonly DisclosedTable[]): OwnerSqlFault | null {
-  for (const { table, sql, path, advice } of tables.flatMap((each) => sqlToVet(each, sqliteDialect))) {
+  for (const { table, sql, path, advice } of tables.flatMap(sqlToVet)) {
     const cause = faultIn(source, table, sql);
     if (cause) return { path, cause: advice ? `${cause} ${advice}` : cause };
   }

@@ -1,0 +1,60 @@
+import pg from "pg";
+import { expect, onTestFinished, test } from "vitest";
+import { open } from "../../support/gateway.ts";
+import { describePostgres, writePostgres } from "../../support/postgres.ts";
+import { twinsOn } from "../../support/twins.ts";
+
+const child = { public_columns: ["id"], references: { ref: "parent.id" }, rows: { via: "ref" } };
+
+describePostgres("via on PostgreSQL", () => {
+  test("a child's column cannot take the place of a whole row in its parent's filter", async () => {
+    const sqlWith = (column) => `CREATE TABLE parent (id int); CREATE TABLE child (id int, ref int, ${column} int)`;
+    const tables = { parent: { rows: "parent IS NOT NULL" }, child };
+    await open(await writePostgres(sqlWith("other")), { tables });
+    await expect(open(await writePostgres(sqlWith("parent")), { tables })).rejects.toThrow(
+      /child\.rows\.via: column reference "parent" is ambiguous\. The filter of parent has a word/,
+    );
+  });
+
+  test("a reference between types that cannot be compared stops start-up", async () => {
+    const url = await writePostgres("CREATE TABLE parent (id int); CREATE TABLE child (id int, ref text)");
+    await expect(open(url, { tables: { parent: { rows: "id = 1" }, child } })).rejects.toThrow(
+      /child\.rows\.via: operator does not exist: text = integer/,
+    );
+  });
+
+  test("a parent that was locked at start-up is vetted before its child is read", async () => {
+    const url = await writePostgres("CREATE TABLE parent (id int); CREATE TABLE child (id int, ref int, shown bool)");
+    const owner = new pg.Client(url);
+    await owner.connect();
+    onTestFinished(() => owner.end());
+    await owner.query("BEGIN; LOCK TABLE parent");
+    const { ask, messages } = await open(url, { tables: { parent: { rows: "shown" }, child } });
+    await owner.query("COMMIT");
+    expect((await ask("SELECT id FROM child")).error.code).toBe("POLICY_MISMATCH");
+    expect(messages.join()).toMatch(/parent\.rows: column "shown" does not exist/);
+  });
+
+  test("the hidden keys that it follows do not decide the order of rows", async () => {
+    const sqlFor = (step) => `CREATE TABLE parent AS SELECT i AS id FROM generate_series(0, 999) i;
+      CREATE TABLE child AS SELECT i AS id, CASE WHEN i < 5 THEN i * ${step} % 5 ELSE 5 + i % 995 END AS ref
+        FROM generate_series(0, 19999) i;
+      ALTER TABLE parent ADD PRIMARY KEY (id); CREATE INDEX ON child (ref); ANALYZE`;
+    const twins = await twinsOn(writePostgres)(sqlFor, [1, 3], { tables: { parent: { rows: "id < 5" }, child } });
+    expect((await twins.ask("SELECT id FROM child")).data.rows).toHaveLength(5);
+    expect((await twins.ask("SELECT array_agg(id) FROM child")).ok).toBe(true);
+  });
+
+  test("tables of one name in two schemas, and a glob with or without the schema", async () => {
+    const url = await writePostgres(`CREATE SCHEMA app; CREATE TABLE app.t (id int PRIMARY KEY, a int, b int);
+      CREATE TABLE t (id int, c int); INSERT INTO app.t VALUES (1, 1, 1), (2, 2, 2); INSERT INTO t VALUES (1, 1), (2, 2)`);
+    const { rows } = await open(url, {
+      mask_by_name: { "t.a": "hide", "app.t.b": "hide", "public.t.c": "hide" },
+      tables: {
+        "app.t": { public_columns: "all", rows: "t.id = 2" },
+        t: { public_columns: "all", references: { id: "app.t.id" }, rows: { via: "id" } },
+      },
+    });
+    expect([await rows("TABLE app.t"), await rows("TABLE t")]).toEqual([[[2, null, null]], [[2, null]]]);
+  });
+});
