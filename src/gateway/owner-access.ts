@@ -24,6 +24,13 @@ export async function dropTwin(server: Target, made: ScratchObject): Promise<voi
   }
 }
 
+interface SoundViewsOptions {
+  /** Tries only the roles that share this caller's database, so that no other is opened. */
+  readonly beside?: Caller;
+  /** Also throws for a role whose rules do not fit its database. */
+  readonly needsSoundRules?: boolean;
+}
+
 /** What the owner's commands may ask of a gateway, and no caller can. Each method throws a `ConfigError` that says why not. */
 export class OwnerAccess {
   readonly #inForce: PolicyInForce;
@@ -60,22 +67,14 @@ export class OwnerAccess {
     return views;
   }
 
-  /**
-   * Leaves out each role that cannot be served, and tells the owner why. Throws if that is every role. With `beside`,
-   * only the roles that share that caller's database are tried, so that no other is opened.
-   */
-  async soundViews({
-    beside,
-    needsSoundRules,
-  }: {
-    beside?: Caller;
-    needsSoundRules?: boolean;
-  } = {}): Promise<RoleView[]> {
+  /** Leaves out each role that cannot be served, and tells the owner why. Throws if that is every role. */
+  async soundViews({ beside, needsSoundRules }: SoundViewsOptions = {}): Promise<RoleView[]> {
     const inForce = this.#inForce;
     const isTried = ({ name }: Role): boolean =>
       !beside || inForce.databaseOf(name) === inForce.databaseOf(beside.role);
     const { views, faults } = await survey(inForce, (await this.#servedRoles()).filter(isTried));
     const fatal = faults.find(({ isOutage }) => views.length === 0 || (needsSoundRules && !isOutage));
+    // The error that is thrown speaks for its whole database.
     const fatalDatabase = fatal && inForce.databaseOf(fatal.role.name);
     for (const { role, error } of faults) {
       if (!fatal || inForce.databaseOf(role.name) !== fatalDatabase) this.#log.tell(roleFaultMessage(role.name, error));

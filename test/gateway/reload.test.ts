@@ -139,7 +139,7 @@ test("a call that waited in the queue runs under the policy of its turn", async 
 describe("the policy file", () => {
   const filterOf = async (policyFile) => {
     await policyFile.refresh();
-    return policyFile.policy.roles[0].tables.people.rows;
+    return policyFile.policy.roles[0].tables.people.rows?.sql;
   };
 
   test("is not taken half saved", async () => {
