@@ -1,28 +1,39 @@
 import type { SourceColumn } from "../../../disclosure/source-schema.ts";
 import type { Cell } from "../../../guard/query.ts";
 import type { Family } from "../../../sql/type-families.ts";
-import { nameWords } from "./name-words.ts";
+import { nameWords, wordBeforePreposition } from "./name-words.ts";
 import { DATES } from "./vocabulary/harmless.ts";
 
 /** All that is known of a column before it is judged. */
 export interface ColumnFacts {
   readonly name: string;
   readonly words: readonly string[];
+  /** Set when the name is a phrase, whose noun is not its last word: `method_of_payment`. */
+  readonly phraseNoun: string | undefined;
   readonly shape: Family;
-  /** The sample as text, without NULLs and blanks. */
+  /** The sample as text, without NULLs, blanks and placeholders. */
   readonly values: readonly string[];
   readonly isDeclaredText: boolean;
   readonly isPrimaryKey: boolean;
   readonly isReference: boolean;
 }
 
+const PLACEHOLDER = /^(null|n\/a|[-–—?]*)$/i;
+/** Spreadsheets and data frames export whole numbers so. */
+const ZERO_FRACTION = /(?<=^-?\d+)\.0$/;
+const MONTH =
+  "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\\.?";
+const DAY = [
+  /\d{4}[-/]\d\d?[-/]\d\d?/.source,
+  /\d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d\d(\d\d)?/.source,
+  `(${MONTH} \\d\\d?,?|\\d\\d? ${MONTH}) \\d{4}`,
+].join("|");
+const TIME = /(\d\d?:[\d:.]+|\d{3,6}(\.\d+)?) ?([AP]M|Z|UTC|GMT|[-+][\d:]+)?/.source;
+
 const OBSERVED: readonly (readonly [RegExp, Family])[] = [
   [/^(true|false|t|yes|no|y|n)$/i, "flag"],
   [/^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/, "number"],
-  [
-    /^(\d{4}-\d\d-\d\d|\d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d\d(\d\d)?)([ T]\d\d?:[\d:.]+ ?([AP]M|Z|UTC|[-+][\d:]+)?)?$/i,
-    "date",
-  ],
+  [new RegExp(`^(${DAY})([ T]${TIME})?$`, "i"), "date"],
   [/^\d\d?:\d\d(:[\d.]+)?$/, "date"],
   [/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, "uuid"],
 ];
@@ -35,11 +46,13 @@ export function isOpaque(column: SourceColumn): boolean {
 export function factsOf(column: SourceColumn, sample: readonly Cell[], isReference: boolean): ColumnFacts {
   const values = sample
     .map((cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell).trim()))
-    .filter((text) => !/^(null|n\/a|)$/i.test(text));
+    .filter((text) => !PLACEHOLDER.test(text))
+    .map((text) => text.replace(ZERO_FRACTION, ""));
   const words = withKeyWordLast(nameWords(column.name));
   return {
     name: column.name,
     words,
+    phraseNoun: wordBeforePreposition(column.name),
     shape: shapeOf(column, words, values),
     values,
     isDeclaredText: column.family === "text",

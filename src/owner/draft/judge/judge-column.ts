@@ -1,10 +1,11 @@
 import type { ColumnFacts } from "./column-facts.ts";
 import { judgeText } from "./judge-text.ts";
-import { harmlessReason, saysNothing } from "./name-words.ts";
+import { harmlessReason, saysNothing, startsWithAThing } from "./name-words.ts";
 import { namedKind } from "./named-kind.ts";
+import { judgeOutsideId } from "./outside-id.ts";
 import type { Subject } from "./table-subject.ts";
 import { isProse, looksLikeAges, looksLikeBirthDates, suggestedKind, unmistakableKind } from "./value-patterns.ts";
-import { hidden, recognised, shown, type Verdict } from "./verdict.ts";
+import { doubtful, hidden, recognised, shown, type Verdict } from "./verdict.ts";
 import { ABOUT, KEY_WORDS, QUESTIONS, RECORDS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
@@ -18,17 +19,26 @@ const CLERICAL = new Terms(`
 
 /** Judges a column alone. Foreign keys, generated columns and views are settled afterwards. */
 export function judgeColumn(column: ColumnFacts, subject: Subject): Verdict {
-  const { shape, words } = column;
+  const { shape } = column;
   if (shape === "structure") return hidden("JSON or other structured data, which may hold anything");
   if (shape === "binary") return hidden("binary data");
   if (shape === "network") return recognised(KINDS.network, "type");
   if (shape === "place") return recognised(KINDS.coordinates, "type");
 
-  const named = namedKind(column, subject);
+  const outsideId = judgeOutsideId(column, subject);
+  if (outsideId?.mask && !outsideId.isDoubtful) return outsideId;
+  const { kind: named, hasOverruledWord } = namedKind(column, subject);
   if (named && !(named === KINDS.freeText && isLabel(column, subject))) return byName(named, column);
   const byItsValues = byValues(column);
   if (byItsValues) return byItsValues;
-  if (named) return shown("short label of a thing");
+  if (named) return doubtful(shown("short label of a thing"));
+  const verdict = outsideId ?? byShape(column, subject);
+  return hasOverruledWord && !verdict.mask ? doubtful(shown(`${verdict.reason}, despite a sensitive word`)) : verdict;
+}
+
+/** For a column that neither its name nor an unmistakable value marks as sensitive. */
+function byShape(column: ColumnFacts, subject: Subject): Verdict {
+  const { shape, words } = column;
   // A reference holds its parent's values, and takes its parent's mask later.
   if (column.isReference || (KEY_WORDS.has(words.at(-1)) && (column.isPrimaryKey || shape !== "text"))) {
     return shown("key");
@@ -36,7 +46,7 @@ export function judgeColumn(column: ColumnFacts, subject: Subject): Verdict {
   if (shape === "date") return judgeDate(column, subject);
   if (shape === "uuid") {
     const isKey = PEOPLE.has(words.at(-1)) || words.at(-1) === "by" || (column.isPrimaryKey && words.at(-1) !== "key");
-    return isKey ? shown("key") : recognised(KINDS.secret, "values");
+    return isKey ? shown("key") : doubtful(recognised(KINDS.secret, "values"));
   }
   const inherited = kindOfTable(column, subject);
   if (inherited) return { ...recognised(inherited, "table"), mask: "hide" };
@@ -62,7 +72,9 @@ function byValues({ shape, words, values }: ColumnFacts): Verdict | undefined {
 /** Reference tables keep their labels in `description`. */
 function isLabel({ words, values }: ColumnFacts, subject: Subject): boolean {
   const isShort = values.length > 0 && values.every((value) => value.length <= LONGEST_LABEL && !isProse(value));
-  return subject.about === "things" && words.at(-1) === "description" && isShort && !suggestedKind(values);
+  const describesAThing = startsWithAThing(words) && !subject.isClinical && !subject.isLegal;
+  const isOfAThing = subject.about === "things" || subject.showsNoPeople || describesAThing;
+  return isOfAThing && words.at(-1) === "description" && isShort && !suggestedKind(values);
 }
 
 /** What a plain-looking column gives away by standing in this table: `credit_cards.year`, `salaries.amount`. */
@@ -77,7 +89,7 @@ function kindOfTable({ shape, words, isPrimaryKey }: ColumnFacts, { holds, isCli
 
 function judgeDate({ words, values }: ColumnFacts, subject: Subject): Verdict {
   const mayBeBirth = saysNothing(words) && subject.about !== "things" && looksLikeBirthDates(values);
-  return mayBeBirth ? { ...recognised(KINDS.birth, "values"), mask: "hide" } : shown("date or time");
+  return mayBeBirth ? doubtful({ ...recognised(KINDS.birth, "values"), mask: "hide" }) : shown("date or time");
 }
 
 function judgeNumber({ words, values, isPrimaryKey }: ColumnFacts, subject: Subject): Verdict {
@@ -88,8 +100,9 @@ function judgeNumber({ words, values, isPrimaryKey }: ColumnFacts, subject: Subj
     const kind = suggestedKind(values);
     // Five-digit numbers are so common that they count as postcodes only under a meaningless name.
     const isSuspect = kind === KINDS.postcode ? isUnnamed && !isPrimaryKey : isUnnamed || isOnPeople;
-    if (kind && isSuspect) return recognised(kind, "values");
-    if (isUnnamed && isOnPeople && !isPrimaryKey && looksLikeAges(values)) return recognised(KINDS.age, "values");
+    if (kind && isSuspect) return doubtful(recognised(kind, "values"));
+    if (isUnnamed && isOnPeople && !isPrimaryKey && looksLikeAges(values))
+      return doubtful(recognised(KINDS.age, "values"));
   }
   return shown(isPrimaryKey ? "key" : (reason ?? "number"));
 }

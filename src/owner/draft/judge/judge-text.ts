@@ -1,55 +1,84 @@
 import type { ColumnFacts } from "./column-facts.ts";
-import { harmlessReason } from "./name-words.ts";
-import type { Subject } from "./table-subject.ts";
-import { isPersonalName, isProse, isShapedLikeName, shareOf, suggestedKind } from "./value-patterns.ts";
-import { hidden, recognised, shown, type Verdict } from "./verdict.ts";
-import { isCountryOrCurrency } from "./vocabulary/countries.ts";
-import { CATEGORIES, KEY_WORDS, MEANINGLESS, PLACES, QUESTIONS, RECORDS } from "./vocabulary/harmless.ts";
+import { judgeBySample } from "./judge-by-sample.ts";
+import { judgeName } from "./judge-name.ts";
+import { harmlessReason, startsWithAThing } from "./name-words.ts";
+import { isImpersonal, type Subject } from "./table-subject.ts";
+import { judgeTypedText } from "./typed-text.ts";
+import { isEverydayLabel, isPersonalName, isProse, mentionsAName, shareOf, suggestedKind } from "./value-patterns.ts";
+import { doubtful, hidden, recognised, shown, type Verdict } from "./verdict.ts";
+import {
+  CATEGORIES,
+  DATES,
+  KEY_WORDS,
+  LINKS,
+  MEANINGLESS,
+  OFTEN_TYPED,
+  PLACES,
+  QUESTIONS,
+  RECORDS,
+} from "./vocabulary/harmless.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
-import { PEOPLE, THINGS, WRITINGS } from "./vocabulary/subjects.ts";
+import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
-const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
-const CODES = new Terms("code number reference ref identifier");
-/** As a table's name these mean things, but a column of that name often holds what someone typed. */
-const OFTEN_TYPED = new Terms("reason location");
+const PERSONAL_PAGES = new Terms("home personal web media social");
+const LEADING_NOUNS = new Terms("count total amount quantity date time method mode");
+const CODES = new Terms("code number reference ref identifier uid");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
 /** In a clinical table, any other text may be a finding. */
 const CLERICAL = new Terms("status state city country province county district region currency language unit role");
 /** Even under a harmless name, these values give people away. */
 const TRAITS: readonly (Kind | undefined)[] = [KINDS.gender, KINDS.origin, KINDS.privateLife, KINDS.health];
-const FEWEST_TO_JUDGE = 3;
 
 /** For text that neither its name nor its values mark as sensitive. It stays hidden unless a rule here shows it. */
 export function judgeText(column: ColumnFacts, subject: Subject): Verdict {
   const { words, values } = column;
   const last = words.at(-1);
-  if (last === "name" || (words[0] === "name" && !CATEGORIES.has(last))) return judgeName(column, subject);
-  if (PEOPLE.has(last) && !CATEGORIES.has(last)) return recognised(KINDS.name, "name");
+  if (last === "name" || column.phraseNoun === "name" || (words[0] === "name" && !CATEGORIES.has(last)))
+    return judgeName(column, subject);
+  if (PEOPLE.has(last) && !CATEGORIES.has(last)) {
+    const isLabel = values.length > 0 && values.every(isEverydayLabel);
+    return isLabel ? doubtful(shown("everyday words, like a category")) : recognised(KINDS.name, "name");
+  }
   if (last === "by") return recognised(KINDS.login, "name");
   if (words.includes("value") && last !== "type") return hidden("a value that may be anything");
   const suggested = suggestedKind(values);
   if (last === "key") return judgeKey(column, subject, suggested);
-  if (suggested && TRAITS.includes(suggested) && subject.about !== "things") return recognised(suggested, "values");
+  if (suggested && TRAITS.includes(suggested) && subject.about !== "things")
+    return doubtful(recognised(suggested, "values"));
   if (KEY_WORDS.has(last)) return judgeId(column, subject);
   if (subject.isClinical && !CLERICAL.occursIn(words)) return recognised(KINDS.health, "table");
-  if (last === "title" || (words[0] === "title" && words.length === 2))
-    return WRITINGS.has(subject.words.at(-1)) ? recognised(KINDS.freeText, "table") : shown("title");
+  const typed = judgeTypedText(column, subject);
+  if (typed && suggested !== KINDS.secret) return typed;
   if (shareOf(values, isProse) > 0.05) return recognised(KINDS.freeText, "values");
 
-  const word = CODES.has(last) ? words.at(-2) : last;
-  const reason = harmlessReason(word) ?? (QUESTIONS.has(words[0]) ? "yes or no" : undefined);
+  const word = tellingWord(column);
+  const reason = harmlessReason(word) ?? (QUESTIONS.has(words[0]) || words.at(-2) === "is" ? "yes or no" : undefined);
   if (reason && !valuesContradict(word, values, suggested)) return shown(reason);
   if (CODES.has(last) && isOfAThing(column, subject) && suggested !== KINDS.secret) return shown("code of a thing");
-  if (suggested) return recognised(suggested, "values");
-  if (LINKS.has(last)) {
-    return isImpersonal(subject) ? shown("link to a thing") : hidden("a link that may name someone");
-  }
+  if (suggested) return doubtful(recognised(suggested, "values"));
+  if (LINKS.has(last)) return judgeLink(column, subject);
   const isThing = THINGS.has(last) && !MEANINGLESS.has(last) && !CODES.has(last) && !OFTEN_TYPED.has(last);
   return isThing ? shown("name of a thing") : judgeBySample(column, subject);
 }
 
-const isImpersonal = ({ about, leadsToPeople }: Subject): boolean => about === "things" && !leadsToPeople;
+/** The word that says what the column holds: `status` in `status_code`, `date` in `date_enrolled`. */
+function tellingWord({ words, phraseNoun }: ColumnFacts): string | undefined {
+  const last = CODES.has(words.at(-1)) ? words.at(-2) : words.at(-1);
+  if (harmlessReason(last)) return last;
+  // In `state_of_mind` and `source_of_income` it is the last word that matters, so only some nouns lead a phrase.
+  if (LEADING_NOUNS.has(phraseNoun)) return phraseNoun;
+  return DATES.has(words[0]) && last?.endsWith("ed") ? words[0] : last;
+}
+
+function judgeLink({ words, values }: ColumnFacts, subject: Subject): Verdict {
+  if (isImpersonal(subject)) return shown("link to a thing");
+  const isPlainAddress = (value: string): boolean => /^https?:\/\/[^?@~]+$/.test(value) && !mentionsAName(value);
+  const isOfAThing =
+    subject.showsNoPeople || (THINGS.has(words.at(-2)) && !PEOPLE.occursIn(words) && !PERSONAL_PAGES.occursIn(words));
+  const isHarmless = isOfAThing && values.length > 0 && values.every(isPlainAddress);
+  return doubtful(isHarmless ? shown("link to a thing") : hidden("a link that may name someone"));
+}
 
 /** True when the values are not what the harmless word promises. */
 function valuesContradict(word: string | undefined, values: readonly string[], suggested: Kind | undefined): boolean {
@@ -59,23 +88,6 @@ function valuesContradict(word: string | undefined, values: readonly string[], s
   return !PLACES.has(word) && shareOf(values, isPersonalName) > 0.7;
 }
 
-function judgeName({ words, values }: ColumnFacts, subject: Subject): Verdict {
-  const noun = words.findLast((word) => PEOPLE.has(word) || THINGS.has(word) || LINKS.has(word));
-  if (PEOPLE.has(noun) || (!noun && subject.about === "people")) return recognised(KINDS.name, "name");
-  if (LINKS.has(noun) && !isImpersonal(subject)) return hidden("a file name, which may name someone");
-  const isPlace = PLACES.has(noun ?? subject.words.at(-1));
-  const isThing = noun !== undefined || subject.about === "things";
-  if (!isPlace && shareOf(values, isPersonalName) >= (isThing ? 0.6 : 0.15)) return recognised(KINDS.name, "values");
-  if (subject.isClinical && !noun) return recognised(KINDS.health, "table");
-  if (isThing) return shown("name of a thing");
-  // One word may be a given name, so the column is shown only if many of its values cannot be names.
-  const mayBeName = (value: string): boolean => isShapedLikeName(value) || /^\p{Lu}\p{L}+$/u.test(value);
-  const isUnlikeNames = values.length >= FEWEST_TO_JUDGE && shareOf(values, mayBeName) < 0.7;
-  return isUnlikeNames && !subject.leadsToPeople
-    ? shown("name of a thing, by its values")
-    : hidden("may be a personal name");
-}
-
 function judgeKey({ words }: ColumnFacts, subject: Subject, suggested: Kind | undefined): Verdict {
   const namesASetting = SETTING_NAMES.has(words.at(-2)) || (words.length === 1 && subject.holdsPairs);
   return namesASetting && !suggested ? shown("name of a setting") : recognised(KINDS.secret, "name");
@@ -83,9 +95,10 @@ function judgeKey({ words }: ColumnFacts, subject: Subject, suggested: Kind | un
 
 /** A text id comes from another system. A person's id would identify them there. */
 function judgeId(column: ColumnFacts, subject: Subject): Verdict {
-  const isOwnKey = column.words.length === 1 || PEOPLE.has(column.words.at(-2));
+  const { words } = column;
+  const isOwnKey = words.length === 1 || PEOPLE.has(words.at(-2));
   if (isOwnKey || isOfAThing(column, subject) || subject.about !== "people") return shown("key");
-  return recognised(KINDS.identifier, "name");
+  return doubtful(startsWithAThing(words) ? shown("key of a thing") : recognised(KINDS.identifier, "name"));
 }
 
 function isOfAThing({ words, isPrimaryKey }: ColumnFacts, subject: Subject): boolean {
@@ -95,15 +108,4 @@ function isOfAThing({ words, isPrimaryKey }: ColumnFacts, subject: Subject): boo
   return (
     subject.about === "things" || (isPrimaryKey && !subject.leadsToPeople) || (!noun && RECORDS.occursIn(subject.words))
   );
-}
-
-/** The name says nothing that is known. */
-function judgeBySample({ values }: ColumnFacts, subject: Subject): Verdict {
-  if (values.length < FEWEST_TO_JUDGE) return hidden("in doubt: unknown name, and too few values to judge");
-  const distinct = [...new Set(values)];
-  if (shareOf(distinct, isCountryOrCurrency) >= 0.6) return shown("country or currency, by its values");
-  if (shareOf(distinct, isShapedLikeName) >= 0.8) return hidden("may be a personal name");
-  const repeats = distinct.length <= 30 && distinct.length * 3 <= values.length;
-  if (repeats && !distinct.some(isProse)) return shown("few distinct values, like a category");
-  return isImpersonal(subject) ? shown("short text about a thing") : hidden("in doubt: text that may be personal");
 }

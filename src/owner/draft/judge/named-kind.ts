@@ -1,5 +1,6 @@
 import type { ColumnFacts } from "./column-facts.ts";
 import { unaccented } from "./name-words.ts";
+import { isOverruled } from "./overruled-word.ts";
 import type { Subject } from "./table-subject.ts";
 import { ABOUT, GENERIC, KEY_WORDS, QUESTIONS } from "./vocabulary/harmless.ts";
 import { KINDS, type Kind, STEMS } from "./vocabulary/kinds.ts";
@@ -8,8 +9,15 @@ import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 /** A text `email_id` or `login_id` often holds the address or login itself. An `address_id` never does. */
 const SPELLED_WITH_ID: readonly Kind[] = [KINDS.email, KINDS.login, KINDS.secret, KINDS.payment, KINDS.network];
 
-/** The kind of sensitive data that a column's name announces, if its shape can hold that. */
-export function namedKind(column: ColumnFacts, subject: Subject): Kind | undefined {
+export interface NameReading {
+  /** The kind of sensitive data that the name announces, if the column's shape can hold that. */
+  readonly kind: Kind | undefined;
+  /** The name has a sensitive word, which the rest of the name, the type or the values speak against. */
+  readonly hasOverruledWord: boolean;
+}
+
+export function namedKind(column: ColumnFacts, subject: Subject): NameReading {
+  let hasOverruledWord = false;
   const isGeneric = column.words.length > 0 && column.words.every((word) => GENERIC.has(word));
   const words = isGeneric ? [...subject.words.slice(-2), ...column.words] : column.words;
   const isPersonal = subject.about === "people" || subject.isClinical;
@@ -23,12 +31,19 @@ export function namedKind(column: ColumnFacts, subject: Subject): Kind | undefin
     // An integer `employee_number` is no more than a row's number.
     const isRowNumber =
       kind === KINDS.identifier && column.shape === "number" && (column.isPrimaryKey || PEOPLE.has(words.at(-2)));
-    const at = Math.max(kind.terms.lastIn(own), mayBePersonal && !isRowNumber ? kind.termsOnPeople.lastIn(own) : -1);
-    if (at >= 0 && canHold(kind, column, own.slice(at + 1))) return kind;
+    const sureAt = kind.terms.lastIn(own);
+    const at = Math.max(sureAt, mayBePersonal && !isRowNumber ? kind.termsOnPeople.lastIn(own) : -1);
+    if (at < 0 || !canHold(kind, column, own.slice(at + 1))) continue;
+    if (!isOverruled({ kind, words: own, at, isAmbiguous: sureAt < 0 }, column, subject))
+      return { kind, hasOverruledWord };
+    hasOverruledWord = true;
   }
   const spelled = unaccented(column.name).toLowerCase();
   const kind = STEMS.find(([stem]) => stem.test(spelled))?.[1];
-  return kind && canHold(kind, column, words.slice(1)) ? kind : undefined;
+  if (!kind || !canHold(kind, column, words.slice(1))) return { kind: undefined, hasOverruledWord };
+  return isOverruled({ kind, words, at: 0, isAmbiguous: false }, column, subject)
+    ? { kind: undefined, hasOverruledWord: true }
+    : { kind, hasOverruledWord };
 }
 
 /** `rest` holds the words after the sensitive one: `email_verified_at` is about an address, but holds none. */

@@ -89,6 +89,26 @@ export function isPersonalName(value: string): boolean {
   return words.length <= 4 && common.PERSONAL_NAMES.occursIn(words);
 }
 
+export const mentionsAName = mentioning(common.PERSONAL_NAMES);
+
+export const isOrganisation = mentioning(common.ORGANISATION_VALUES);
+
+/** Made only of words such as `left`, `pending` and `desktop`. */
+export function isEverydayLabel(value: string): boolean {
+  const words = wordsIn(value);
+  return words.length > 0 && words.every((word) => common.LABEL_VALUES.has(word));
+}
+
+/** What a program or an instrument writes: `MAX_RETRY_COUNT`, `maxRetryCount`, `A*B/10`, `12.5 kg`. */
+export function isTechnical(value: string): boolean {
+  const isIdentifier = /^\W?[a-z\d]+(_[a-z\d]+){2,}$/i.test(value) || /^[a-z]+([A-Z][a-z]+){2,}$/.test(value);
+  if (isIdentifier) return !mentionsAName(value.replace(/(?=[A-Z][a-z])/g, " "));
+  return (
+    /^[<>~$€£]? ?-?\d{1,6}([.,]\d{1,3})? ?(%|\p{L}{1,4})?$|^\w{1,6}([*+/^=]\w{1,6}(\.\d+)?)+$/u.test(value) &&
+    !/\p{L}{5}/u.test(value)
+  );
+}
+
 /** Two or three capitalised words, or a few Chinese or Korean characters: this catches names that are in no list. */
 export const isShapedLikeName = matching(
   /^\p{Lu}[\p{L}'’.-]*,?( \p{Lu}[\p{L}'’.-]*){1,2}$/u,

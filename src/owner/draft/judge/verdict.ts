@@ -29,6 +29,8 @@ export const shown = (reason: string): Verdict => ({ reason });
 
 export const hidden = (reason: string): Verdict => ({ mask: "hide", reason });
 
+export const doubtful = (verdict: Verdict): Verdict => ({ ...verdict, isDoubtful: true });
+
 export function recognised(kind: Kind, evidence: "name" | "type" | "values" | "table"): Verdict {
   return { mask: kind.mask, reason: `${kind.label}, by its ${evidence}`, kind };
 }

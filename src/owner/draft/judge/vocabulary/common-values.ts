@@ -56,3 +56,17 @@ export const HEALTH_VALUES = new Terms(`
   epilepsy bronchitis hepatitis schizophrenia bipolar dementia copd eczema anemia leukemia tumor fracture infection
   disease disorder syndrome allergy pregnant pregnancy smoker insulin metformin lisinopril atorvastatin amoxicillin
   penicillin sertraline omeprazole`);
+
+/** Everyday words that programs use as labels. None is a trait of a person, or a common name. */
+export const LABEL_VALUES = new Terms(`
+  yes no true false none unknown other all any both default custom auto automatic manual normal standard basic premium
+  low medium high minor major critical small large short long left right top bottom up down in out on off north south
+  east west open closed new old active inactive enabled disabled pending complete completed done failed success error
+  warning info ok valid invalid approved rejected accepted cancelled canceled draft published archived paid unpaid
+  public private internal external local remote online offline desktop tablet mobile web email phone text cash daily
+  weekly monthly quarterly yearly annual full partial primary secondary input output read write string integer float
+  double boolean number event required optional available unavailable fixed variable inbound outbound`);
+
+export const ORGANISATION_VALUES = new Terms(`
+  inc ltd llc llp plc gmbh corp corporation company limited enterprises industries holdings systems solutions services
+  technologies electronics university college institute center centre association foundation council`);

@@ -8,7 +8,10 @@ export const CATEGORIES = new Terms(`
   result disposition resolution provider platform protocol scheme algorithm encoding charset mime mimetype engine
   gateway processor carrier brand model make department division team position occupation profession job major degree
   shift environment namespace module component feature permission policy strategy access privacy sort order browser
-  os material condition availability enabled active visible approved tag label icon emoji`);
+  os material condition availability enabled active visible approved tag label icon emoji suffix tender jurisdiction
+  selector selection indicator shape texture flavor alignment quality precision accuracy scale edition journal doi
+  conference campus cohort round wave architecture framework organism assay reagent compound element formula
+  chromosome strand habitat climate weather fuel transmission finish packaging tariff scenario difficulty`);
 
 export const PLACES = new Terms(
   "country nation continent region province county district city town village territory zone",
@@ -22,7 +25,12 @@ export const HARMLESS: readonly (readonly [Terms, reason: string])[] = [
   [PLACES, "place, no finer than a town"],
   [DATES, "date or time"],
   [new Terms("on since until created updated modified deleted expiry gmt utc day weekday month year"), "date or time"],
-  [new Terms("sku isbn issn upc ean gtin asin barcode iso iata icao symbol ticker abbreviation slug checksum"), "code"],
+  [
+    new Terms(
+      "sku isbn issn accession upc ean gtin asin barcode iso iata icao symbol ticker abbreviation slug checksum",
+    ),
+    "code",
+  ],
   [
     new Terms(`
       amount total subtotal sum price cost fee charge tax vat discount rate ratio percent percentage quantity count
@@ -41,6 +49,11 @@ export const ABOUT = new Terms(`
   currency fee amount price cost rate score duration timeout ttl lifetime interval day used usage priority order
   approved`);
 
+/** They end the name of a quantity, whatever it is a quantity of: `digest_after_minutes`. */
+export const MEASURES = new Terms(`
+  count total sum average minimum maximum percent percentage ratio offset delay millisecond ms second minute hour week
+  byte pixel px`);
+
 /** They start the name of a yes-or-no column. */
 export const QUESTIONS = new Terms("is has can should allow allowed enable use show hide send notify require need was");
 
@@ -51,6 +64,11 @@ export const KEY_WORDS = new Terms("id uuid guid ulid oid pk fk sk");
 export const GENERIC = new Terms(
   "number value code serial line data full main primary digit detail original normalized",
 );
+
+/** As a table's name these mean things, but a column of that name often holds what someone typed. */
+export const OFTEN_TYPED = new Terms("reason location");
+
+export const LINKS = new Terms("url uri link permalink website homepage endpoint path file filename domain");
 
 /** They say nothing at all. */
 export const MEANINGLESS = new Terms("column col field attribute attr var val custom misc other unnamed");
@@ -66,4 +84,4 @@ export const FILLERS = new Terms(`
   next default start end begin from to by per of billing shipping mailing delivery permanent temporary emergency
   office daytime evening hire join joined registered registration creation due paid net gross list short long display
   sign signup signin reset api auth access refresh remote local external internal parent key name title url uri link
-  path file filename website homepage permalink endpoint domain reason`);
+  path file filename website homepage permalink endpoint domain reason headline heading keyword`);

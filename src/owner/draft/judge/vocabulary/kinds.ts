@@ -130,7 +130,8 @@ export const KINDS = {
     "hide",
     "trait",
     `ethnicity ethnic racial nationality citizenship religion religious caste hispanic indigenous political
-    immigration asylum refugee trade+union union+member union+membership`,
+    immigration asylum refugee mother+tongue native+language spoken+language home+language
+    trade+union union+member union+membership`,
     "race tribe faith denomination belief party ancestry citizen skin",
   ),
   privateLife: kind(
@@ -150,7 +151,8 @@ export const KINDS = {
     genetic genotype dna biometric health+condition health+issue health+note chronic comorbidity prognosis
     chief+complaint lab+result dosage hypertension asthma covid hba special+need iep`,
     `health condition treatment therapy drug medicine dose weight height pulse injury surgery procedure sick sickness
-    alcohol diet dietary impairment test+result temperature pressure bp depression anxiety`,
+    alcohol diet dietary impairment test+result temperature pressure bp depression anxiety
+    counseling counselling`,
   ),
   pay: kind(
     "pay or credit rating",

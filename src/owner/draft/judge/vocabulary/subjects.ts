@@ -26,6 +26,14 @@ const ORGANISATION_WORDS = `
 /** Things that have a phone number or an e-mail address of their own. */
 export const ORGANISATIONS = new Terms(ORGANISATION_WORDS);
 
+/** Nor does an inbox or a hotline make one of these a person. */
+export const GROUPINGS = new Terms("category subcategory group tag type genre forum channel queue board section");
+
+/** Surely things within a column's name, as in `thumbnail_height`, though a table of them may be personal. */
+export const OBJECTS = new Terms(`
+  screen viewport window thumbnail image video canvas banner logo parcel box pallet container cargo air water engine
+  server trial study experiment adapter barcode script product item package page font car vehicle`);
+
 /** Words for things whose names are no one's own. */
 export const THINGS = new Terms(`${ORGANISATION_WORDS}
   product item article sku variant category subcategory genre type kind class group tag label topic term taxonomy
@@ -52,6 +60,20 @@ export const CLINICAL = new Terms(`
 /** Tables of what people write, where even a title is their own words. */
 export const WRITINGS = new Terms(`
   message comment note ticket review feedback complaint email mail chat conversation notification case incident draft`);
+
+/** What users publish, or may send privately. Its title is typed too, unless the table is a list of subjects. */
+export const POSTINGS = new Terms("topic post thread discussion question answer reply issue story entry submission");
+
+/** Two of these among a table's columns mark the records of a court or the police. */
+export const LEGAL = new Terms("court offense offence defendant statute arrest prosecutor plea sentence docket");
+
+/** Where people have accounts, and words that say "at another service". */
+export const SERVICES = new Terms(`
+  facebook fb instagram twitter github gitlab bitbucket google apple microsoft azure amazon aws cognito firebase okta
+  keycloak linkedin slack discord telegram whatsapp wechat weibo qq vk kakao naver yahoo yandex reddit tiktok snapchat
+  pinterest youtube twitch spotify steam xbox psn patreon dropbox zoom stripe paypal braintree paddle chargebee shopify
+  salesforce hubspot zendesk intercom mailchimp jira atlassian orcid openid oidc oauth sso saml ldap idp external remote
+  social`);
 
 export const PAYMENT_TABLES = new Terms("card bank+account bank+detail rib");
 

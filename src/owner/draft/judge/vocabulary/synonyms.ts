@@ -22,6 +22,7 @@ const LINES = `
   firstname fname prenom vorname voornaam fornamn fornavn imie jmeno etunimi nombres
   surname lname mname lastname apellido sobrenome apelido cognome nachname familienname
   surname achternaam efternamn etternavn nazwisko prijmeni soyad soyadi sukunimi
+  initial init
   username uname benutzername gebruikersnaam pseudo
   birth nacimiento nac nascimento nasc naissance nascita geb urodzenia narozeni dogum lahir
   birthdate bdate bday
