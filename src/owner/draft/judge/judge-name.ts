@@ -37,6 +37,8 @@ export function judgeName(column: ColumnFacts, subject: Subject): Verdict {
 
 /** The word that says what is named: `school` in `name_of_school`, but not `country` in `name_in_home_country`. */
 function bearerOf({ name, words, phraseNoun }: ColumnFacts): string | undefined {
+  // `last_or_company_name` holds a person's name in some rows.
+  if (words.includes("or") && words.some((word) => PEOPLE.has(word) || word === "last")) return "person";
   const isAside = phraseNoun === "name" && !wordsOf(name).includes("of");
   const end = isAside ? words.indexOf("name") : words.length;
   return words.findLast((word, at) => PEOPLE.has(word) || (at < end && (THINGS.has(word) || LINKS.has(word))));

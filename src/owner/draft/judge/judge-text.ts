@@ -22,7 +22,8 @@ import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
 const PERSONAL_PAGES = new Terms("home personal web media social");
-const LEADING_NOUNS = new Terms("count total amount quantity date time method mode");
+const LEADING_NOUNS = new Terms("count total amount quantity date time day method mode");
+const REFERENCES = new Terms("by parent year");
 const CODES = new Terms("code number reference ref identifier uid");
 const SETTING_NAMES = new Terms("meta option setting config translation sort partition lookup");
 /** In a clinical table, any other text may be a finding. */
@@ -96,8 +97,10 @@ function judgeKey({ words }: ColumnFacts, subject: Subject, suggested: Kind | un
 /** A text id comes from another system. A person's id would identify them there. */
 function judgeId(column: ColumnFacts, subject: Subject): Verdict {
   const { words } = column;
-  const isOwnKey = words.length === 1 || PEOPLE.has(words.at(-2));
-  if (isOwnKey || isOfAThing(column, subject) || subject.about !== "people") return shown("key");
+  // Exports spell a reference `country_id/id`.
+  const noun = words.findLast((word) => !KEY_WORDS.has(word) && word !== "uid");
+  const isOwnKey = noun === undefined ? words[0] !== "uid" : PEOPLE.has(noun) || REFERENCES.has(noun);
+  if (isOwnKey || THINGS.has(noun) || isOfAThing(column, subject) || subject.about !== "people") return shown("key");
   return doubtful(startsWithAThing(words) ? shown("key of a thing") : recognised(KINDS.identifier, "name"));
 }
 

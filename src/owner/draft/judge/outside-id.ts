@@ -44,12 +44,14 @@ export function judgeOutsideId(column: ColumnFacts, subject: Subject): Verdict |
   // Tables of linked logins name the service in a column of its own.
   const isProvided = issuer.join() === "provider" ? namesAnAccount || last === "uid" : words.join() === "uid";
   if (isProvided && subject.columns.some((other) => other.words[0] === "provider")) return AT_ANOTHER_SERVICE;
-  return isOfAPerson && !isPrimaryKey ? byUnknownIssuer(issuer.at(-1), column, subject) : undefined;
+  // A longer name, such as `lender_committee_contact_id`, describes a reference.
+  const mayNameAService = isOfAPerson && !isPrimaryKey && issuer.length === 1;
+  return mayNameAService ? byUnknownIssuer(issuer[0] as string, column, subject) : undefined;
 }
 
 /** No list has every service. `acme_user_id` is judged by how it differs from the table's own `user_id`. */
-function byUnknownIssuer(issuer: string | undefined, column: ColumnFacts, subject: Subject): Verdict | undefined {
-  if (issuer === undefined || isKnownWord(issuer) || ROLES.has(issuer) || /(ed|ing)$/.test(issuer)) return undefined;
+function byUnknownIssuer(issuer: string, column: ColumnFacts, subject: Subject): Verdict | undefined {
+  if (isKnownWord(issuer) || ROLES.has(issuer) || /(ed|ing)$/.test(issuer)) return undefined;
   const { words, shape, values } = column;
   const areLongAndUnique =
     values.length > 1 && new Set(values).size === values.length && values.every((value) => LONG_NUMBER.test(value));

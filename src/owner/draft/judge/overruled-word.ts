@@ -23,14 +23,19 @@ const OTHER_DIMENSIONS = new Terms("width depth");
 const QUANTITIES: readonly Kind[] = [KINDS.pay, KINDS.coordinates];
 /** They stand for the word before them: a `license_code` is the licence. */
 const STAND_INS = new Terms("code reference ref tag label list");
+/** `median_income` is no one's own. */
+const OF_A_POPULATION = new Terms("median fraction proportion");
 const SMALL_NUMBER = /^-?\d{1,6}(\.\d+)?$/;
 
 /** True when the rest of the name, the type or the values show that the word means something harmless here. */
 export function isOverruled(mention: Mention, column: ColumnFacts, subject: Subject): boolean {
   if (mention.isAmbiguous && isPropertyOfAThing(mention, subject)) return true;
   if (mention.kind === KINDS.address && isMachineAddress(column, subject)) return true;
+  if (mention.isAmbiguous && column.shape === "number" && OF_A_POPULATION.has(mention.words[0])) return true;
   // A count of pregnancies tells as much as a flag.
   if (mention.kind.form === "trait" || QUANTITIES.includes(mention.kind)) return false;
+  // `bad_address` with yes and no in it is about an address.
+  if (column.shape === "flag" && column.words.length > 1) return true;
   return isQuantity(mention, column) || (mention.isAmbiguous && qualifiesAnotherNoun(mention));
 }
 
@@ -51,15 +56,17 @@ function isMachineAddress({ words, values }: ColumnFacts, { showsNoPeople }: Sub
 }
 
 /** `digest_after_minutes`, or `incoming_messages` with small numbers in it. */
-function isQuantity({ kind, words, at }: Mention, { shape, values }: ColumnFacts): boolean {
-  if (shape !== "number" || words.length < 2 || !values.every((value) => SMALL_NUMBER.test(value))) return false;
-  if (kind === KINDS.freeText) return values.length > 0;
+function isQuantity({ kind, words, at, isAmbiguous }: Mention, { shape, values }: ColumnFacts): boolean {
+  if (shape !== "number" || !values.every((value) => SMALL_NUMBER.test(value))) return false;
+  if (kind === KINDS.freeText) return words.length > 1 && values.length > 0;
+  const areTooShortForSecrets = values.length > 0 && values.every((value) => Math.abs(Number(value)) <= 100);
+  if (kind === KINDS.secret && isAmbiguous && areTooShortForSecrets) return true;
   return at < words.length - 1 && MEASURES.has(words.at(-1));
 }
 
 /** `cell_line` is a line, and `session_count_at_exit` a count. A `building_block` is still part of an address. */
 function qualifiesAnotherNoun({ kind, words, at }: Mention): boolean {
   const rest = words.slice(at + 1);
-  if (MEASURES.occursIn(rest)) return true;
+  if (MEASURES.occursIn(rest) || (words[at] === "initial" && rest.length > 0)) return true;
   return kind !== KINDS.address && THINGS.has(rest.at(-1)) && !STAND_INS.has(rest.at(-1));
 }

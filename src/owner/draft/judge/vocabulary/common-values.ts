@@ -65,7 +65,8 @@ export const LABEL_VALUES = new Terms(`
   warning info ok valid invalid approved rejected accepted cancelled canceled draft published archived paid unpaid
   public private internal external local remote online offline desktop tablet mobile web email phone text cash daily
   weekly monthly quarterly yearly annual full partial primary secondary input output read write string integer float
-  double boolean number event required optional available unavailable fixed variable inbound outbound`);
+  double boolean number event required optional available unavailable fixed variable inbound outbound monday
+  tuesday wednesday thursday friday saturday sunday`);
 
 export const ORGANISATION_VALUES = new Terms(`
   inc ltd llc llp plc gmbh corp corporation company limited enterprises industries holdings systems solutions services

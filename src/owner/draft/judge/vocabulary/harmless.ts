@@ -11,10 +11,10 @@ export const CATEGORIES = new Terms(`
   os material condition availability enabled active visible approved tag label icon emoji suffix tender jurisdiction
   selector selection indicator shape texture flavor alignment quality precision accuracy scale edition journal doi
   conference campus cohort round wave architecture framework organism assay reagent compound element formula
-  chromosome strand habitat climate weather fuel transmission finish packaging tariff scenario difficulty`);
+  chromosome strand habitat climate weather fuel transmission finish packaging tariff scenario difficulty decision`);
 
 export const PLACES = new Terms(
-  "country nation continent region province county district city town village territory zone",
+  "country nation continent region province county district city town village territory zone locality municipality",
 );
 
 export const DATES = new Terms("date time datetime timestamp at");

@@ -49,7 +49,7 @@ export const THINGS = new Terms(`${ORGANISATION_WORDS}
   machine tool sensor metric measure dimension report dashboard chart table column field index schema database
   collection catalog inventory stock room dorm amenity attraction forum section list format media market segment
   sector industry fund instrument exchange ledger journal budget species breed concept form action migration
-  repository attribute option setting property characteristic lookup reference ref enum code reason emoji icon font
+  repository commit center attribute option setting property characteristic lookup reference ref enum code reason emoji icon font
   browser vehicle car ship flight resource entity object post charge configuration location taxon gateway preference bot hall`);
 
 /** A table named so records someone's health, so even its plain-looking columns do. */
@@ -72,7 +72,7 @@ export const SERVICES = new Terms(`
   facebook fb instagram twitter github gitlab bitbucket google apple microsoft azure amazon aws cognito firebase okta
   keycloak linkedin slack discord telegram whatsapp wechat weibo qq vk kakao naver yahoo yandex reddit tiktok snapchat
   pinterest youtube twitch spotify steam xbox psn patreon dropbox zoom stripe paypal braintree paddle chargebee shopify
-  salesforce hubspot zendesk intercom mailchimp jira atlassian orcid openid oidc oauth sso saml ldap idp external remote
+  salesforce hubspot zendesk intercom mailchimp atlassian orcid openid oidc oauth sso saml ldap idp external remote
   social`);
 
 export const PAYMENT_TABLES = new Terms("card bank+account bank+detail rib");

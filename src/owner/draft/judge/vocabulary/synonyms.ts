@@ -118,6 +118,8 @@ const LINES = `
   session sesion sessao sessione sitzung
   index indices
   program programme
+  repository repo
+  center centre
   catalog catalogue
   neighborhood neighbourhood bairro barrio
 `;
