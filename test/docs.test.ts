@@ -91,6 +91,7 @@ describe("the policy page's recipes work on the demo shop", () => {
       "SELECT count(DISTINCT city) FROM orders LEFT JOIN customers c ON c.id = customer_id",
       2,
     ],
+    [1, ["--role", "finance"], "SELECT count(DISTINCT substr(created_at, 9)) FROM customers", 1],
     [2, ["--role", "tenant", "--var", "customer=42"], "SELECT count(DISTINCT customer_id) FROM orders", 1],
   ])("recipe %i, with no warning and no leak", async (at, flags, sql, expected) => {
     const policy = join(folder, `recipe-${at}.yaml`);
