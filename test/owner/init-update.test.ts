@@ -35,7 +35,7 @@ async function migrate(policy, migration) {
 describe("a draft that its owner edited, saved with a byte-order mark and CRLF", () => {
   const edit = (draft) =>
     `\uFEFF${draft}`
-      .replace(/ +- (city|score) .*\n/g, "")
+      .replace(/(?<!")\b(city|score)\b,?/g, "")
       .replace(/ {2}(margins|bonuses):\n( {4}.*\n)+/g, "")
       .replace("email: pseudonym", "email: email_domain # Zoë's choice")
       .replace("fax: hide", "fax: hide # ask legal")
@@ -74,7 +74,9 @@ describe("a draft that its owner edited, saved with a byte-order mark and CRLF",
     expect(result).toMatchObject({ status: 0, stderr: "" });
     const text = result.read();
     const lines = result.before.split("\r\n").filter((line) => !/^# seen|orders:/.test(line));
-    expect(lines.filter((line) => !text.includes(line.trim()))).toEqual([]);
+    // A list that grows hands its closing bracket to the new last line.
+    const bare = (written) => written.replace(/[\s,\]]/g, "");
+    expect(lines.filter((line) => !bare(text).includes(bare(line)))).toEqual([]);
     expect(text).toContain("# fax: hide # ask legal");
     expect(text).toMatch(/^\uFEFF/);
     expect(text).not.toMatch(/[^\r]\n/);

@@ -8,14 +8,23 @@ import { UnmaskedReader } from "../unmasked-reader.ts";
 import { create, KEY_FILE, makeKey } from "./files.ts";
 import { settle } from "./judge/settle.ts";
 import { judgeDatabase } from "./judge-database.ts";
+import { type ReferenceReport, referenceReport } from "./references/report.ts";
 import { databaseName } from "./render/database-name.ts";
 import { draftText } from "./render/draft-text.ts";
 import { type Step, stepsFor } from "./step.ts";
+import { NOT_CHOSEN } from "./table-choice.ts";
 
-export async function draft(
-  options: SharedOptions,
-  onProgress: OnProgress,
-): Promise<{ steps: Step[]; warning?: string }> {
+export interface DraftOptions extends SharedOptions {
+  /** Globs. Without any, every table is drafted. */
+  readonly tables?: readonly string[];
+}
+
+export interface Draft extends ReferenceReport {
+  readonly steps: Step[];
+  readonly warning?: string;
+}
+
+export async function draft(options: DraftOptions, onProgress: OnProgress): Promise<Draft> {
   const settings = toSettings(options);
   const { policyFile, database } = settings;
   if (!database) throw new ConfigError("No database. Pass --db PATH_OR_URL.");
@@ -25,10 +34,11 @@ export async function draft(
   const folder = dirname(policyFile);
   const { written, hadPassword } = databaseName(database, folder);
   const target = await withUsualSchema(targetAt(database, settings));
-  const { tables } = await judgeDatabase(target, onProgress);
+  const { tables } = await judgeDatabase(target, onProgress, options.tables);
   settle(tables);
   if (tables.every(({ leftOut }) => leftOut)) {
-    const reasons = tables.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
+    const chosen = tables.filter(({ leftOut }) => leftOut !== NOT_CHOSEN);
+    const reasons = chosen.slice(0, 5).map(({ relation, leftOut }) => ` ${relation.name}: ${leftOut}.`);
     throw new ConfigError(`The database has no table that a draft would list.${reasons.join("")}`);
   }
   const head = [
@@ -41,10 +51,10 @@ export async function draft(
   makeKey(folder);
   create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
   const signIn = hadPassword && signInOf(database);
-  const steps = tables.flatMap((table) => stepsFor(table));
-  if (!signIn) return { steps };
+  const drafted = { steps: tables.flatMap((table) => stepsFor(table)), ...referenceReport(tables) };
+  if (!signIn) return drafted;
   const places = `${signIn.passwordVariable} or ${signIn.passwordFile}`;
-  return { steps, warning: `The policy names the database without its password. Put that in ${places}.` };
+  return { ...drafted, warning: `The policy names the database without its password. Put that in ${places}.` };
 }
 
 /** So that a bare name in the draft means what it means to the owner's application. */

@@ -1,33 +1,20 @@
 import { isCollection, isMap, isPair, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
-import { blockLines, type Entry, flowText, plainValue, quoted } from "./entry.ts";
+import type { Change, Span, Splice } from "./change.ts";
+import { commentedFlowSplices } from "./commented-flow.ts";
+import { flowText, plainValue, quoted } from "./entry.ts";
+import { blockLines } from "./layout.ts";
+import { commaAfter, indentAt, lineEnd, lineStart } from "./lines.ts";
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
-
-export interface Change {
-  readonly added: Entry[];
-  /** The positions to remove, each with a note on why. */
-  readonly removed: Map<number, string>;
-  readonly depth: number;
-  /** Where the key ends that the collection belongs to. */
-  readonly keyEnd: number;
-}
-
-export interface Splice {
-  readonly start: number;
-  readonly end: number;
-  readonly insert: string;
-}
-
-type Span = Pick<Splice, "start" | "end">;
 
 const at = (offset: number, insert: string): Splice => ({ start: offset, end: offset, insert });
 
 /** The edits to `text` that change one map or list, in the style that it is written in. */
 export function splicesFor(text: string, collection: Collection, change: Change, asJson: boolean): Splice[] {
   const spans = collection.items.map((item) => spanOf(text, item));
-  return collection.flow
-    ? flowSplices(text, collection, spans, change, asJson)
-    : blockSplices(text, collection, spans, change);
+  if (!collection.flow) return blockSplices(text, collection, spans, change);
+  const byLine = asJson || change.isInFlow ? undefined : commentedFlowSplices(text, collection.range[0], spans, change);
+  return byLine ?? flowSplices(text, collection, spans, change, asJson);
 }
 
 function blockSplices(text: string, collection: Collection, spans: readonly Span[], change: Change): Splice[] {
@@ -97,26 +84,4 @@ function spanOf(text: string, item: Collection["items"][number]): Span {
   const inner = isCollection(last) && !last.flow ? (last.items.at(-1) as typeof item) : undefined;
   const start = first.range[0];
   return { start, end: inner ? spanOf(text, inner).end : start + text.slice(start, last.range[1]).trimEnd().length };
-}
-
-function commaAfter(text: string, offset: number): number | undefined {
-  const gap = /(?:\s|#[^\r\n]*(?![^\r\n]))*,/y;
-  gap.lastIndex = offset;
-  return gap.test(text) ? gap.lastIndex - 1 : undefined;
-}
-
-function lineStart(text: string, offset: number): number {
-  let start = offset;
-  while (start > 0 && !"\r\n".includes(text[start - 1] as string)) start--;
-  return start;
-}
-
-function lineEnd(text: string, offset: number): number {
-  let end = offset;
-  while (end < text.length && !"\r\n".includes(text[end] as string)) end++;
-  return end;
-}
-
-function indentAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? "";
 }

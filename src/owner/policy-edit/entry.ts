@@ -5,11 +5,14 @@ export interface Entry {
   /** In place of `value`: a map or a list, never empty. */
   readonly items?: readonly Entry[];
   readonly comment?: string;
+  /** Its items go in `[ ]` or `{ }`, where neighbours with the same comment share a line. */
+  readonly isPacked?: boolean;
+  /** In a packed entry: neighbours of one group share a line even if their comments differ. */
+  readonly group?: string;
 }
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\uFEFF\uFFFE\uFFFF]/gu;
 const PLAIN = /^(?!(true|false|null|yes|no|on|off|y|n)$)[\p{L}_][\p{L}\p{N}_./-]*$/iu;
-const WIDEST_ALIGNED = 44;
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
@@ -30,21 +33,7 @@ export function plainValue({ value, items }: Entry): unknown {
   return isList ? items.map(plainValue) : Object.fromEntries(items.map((item) => [item.key, plainValue(item)]));
 }
 
-/** In YAML's block style, with the comments of neighbours lined up. */
-export function blockLines(entries: readonly Entry[], indent: string, step = "  "): string[] {
-  const heads = entries.map(({ key, value }) => {
-    const lead = key === undefined ? "-" : `${scalar(key)}:`;
-    return indent + (value === undefined ? lead : `${lead} ${inline(value)}`);
-  });
-  const width = heads.reduce((most, { length }) => (length > WIDEST_ALIGNED ? most : Math.max(most, length)), 0);
-  return entries.flatMap(({ items = [], comment }, at) => {
-    const head = heads[at] as string;
-    const line = comment ? `${head.padEnd(width)}  ${commentLine(comment)}` : head;
-    return [line, ...blockLines(items, indent + step, step)];
-  });
-}
-
-/** In flow style, which has no room for comments. */
+/** In flow style, on one line and without comments. */
 export function flowText(entry: Entry, asJson: boolean): string {
   const write = asJson ? quoted : scalar;
   const { key, value, items } = entry;
@@ -58,7 +47,7 @@ export function scalar(text: string): string {
   return PLAIN.test(text) ? text : quoted(text);
 }
 
-function inline(value: NonNullable<Entry["value"]>): string {
+export function inline(value: NonNullable<Entry["value"]>): string {
   if (typeof value !== "object") return typeof value === "string" ? scalar(value) : String(value);
   const pairs = Object.entries(value).map(([key, inner]) => `${key}: ${inline(inner)}`);
   return pairs.length > 0 ? `{ ${pairs.join(", ")} }` : "{}";

@@ -1,5 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Document, isNode, type Node, type Pair, parseDocument, Scalar, visit, type YAMLMap } from "yaml";
+import {
+  type Document,
+  isCollection,
+  isNode,
+  type Node,
+  type Pair,
+  parseDocument,
+  Scalar,
+  visit,
+  type YAMLMap,
+} from "yaml";
 import type { ErrorAt } from "../../errors.ts";
 import {
   type Expanded,
@@ -10,7 +20,8 @@ import {
   plainValueOf,
 } from "../../policy/expand-aliases.ts";
 import type { Role } from "../../policy/role.ts";
-import { type Change, type Collection, type Splice, splicesFor } from "./collection-splices.ts";
+import type { Change, Splice } from "./change.ts";
+import { type Collection, splicesFor } from "./collection-splices.ts";
 import { type Entry, plainValue, quoted, scalar } from "./entry.ts";
 import { type Edit, firstSideEffect, type Path } from "./side-effects.ts";
 
@@ -145,7 +156,8 @@ export class PolicyEditor {
       Collection: (_, node, ancestors) => {
         const change = this.#changes.get(node as Collection);
         const keyEnd = (ancestors.at(-1) as Pair<Scalar.Parsed | undefined>).key?.range[1] ?? 0;
-        if (change) placed.push([node as Collection, { ...change, depth: ancestors.length, keyEnd }]);
+        const isInFlow = ancestors.some((outer) => isCollection(outer) && outer.flow);
+        if (change) placed.push([node as Collection, { ...change, depth: ancestors.length, keyEnd, isInFlow }]);
       },
     });
     return placed;

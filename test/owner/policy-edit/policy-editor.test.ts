@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { blockLines } from "../../../src/owner/policy-edit/layout.ts";
 import { PolicyEditor } from "../../../src/owner/policy-edit/policy-editor.ts";
 
 function edited(text, edit) {
@@ -21,15 +22,23 @@ test.each([
   ["l:\n    - a # mine\n\n# next\nm: 1\n", add, "l:\n    - a # mine\n    - z  # why\n\n# next\nm: 1\n"],
   ["l:\r\n- a", add, "l:\r\n- a\r\n- z  # why"],
   ["l:\r- a\r", add, "l:\r- a\r- z  # why\r"],
-  ["l: [a,   b] # mine\n", add, "l: [a,   b, z] # mine\n"],
+  ["l: [a,   b]\n", add, "l: [a,   b, z]\n"],
+  ["l: [a,   b] # mine\n", add, "l: [a,   b, # mine\n  z]  # why\n"],
+  ["l: [] # mine\n", add, "l: [ # mine\n  z]  # why\n"],
+  ["l: [\r\n   a, # one\r\n   b, c] # two\r\n", add, "l: [\r\n   a, # one\r\n   b, c, # two\r\n   z]  # why\r\n"],
+  ["{ l: [a] } # mine\n", add, "{ l: [a, z] } # mine\n"],
+  ["l: [a, b, c] # mine\n", removing(0, 2), "l: [b] # mine\n"],
+  ["l: [a] # mine\n", removing(0), "l: []  # a # mine  (gone)\n"],
+  ["l: [\n  a, # one\n  b] # two\n", removing(0), "l: [\n  # a # one  (gone)\n  b] # two\n"],
+  ["l: [a, !!str 1, b] # mine\n", removing(2), "l: [a, !!str 1] # mine\n"],
   ["l: []\n", add, "l: [z]\n"],
-  ["l: [\n  a, # mine\n]\n", add, "l: [\n  a,\n  z # mine\n]\n"],
+  ["l: [\n  a, # mine\n]\n", add, "l: [\n  a, # mine\n  z,  # why\n]\n"],
   ['{\n\t"l": [\n\t\t"a"\n\t]\n}', add, '{\n\t"l": [\n\t\t"a",\n\t\t"z"\n\t]\n}'],
   ["l:\n  - a # mine\n  - b\n", removing(0), "l:\n  # - a # mine  (gone)\n  - b\n"],
   ["l: # mine\n  - a\n", removing(0), "l: [] # mine\n  # - a  (gone)\n"],
   ["l: [a, b, c]\n", removing(0), "l: [b, c]\n"],
   ["l: [a, b, c]\n", removing(1, 2), "l: [a]\n"],
-  ["l: [a, # one, two\n  b]\n", removing(1), "l: [a # one, two\n  ]\n"],
+  ["l: [a, # one, two\n  b]\n", removing(1), "l: [a, # one, two\n  ]  # b  (gone)\n"],
   ["k: 'old' # mine\n", pin, 'k: "new" # mine\n'],
   ["m: |\n  text\n# mine\n", pin, "m: |\n  text\nk: new\n# mine\n"],
   ['{"m":1}', pin, '{"m":1, "k": "new"}'],
@@ -115,6 +124,39 @@ test("any edits, in any style and with any names, give what was asked for", () =
         editor.add(["tables"], { key: `n${fresh}`, items });
       });
       expect((/^\{\s*"tables/.test(text) ? JSON.parse : parse)(text)).toEqual({ tables: expected });
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("in lines that names share, each name stays beside its own comment through any edits", () => {
+  const name = fc.oneof(fc.stringMatching(/^[a-z]{1,40}$/), fc.constantFrom("a #b", "]", "a, b", "}", "x\ny", "no"));
+  const item = fc.record({ name, comment: fc.constantFrom("one", "two, ] }", "three"), isKept: fc.boolean() });
+  const rounds = fc.array(fc.array(item, { maxLength: 6 }), { minLength: 2, maxLength: 4 });
+  fc.assert(
+    fc.property(item, rounds, fc.boolean(), (first, [start, ...later], isMap) => {
+      let count = 0;
+      const numbered = (items) => items.map((each) => ({ ...each, name: `${each.name}<${count++}>` }));
+      const entryOf = ({ name, comment }) =>
+        isMap ? { key: name, value: { a: 1 }, comment } : { value: name, comment };
+      let items = numbered([first, ...start]);
+      let text = `${blockLines([{ key: "l", items: items.map(entryOf), isPacked: true }], "").join("\n")}\n`;
+      for (const added of later.map(numbered)) {
+        const comments = text.match(/# (one|two|three)/g).length;
+        text = edited(text, (editor) => {
+          for (const [at, { name, isKept }] of items.entries())
+            if (!isKept) editor.remove(["l"], isMap ? name : at, "gone");
+          for (const each of added) editor.add(["l"], entryOf(each));
+        });
+        items = [...items.filter(({ isKept }) => isKept), ...added];
+        const { l } = parse(text);
+        expect(isMap ? Object.keys(l) : l).toEqual(items.map(({ name }) => name));
+        expect(text.match(/# (one|two|three)/g).length).toBeGreaterThanOrEqual(comments);
+        for (const { name, comment } of items) {
+          const line = text.split("\n").find((each) => each.includes(JSON.stringify(name)));
+          expect(line.slice(-comment.length - 2)).toBe(`# ${comment}`);
+        }
+      }
     }),
     { seed: 1, numRuns: 300 },
   );

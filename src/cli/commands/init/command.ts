@@ -5,9 +5,18 @@ export function addInit(program: CliCommand): void {
     .command("init")
     .description("draft a policy for a database, or update one after a migration")
     .option("--out <file>", "where to write the draft (default: --policy, else policy.yaml)")
+    .option("--tables <glob>", "draft only the tables that match, with * and ?; repeatable", addGlob)
     .option("--update", "follow a migration in an existing policy, keeping your edits and comments")
     .option("--json", "print each decision as JSON")
     .sharedOptions()
-    .examples("init --db shop.db", "init --update --policy policy.yaml")
+    .examples(
+      "init --db shop.db",
+      'init --db shop.db --tables "order*" --tables products',
+      "init --update --policy policy.yaml",
+    )
     .action(async (options) => (await import("./output.ts")).runInit(options));
+}
+
+function addGlob(glob: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, glob];
 }

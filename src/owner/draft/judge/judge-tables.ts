@@ -1,51 +1,91 @@
 import { isReference, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { asConfigError, Refusal } from "../../../errors.ts";
 import type { UnmaskedReader } from "../../unmasked-reader.ts";
-import { factsOf } from "./column-facts.ts";
+import { draftedKeyOf } from "../references/drafted-key.ts";
+import { KeyFinder } from "../references/key-finder.ts";
+import { NOT_CHOSEN } from "../table-choice.ts";
+import { type ColumnFacts, factsOf } from "./column-facts.ts";
 import { judgeColumn } from "./judge-column.ts";
 import { type Sample, sampleOf } from "./sample.ts";
-import { holdsCredentials, subjectOf } from "./table-subject.ts";
-import type { TableVerdict } from "./verdict.ts";
+import { holdsCredentials, type Subject, subjectOf } from "./table-subject.ts";
+import { hidden, type TableVerdict, type Verdict } from "./verdict.ts";
+import { KEY_WORDS } from "./vocabulary/harmless.ts";
 
-type Reading = { readonly sample: Sample; readonly leftOut?: string };
+interface Reading {
+  /** With the drafted keys among its foreign keys. */
+  readonly relation: SourceRelation;
+  readonly sample: Sample;
+  readonly leftOut?: string;
+}
 
-/** Judges each relation alone; `settle` then makes the verdicts agree with each other. */
-export async function judgeTables(reader: UnmaskedReader, onProgress: (step: string) => void): Promise<TableVerdict[]> {
+/** Judges each relation alone; `settle` then makes the verdicts agree. A table that is not chosen is never read. */
+export async function judgeTables(
+  reader: UnmaskedReader,
+  onProgress: (step: string) => void,
+  isChosen: (table: string) => boolean = () => true,
+): Promise<TableVerdict[]> {
   const { relations } = reader.schema;
+  const reasons = new Map(
+    relations.map((each) => [each, whyLeftOut(each) ?? (isChosen(each.name) ? undefined : NOT_CHOSEN)]),
+  );
+  const finder = new KeyFinder(reader, (table) => !reasons.get(table));
+  const start = async (relation: SourceRelation): Promise<Reading> => {
+    const leftOut = reasons.get(relation);
+    // A view can take any time to give its first row, and is judged by what it reads.
+    return leftOut || relation.kind === "view"
+      ? { relation, sample: new Map(), leftOut }
+      : read(reader, finder, relation);
+  };
   const verdicts: TableVerdict[] = [];
   let next: Promise<Reading> | undefined;
   for (const [at, relation] of relations.entries()) {
     onProgress(`Reading table ${at + 1} of ${relations.length}: ${relation.name}`);
-    const { sample, leftOut } = await (next ?? read(reader, relation));
+    const reading = await (next ?? start(relation));
     // The database reads the next table while this one is judged.
     const following = relations[at + 1];
-    next = following && read(reader, following);
-    verdicts.push({ ...judgeTable(relation, sample), leftOut });
+    next = following && start(following);
+    verdicts.push(judgeTable(reading));
   }
   return verdicts;
 }
 
-async function read(reader: UnmaskedReader, relation: SourceRelation): Promise<Reading> {
-  const leftOut = whyLeftOut(relation);
-  // A view can take any time to give its first row, and is judged by what it reads.
-  if (leftOut || relation.kind === "view") return { sample: new Map(), leftOut };
+async function read(reader: UnmaskedReader, finder: KeyFinder, relation: SourceRelation): Promise<Reading> {
   try {
-    return { sample: await sampleOf(reader, relation) };
+    const sample = await sampleOf(reader, relation);
+    const foreignKeys = [...relation.foreignKeys, ...(await finder.keysOf(relation, sample))];
+    return { relation: { ...relation, foreignKeys }, sample };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // A fault of one table is no reason to stop, but a database that is locked or gone is.
     await reader.query("SELECT 1").catch((fault) => Promise.reject(asConfigError(fault)));
     // The engine's message may quote a value.
-    return { sample: new Map(), leftOut: "its rows could not be read" };
+    return { relation, sample: new Map(), leftOut: "its rows could not be read" };
   }
 }
 
-function judgeTable(relation: SourceRelation, sample: Sample): TableVerdict {
+function judgeTable({ relation, sample, leftOut }: Reading): TableVerdict {
   const facts = relation.columns.map((column) =>
     factsOf(column, sample.get(column.name) ?? [], isReference(relation, column.name)),
   );
   const subject = subjectOf(relation.name, facts);
-  return { relation, columns: new Map(facts.map((column) => [column.name, judgeColumn(column, subject)])) };
+  const judge = (column: ColumnFacts): Verdict =>
+    leftOut === NOT_CHOSEN ? judgeUnread(column, subject) : judgeWithKeys(relation, column, subject);
+  return { relation, leftOut, columns: new Map(facts.map((column) => [column.name, judge(column)])) };
+}
+
+/** Being a reference excuses a column from suspicion, so a key that no value bears out excuses less. */
+function judgeWithKeys(relation: SourceRelation, column: ColumnFacts, subject: Subject): Verdict {
+  const evidence = draftedKeyOf(relation, column.name)?.evidence;
+  if (evidence === undefined || evidence === "values") return judgeColumn(column, subject);
+  const alone = judgeColumn({ ...column, isReference: false }, subject);
+  return evidence === "unread parent" || alone.kind ? alone : judgeColumn(column, subject);
+}
+
+/** Its values might have masked it, and with it every key that leads to it. Only a surrogate key is beyond doubt. */
+function judgeUnread(column: ColumnFacts, subject: Subject): Verdict {
+  const verdict = judgeColumn(column, subject);
+  const isSurrogate = (column.shape === "number" || column.shape === "uuid") && KEY_WORDS.has(column.words.at(-1));
+  return verdict.mask || isSurrogate ? verdict : { ...hidden("not read"), isDoubtful: true };
 }
 
 function whyLeftOut({ name, kind, broken, reads, columns, partitionOf }: SourceRelation): string | undefined {

@@ -1,5 +1,7 @@
 import { tracedReads } from "../../../disclosure/disclosure.ts";
-import { keyColumnsOf } from "../../../disclosure/source-schema.ts";
+import { type ForeignKey, keyColumnsOf, type SourceRelation } from "../../../disclosure/source-schema.ts";
+import { draftedKeyOf, isDrafted } from "../references/drafted-key.ts";
+import { NOT_CHOSEN } from "../table-choice.ts";
 import { hidden, shown, type TableVerdict, type Verdict } from "./verdict.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 
@@ -20,7 +22,10 @@ const KINDS_OF_THE_PARENT: readonly (Kind | undefined)[] = [
   KINDS.secret,
 ];
 
-/** Makes masks follow foreign keys, and keeps generated columns and views from undoing them. Edits `tables`. */
+/**
+ * Makes masks follow foreign keys, and keeps generated columns and views from undoing them. Edits `tables`, and gives a
+ * table a new `relation` where a drafted key must not be written.
+ */
 export function settle(tables: readonly TableVerdict[]): void {
   const byName = new Map(tables.map((table) => [table.relation.name, table]));
   const spreadMasks = (): void => {
@@ -34,6 +39,16 @@ export function settle(tables: readonly TableVerdict[]): void {
   const views = tables.filter((table) => table.relation.kind === "view" && tracedReads(table.relation).length > 0);
   views.sort((left, right) => tracedReads(left.relation).length - tracedReads(right.relation).length);
   for (const view of views) judgeView(view, byName);
+  for (const table of tables) dropUnwritableKeys(table, byName);
+}
+
+/** A reference would name a table that the policy leaves out. By now the key has passed its masks on. */
+function dropUnwritableKeys(table: { relation: SourceRelation }, tables: ReadonlyMap<string, TableVerdict>): void {
+  const { relation } = table;
+  const foreignKeys = relation.foreignKeys.filter(
+    (key) => !isDrafted(key) || (key.evidence !== "unread parent" && !tables.get(key.referencedTable)?.leftOut),
+  );
+  if (foreignKeys.length < relation.foreignKeys.length) table.relation = { ...relation, foreignKeys };
 }
 
 const verdictAt = ({ table, column }: Pick<End, "table" | "column">): Verdict => table.columns.get(column) as Verdict;
@@ -73,7 +88,8 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
     return ends.get(id) as End;
   };
   for (const table of tables.values()) {
-    for (const { column, referencedTable, referencedColumn } of keyColumnsOf(table.relation)) {
+    const keys = table.relation.foreignKeys.filter((key) => !isOverruled(key, table));
+    for (const { column, referencedTable, referencedColumn } of keyColumnsOf({ foreignKeys: keys })) {
       const parent = tables.get(referencedTable);
       const verdict = verdictAt({ table, column });
       if (verdict.kind?.form === "trait") {
@@ -81,7 +97,7 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
         revise({ table, column }, { ...verdict, mask: "hide" });
       } else if (parent) {
         const [from, to] = [endAt(table, column), endAt(parent, referencedColumn)];
-        from.isReference = true;
+        from.isReference = !keepsItsMask(from);
         from.linked.push(to);
         to.linked.push(from);
       }
@@ -100,6 +116,19 @@ function linkedColumns(tables: ReadonlyMap<string, TableVerdict>): End[][] {
   return groups;
 }
 
+/** No reference is written for a column that the owner has decided, so our guess about it must change nothing. */
+function isOverruled(key: ForeignKey, table: TableVerdict): boolean {
+  return isDrafted(key) && verdictAt({ table, column: key.pairs[0].column }).isDecided === true;
+}
+
+const evidenceAt = ({ table, column }: End) => draftedKeyOf(table.relation, column)?.evidence;
+
+/** A drafted key that no value bears out takes no mask away: the column passes its mask on, as a parent does. */
+function keepsItsMask(end: End): boolean {
+  const evidence = evidenceAt(end);
+  return evidence !== undefined && evidence !== "values" && verdictAt(end).mask !== undefined;
+}
+
 /** Joined columns need one mask, or the join breaks. A parent that the policy already decides sets it. */
 function maskAlike(group: readonly End[]): void {
   const listed = group.filter((end) => verdictAt(end).isDecided && !end.table.leftOut);
@@ -110,14 +139,22 @@ function maskAlike(group: readonly End[]): void {
     withMask.find((end) => !end.isReference) ??
     withMask.find((end) => KINDS_OF_THE_PARENT.includes(verdictAt(end).kind));
   if (!cause) {
-    for (const end of group) if (end.isReference) revise(end, shown("key"));
+    for (const end of group) if (end.isReference && evidenceAt(end) !== "unread parent") revise(end, shown("key"));
     return;
   }
   const verdict = verdictAt(cause);
   // Where the owner chose another mask than a pseudonym, a pseudonym would show more than they meant to.
   const mask = verdict.isDecided && verdict.mask !== "pseudonym" ? "hide" : "pseudonym";
-  const reason = `joins with ${cause.table.relation.name}.${cause.column}, which is masked`;
-  for (const end of group) revise(end, end === cause ? { ...verdict, mask } : { mask, reason });
+  const joins = `joins with ${cause.table.relation.name}.${cause.column}`;
+  const following: Verdict =
+    cause.table.leftOut === NOT_CHOSEN && !verdict.kind
+      ? { mask, reason: `${joins}, which was not read`, isDoubtful: true }
+      : { mask, reason: `${joins}, which is masked` };
+  for (const end of group) {
+    // Had the parent been read, this might have proved to be no key, and kept its own mask.
+    if (evidenceAt(end) === "unread parent" && verdictAt(end).mask) continue;
+    revise(end, end === cause ? { ...verdict, mask } : following);
+  }
 }
 
 /** What a view reads is known only for the whole view, so one source column with a mask leaves all of it out. */
