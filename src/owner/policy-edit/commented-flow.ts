@@ -25,7 +25,8 @@ export function commentedFlowSplices(
   change: Change,
 ): Splice[] | undefined {
   const lines = linesOf(text, opener, spans);
-  if (!lines?.some(({ comment }) => comment.includes("#"))) return undefined;
+  const holdsOnlyComments = spans.length === 0 && /^\s*#/.test(text.slice(opener + 1));
+  if (!lines || !(holdsOnlyComments || lines.some(({ comment }) => comment.includes("#")))) return undefined;
   return lines.map((line, at) => {
     const isExtended = at === lines.length - 1 && change.added.length > 0;
     const kept = keptText(text, line, change, isExtended);

@@ -73,7 +73,8 @@ export class Guesser {
   #byTable(role: readonly string[], rest: readonly string[]): Guess[] {
     const spelled = rest.join("");
     const named = this.#named("table and key", spelled);
-    const keyed = this.#find("key", spelled);
+    // Beside a table of users, a key called `user_id` is itself a reference.
+    const keyed = named.length > 0 ? [] : this.#find("key", spelled);
     if (role.length > 0) {
       const isPlainRole = role.some((word) => vocabulary.ROLES.has(word) || /(ed|ing)$/.test(word));
       return [
