@@ -1,7 +1,7 @@
 import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
-import type { DisclosedTable, RowFilter } from "./disclosure.ts";
+import type { DisclosedColumn, DisclosedTable, RowFilter } from "./disclosure.ts";
 import { columnResolver } from "./resolve-names.ts";
 import type { ForeignKey } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
@@ -103,10 +103,10 @@ function viaSql(
   parent: DisclosedTable & { readonly rows: string },
   { quoteName, referenceSql }: Dialect,
 ): { sql: string; visibleKeys: string } {
-  const isInteger = ({ columns }: DisclosedTable, wanted: string): boolean =>
-    columns.some(({ name, affinity }) => name === wanted && affinity === "INTEGER");
+  const columnOf = ({ columns }: DisclosedTable, wanted: string): DisclosedColumn =>
+    columns.find(({ name }) => name === wanted) as DisclosedColumn;
   const references = pairs.map(({ column, referencedColumn }) =>
-    referenceSql(quoteName(column), isInteger(child, column) && isInteger(parent, referencedColumn)),
+    referenceSql(columnOf(child, column), columnOf(parent, referencedColumn)),
   );
   const keys = pairs.map(({ referencedColumn }) => quoteName(referencedColumn));
   const visibleKeys = `SELECT ${keys.join(", ")} FROM ${parent.sqlName} WHERE ${enclosed(parent.rows)}`;

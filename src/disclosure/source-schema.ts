@@ -79,6 +79,8 @@ export interface SourceColumn {
   readonly generatedFrom?: readonly string[];
   /** Set when the type has no min and max. */
   readonly unordered?: boolean;
+  /** For text on PostgreSQL: the cast and collation after which other text compares as this column does. */
+  readonly comparedAs?: string;
 }
 
 export interface ForeignKey {

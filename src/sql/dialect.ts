@@ -9,10 +9,17 @@ export interface Dialect extends Naming {
   readonly textType: string;
   readonly tokenize: Tokenizer;
   quoteName(name: string): string;
-  /** A foreign key's column, for the left of `IN (SELECT key …)`, so that it matches only the key that it references. */
-  referenceSql(column: string, bothAreIntegers: boolean): string;
+  /** The left of `column IN (SELECT key …)`. It must compare as a foreign key does: by the rules of `key`. */
+  referenceSql(column: KeyEnd, key: KeyEnd): string;
   /** A parameter that can be used twice, from 1. The engine must take these as well as a plain `?`. */
   placeholder(number: number): string;
+}
+
+/** What a `SourceColumn` says of how its values compare. */
+export interface KeyEnd {
+  readonly name: string;
+  readonly affinity: string;
+  readonly comparedAs?: string;
 }
 
 /** How an engine matches names. */

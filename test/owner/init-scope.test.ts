@@ -74,6 +74,17 @@ test.each([
   expect(role().tables).toMatchObject({ posts: { rows: { via: "topic_id" } }, tags: null });
 });
 
+test("a table does not belong to the rows that belong to it", async () => {
+  const { scope, role } = setUp(
+    listing("topics", "alerts", "users"),
+    `CREATE TABLE topics (id INTEGER PRIMARY KEY);
+    CREATE TABLE alerts (id INTEGER PRIMARY KEY, topic_id INT NOT NULL REFERENCES topics, user_id INT NOT NULL REFERENCES users);
+    CREATE TABLE users (id INTEGER PRIMARY KEY, seen_alert_id INT NOT NULL REFERENCES alerts)`,
+  );
+  await scope("topics.id=:topic");
+  expect(role().tables).toMatchObject({ alerts: { rows: { via: "topic_id" } }, users: null });
+});
+
 test("it drops the inherited queries that could not run", async () => {
   const { scope, role } = setUp(
     `${POLICY}queries: { a: { sql: SELECT * FROM tags }, b: { sql: SELECT * FROM posts } }\n`,

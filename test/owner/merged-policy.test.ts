@@ -41,7 +41,7 @@ test("init --update edits the anchor where every table that uses it changed alik
   const migration = ["leads", "users"].map((table) => `ALTER TABLE ${table} DROP fax; ALTER TABLE ${table} ADD ssn;`);
   const { status, file } = await runOn(TABLES, migration.join(""), "init", "--update");
   const { leads, users } = readPolicy(file).roles[0].tables;
-  expect([status, users.rows, Object.keys(users.masks)]).toEqual([0, "id > 1", ["email", "ssn"]]);
+  expect([status, users.rows.sql, Object.keys(users.masks)]).toEqual([0, "id > 1", ["email", "ssn"]]);
   expect(leads).toEqual(users);
 });
 

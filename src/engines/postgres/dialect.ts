@@ -1,5 +1,5 @@
 import { loadModule, type ScanToken } from "libpg-query";
-import type { Dialect } from "../../sql/dialect.ts";
+import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import type { Token } from "../../sql/tokens.ts";
 import { looksLikeCatalog, PolicyNames, quoteName } from "./names.ts";
 import { isComment, SqlText } from "./sql-text.ts";
@@ -17,11 +17,16 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     spellings: (written) => names.spellings(written),
     isCatalog: looksLikeCatalog,
     quoteName,
-    referenceSql: (column) => column,
+    referenceSql,
     textType: "text",
     tokenize,
     placeholder: (number) => ` $${number} `,
   };
+}
+
+/** Left alone where the two agree, so that an index can serve it, and where the types cannot be compared at all. */
+function referenceSql({ name, comparedAs }: KeyEnd, key: KeyEnd): string {
+  return quoteName(name) + (comparedAs && key.comparedAs && comparedAs !== key.comparedAs ? key.comparedAs : "");
 }
 
 export async function loadDialect(): Promise<Dialect> {

@@ -1,4 +1,4 @@
-import type { Dialect } from "../../sql/dialect.ts";
+import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import { foldCase, tokenize } from "./tokens.ts";
 
 /** Backticks, because SQLite reads a double-quoted name that matches no column as a string. */
@@ -10,6 +10,12 @@ export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/** CASE takes away the column's own collation and affinity. Integers do without it, so that an index can serve them. */
+function referenceSql({ name, affinity }: KeyEnd, key: KeyEnd): string {
+  const areIntegers = affinity === "INTEGER" && key.affinity === "INTEGER";
+  return areIntegers ? `${quoteName(name)} COLLATE BINARY` : `CASE WHEN 1 THEN ${quoteName(name)} END`;
+}
+
 export const sqliteDialect: Dialect = {
   name: "sqlite",
   guidance:
@@ -19,10 +25,7 @@ export const sqliteDialect: Dialect = {
   spellings: (written) => [foldCase(written)],
   isCatalog: (table) => /^sqlite_/i.test(table),
   quoteName,
-  // A foreign key compares by the parent's collation and affinity, and CASE takes the column's own away.
-  // Integers do without it, so that an index can find them.
-  referenceSql: (column, bothAreIntegers) =>
-    bothAreIntegers ? `${column} COLLATE BINARY` : `CASE WHEN 1 THEN ${column} END`,
+  referenceSql,
   textType: "TEXT",
   tokenize,
   placeholder: (number) => `?${number}`,

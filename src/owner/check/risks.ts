@@ -1,10 +1,12 @@
-import { type DisclosedColumn, isPublic, readsValue } from "../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, isPublic, readsValue } from "../../disclosure/disclosure.ts";
+import { keyColumnsOf } from "../../disclosure/source-schema.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { byDatabase } from "../../gateway/targets.ts";
 import type { Family } from "../../sql/type-families.ts";
 import { settle } from "../draft/judge/settle.ts";
-import type { Verdict } from "../draft/judge/verdict.ts";
+import type { TableVerdict, Verdict } from "../draft/judge/verdict.ts";
 import { judgeDatabase } from "../draft/judge-database.ts";
+import { draftedKeyOf } from "../draft/references/drafted-key.ts";
 import type { OnProgress } from "../options.ts";
 
 /** Types into which a person can put anything. */
@@ -12,7 +14,7 @@ const OPEN_ENDED: readonly Family[] = ["text", "structure", "binary"];
 
 /** A column that needs a person's eye. */
 export interface Risk {
-  readonly kind: "public in doubt" | "public text" | "hidden in doubt";
+  readonly kind: "public in doubt" | "public text" | "hidden in doubt" | "reference in doubt";
   readonly table: string;
   readonly column: string;
   /** What `init` makes of it. It never holds a value. */
@@ -29,19 +31,28 @@ export async function risksOf(views: readonly RoleView[], onProgress: OnProgress
     settle(tables);
     const judged = new Map(tables.map((table) => [table.relation.name, table]));
     for (const { role, disclosure } of group) {
-      for (const { name: table, columns } of disclosure.tables.items) {
-        for (const column of columns) {
-          const verdict = judged.get(table)?.columns.get(column.name);
-          const kind = verdict && kindOf(column, verdict);
-          if (!kind) continue;
-          const risk = { kind, table, column: column.name, reason: verdict.reason };
-          const key = JSON.stringify(risk);
-          risks.set(key, { ...risk, roles: [...(risks.get(key)?.roles ?? []), role.name ?? null] });
-        }
+      for (const risk of disclosure.tables.items.flatMap((table) => risksIn(table, judged.get(table.name)))) {
+        const key = JSON.stringify(risk);
+        risks.set(key, { ...risk, roles: [...(risks.get(key)?.roles ?? []), role.name ?? null] });
       }
     }
   }
   return [...risks.values()];
+}
+
+function risksIn({ name: table, columns, foreignKeys }: DisclosedTable, judged?: TableVerdict): Omit<Risk, "roles">[] {
+  if (!judged) return [];
+  const ofColumns = columns.flatMap((column) => {
+    const verdict = judged.columns.get(column.name);
+    const kind = verdict && kindOf(column, verdict);
+    return kind ? { kind, table, column: column.name, reason: verdict.reason } : [];
+  });
+  const ofReferences = keyColumnsOf({ foreignKeys }).flatMap(({ column, referencedTable }) => {
+    const drafted = draftedKeyOf(judged.relation, column);
+    if (!drafted?.isDoubtful || drafted.referencedTable !== referencedTable) return [];
+    return { kind: "reference in doubt", table, column, reason: `to ${referencedTable}: ${drafted.reason}` } as const;
+  });
+  return [...ofColumns, ...ofReferences];
 }
 
 function kindOf(column: DisclosedColumn, { mask, isDoubtful }: Verdict): Risk["kind"] | undefined {

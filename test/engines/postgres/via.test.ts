@@ -16,6 +16,23 @@ describePostgres("via on PostgreSQL", () => {
     );
   });
 
+  // Child 1 belongs to the visible parent, and child 2 to the hidden one.
+  test.each([
+    ["a child that ignores case", "text", "text COLLATE blind", ["a", "A"], ["a", "A"]],
+    ["a parent that ignores case", "text COLLATE blind", 'text COLLATE "C"', ["a", "b"], ["A", "B"]],
+    ["two collations", 'text COLLATE "C"', 'text COLLATE "POSIX"', ["a", "b"], ["a", "b"]],
+    ["a padded child", "varchar", "char(3)", ["a ", "a"], ["a", "a"], []],
+    ["a padded parent", "char(3)", "text", ["a", "b"], ["a ", "b"]],
+  ])("it compares as a foreign key does: %s", async (_, keyType, refType, keys, refs, expected = [[1]]) => {
+    const url = await writePostgres(`
+      CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+      CREATE TABLE parent (id ${keyType} PRIMARY KEY, shown bool); CREATE TABLE child (id int, ref ${refType});
+      INSERT INTO parent VALUES ('${keys[0]}', true), ('${keys[1]}', false);
+      INSERT INTO child VALUES (1, '${refs[0]}'), (2, '${refs[1]}')`);
+    const { rows } = await open(url, { tables: { parent: { rows: "shown" }, child } });
+    expect(await rows("SELECT id FROM child")).toEqual(expected);
+  });
+
   test("a reference between types that cannot be compared stops start-up", async () => {
     const url = await writePostgres("CREATE TABLE parent (id int); CREATE TABLE child (id int, ref text)");
     await expect(open(url, { tables: { parent: { rows: "id = 1" }, child } })).rejects.toThrow(

@@ -93,11 +93,11 @@ const CASES = {
   ],
   "an unknown name over few rows": [
     ["players(id:int, foot=left|right)", "public?"],
-    ["players(id:int, bats=R|L)", "public?"],
+    ["valves(id:int, frobnitz=R|L)", "public?"],
     ["signals(id:int=1, inlet=PUMP_MAIN_FLOW|PUMP_AUX_FLOW)", "public?"],
     ["signals(id:int=1, egu=mA|W)", "public?"],
     ["signals(id:int=1, frobnitz)", "public?"],
-    ["users(id:int=1, page_start)", "public?"],
+    ["users(id:int=1, video_canvas)", "public?"],
     ["users(id:int, last_seen=March 4, 2024|Jan 9, 2025)", "public"],
     ["users(id:int, date_enrolled)", "public"],
     ["signals(id:int, frobnitz)", "hide?"],
@@ -108,6 +108,12 @@ const CASES = {
     ["signals(id:int, frobnitz=Quill|Dlamini)", "hide?"],
     ["signals(id:int, frobnitz=squill|tdlamini7)", "hide?"],
     ["signals(id:int, frobnitz=maria_de_souza)", "hide?"],
+  ],
+  "what only looks harmless": [
+    ["users(id:int=1, source_of_wealth)", "hide?"],
+    ["users(id:int=1, frobnitz=K|E|N)", "hide?"],
+    ["events(id:int=1, user_id:int=1, title=Lunch with Maria Garcia|Budget)", "hide?"],
+    ["rooms(id:int=1, join_url=https://example.org/j/1?pwd=abc)", "hide"],
   ],
   "what is plain is not doubtful": [
     ["posts(id:int, user_id:int)", "public"],

@@ -36,6 +36,12 @@ export function printRisks(risks: readonly Risk[], { roles, warnings, advice }: 
     byTable(text),
   );
   section("Hidden only in doubt. Show those that you know to be harmless:", ["table", "columns"], byTable(hidden));
+  const references = ofKind("reference in doubt");
+  section(
+    "References in doubt. Row filters follow them, so take out any that is wrong:",
+    ["column", "leads"],
+    references.map(({ table, column, reason }) => [`${table}.${column}`, reason]),
+  );
 
   const ofRoles = new Set(roles.flatMap((role) => role.warnings));
   for (const warning of ofRoles) {
@@ -49,6 +55,6 @@ export function printRisks(risks: readonly Risk[], { roles, warnings, advice }: 
   if (advice.length > 0) print("There is advice on the connection. Run check without --risky to read it.");
   const columns = counted(doubted.length + text.length, "public column");
   print(
-    `To look at: ${columns}, ${hidden.length} hidden in doubt, ${counted(ofRoles.size + warnings.length, "warning")}.`,
+    `To look at: ${columns}, ${hidden.length} hidden in doubt, ${counted(references.length, "reference")}, ${counted(ofRoles.size + warnings.length, "warning")}.`,
   );
 }

@@ -16,7 +16,7 @@ export function printDraft(file: string, drafted: Draft, { passwordCommand }: Sh
   print(`Wrote ${file}. The key file beside it is a secret: keep it out of version control.`);
   print("This is a draft: read its public columns, each with its reason. Then:");
   const flags = `--policy ${asArgument(file)}${passwordCommand ? " --password-command COMMAND" : ""}`;
-  print(`  ${PRODUCT.name} check ${flags}`);
+  print(`  ${PRODUCT.name} check ${flags} --risky`);
   print(`  ${PRODUCT.name} connect claude-code ${flags}`);
 }
 

@@ -4,14 +4,14 @@ import { ofRole } from "../../../gateway/owner-log.ts";
 import { PIN_COVERS } from "../../../gateway/pin.ts";
 import { type DraftOptions, draft } from "../../../owner/draft/init.ts";
 import type { Step } from "../../../owner/draft/step.ts";
-import { driftedRoles, type Update, update } from "../../../owner/draft/update/update.ts";
+import { driftedRoles, type Update, type UpdateOptions, update } from "../../../owner/draft/update/update.ts";
 import { PRODUCT } from "../../../product.ts";
 import { printTable } from "../../table.ts";
 import { print, printJson, tell, withProgress } from "../../terminal.ts";
 import { asArgument } from "./as-argument.ts";
 import { printDraft } from "./draft-output.ts";
 
-interface InitOptions extends DraftOptions {
+interface InitOptions extends DraftOptions, UpdateOptions {
   readonly out?: string;
   readonly update?: boolean;
   readonly json?: boolean;
@@ -23,6 +23,7 @@ export function runInit(given: InitOptions): Promise<void> {
 }
 
 async function runDraft(file: string, options: InitOptions): Promise<void> {
+  if (options.scope) throw new ConfigError("--scope adds a role to a policy. Draft one first, then pass --update too.");
   const { warning, ...drafted } = await withProgress((onProgress) => draft(options, onProgress));
   if (warning) tell(warning);
   if (options.json) printJson({ policy: resolve(file), ...drafted });

@@ -89,6 +89,8 @@ export interface ColumnRow {
   readonly name: string;
   readonly typeOid: string;
   readonly typeName: string;
+  /** As SQL, with its schema. */
+  readonly collation: string | null;
   readonly isNotNull: boolean;
   readonly isReadable: boolean;
   readonly comment: string | null;
@@ -125,6 +127,8 @@ export const RELATIONS = `SELECT c.oid, n.nspname AS schema, c.relname AS name, 
     (SELECT json_agg(a ORDER BY number) FROM (
       SELECT attnum AS number, attname AS name, atttypid AS "typeOid", format_type(atttypid, atttypmod) AS "typeName",
         attnotnull AS "isNotNull", attgenerated AS generated,
+        (SELECT concat(collnamespace::regnamespace, '.', quote_ident(collname))
+          FROM pg_collation WHERE oid = attcollation) AS collation,
         -- NULL for what was dropped after the snapshot. That is a migration, which the next query notices.
         (has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, attnum, 'SELECT')) IS NOT FALSE AS "isReadable",
         (SELECT description FROM pg_description

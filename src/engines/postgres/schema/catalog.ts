@@ -15,7 +15,7 @@ import * as codeSql from "./code-sql.ts";
 import { Extensions } from "./extensions.ts";
 import { Lineage, type Sources } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
-import { affinityOf, type ColumnType, hasMinAndMax, resolveType } from "./types.ts";
+import { affinityOf, type ColumnType, hasMinAndMax, resolveType, scalarOf, TEXTS } from "./types.ts";
 import { shapeOf, type ViewShape } from "./view-shape.ts";
 
 export interface Column extends sql.ColumnRow {
@@ -262,5 +262,14 @@ function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceCol
       ? namesOf(column.generatedFrom, byNumber).flatMap((name) => name ?? [])
       : undefined,
     unordered: !hasMinAndMax(column.type),
+    comparedAs: comparedAs(column),
   };
+}
+
+/** No cast between the text types can fail. */
+function comparedAs({ type, collation }: Column): string | undefined {
+  if (collation === null) return undefined;
+  const base = scalarOf(type);
+  const cast = TEXTS.includes(base) ? `::pg_catalog.${base === "bpchar" ? base : "text"}` : "";
+  return `${cast} COLLATE ${collation}`;
 }

@@ -28,7 +28,9 @@ export function judgeBySample(column: ColumnFacts, subject: Subject): Verdict {
 function judgeUnused({ words }: ColumnFacts, { hasRows, showsNoPeople }: Subject): Verdict {
   if (!OFTEN_TYPED.has(words.at(-1))) {
     if (showsNoPeople) return shown("no values, and no sign of people in the table");
-    if (hasRows && startsWithAThing(words)) return shown("no values, and named after a thing");
+    // `source_of_wealth` and `school_exclusions` only start like the name of a thing.
+    if (hasRows && startsWithAThing(words) && startsWithAThing(words.slice(-1)))
+      return shown("no values, and named after a thing");
   }
   return hidden("in doubt: unknown name, and no values");
 }
@@ -37,8 +39,8 @@ function judgeValues({ words, values }: ColumnFacts, subject: Subject): Verdict 
   const distinct = [...new Set(values)];
   const isEnough = values.length >= FEWEST_TO_JUDGE;
   if (distinct.every(isEverydayLabel)) return shown("everyday words, like a category");
-  // More letters than that may be initials.
-  if (distinct.length <= 3 && distinct.every((value) => /^[a-z]$/i.test(value)))
+  // More letters than that may be initials. Said of a person, even a few may be a trait.
+  if (subject.about !== "people" && distinct.length <= 3 && distinct.every((value) => /^[a-z]$/i.test(value)))
     return shown("single letters, like a category");
   if (isEnough && shareOf(distinct, isCountryOrCurrency) >= 0.6) return shown("country or currency, by its values");
   if (subject.about !== "people") {

@@ -22,6 +22,7 @@ import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
 const PERSONAL_PAGES = new Terms("home personal web media social");
+const SECRET_IN_LINK = /[?&][\w-]{0,30}(pwd|password|token|key|secret|sig|signature)=/i;
 const LEADING_NOUNS = new Terms("count total amount quantity date time day method mode");
 const REFERENCES = new Terms("by parent year");
 const CODES = new Terms("code number reference ref identifier uid");
@@ -73,6 +74,8 @@ function tellingWord({ words, phraseNoun }: ColumnFacts): string | undefined {
 }
 
 function judgeLink({ words, values }: ColumnFacts, subject: Subject): Verdict {
+  if (values.some((value) => SECRET_IN_LINK.test(value)))
+    return { ...recognised(KINDS.secret, "values"), mask: "hide" };
   if (isImpersonal(subject)) return shown("link to a thing");
   const isPlainAddress = (value: string): boolean => /^https?:\/\/[^?@~]+$/.test(value) && !mentionsAName(value);
   const isOfAThing =

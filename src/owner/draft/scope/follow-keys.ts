@@ -1,6 +1,7 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { keysFollowedBy } from "../../../disclosure/row-filters.ts";
 import { isReference } from "../../../disclosure/source-schema.ts";
+import { columnWords, stemOf, tableName } from "../references/spelling.ts";
 
 /** A column that `via` can name. */
 export interface Link {
@@ -17,15 +18,20 @@ export interface Route {
 }
 
 /**
- * For each table that leads to one of `roots`, the keys to follow. Those are all that every row has, and so the rows
- * that are hidden by any of them stay hidden. A key that may be NULL is followed only if none that is as near has to be set.
+ * For each table that leads to one of `roots`, the keys to follow. Every key that cannot be NULL is one. A key that
+ * can would hide the rows without it, so it is followed only if no other key is as near to a root.
  */
 export function routesTo(roots: ReadonlySet<string>, tables: readonly DisclosedTable[]): Map<string, Route> {
   const links = new Map(tables.map((table) => [table.name, linksOf(table)]));
+  // With `notifications.user_id`, notifications belong to users. `users.seen_notification_id` does not turn that round.
+  const pointsBack = (name: string, link: Link): boolean =>
+    !isNamedForParent(link) && !!links.get(link.parent)?.some((back) => back.parent === name && isNamedForParent(back));
   const followed = new Map<string, Link[]>([...roots].map((name) => [name, []]));
   for (let nearer = roots; nearer.size > 0; ) {
     const next = [...links].flatMap(([name, all]) => {
-      const nearest = followed.has(name) ? [] : all.filter(({ parent }) => nearer.has(parent));
+      const nearest = followed.has(name)
+        ? []
+        : all.filter((link) => nearer.has(link.parent) && !pointsBack(name, link));
       const required = nearest.filter(({ isOptional }) => !isOptional);
       return nearest.length === 0 ? [] : [[name, required.length > 0 ? required : nearest] as const];
     });
@@ -41,11 +47,17 @@ export function routesTo(roots: ReadonlySet<string>, tables: readonly DisclosedT
   return new Map(
     [...followed].map(([name, chosen]) => {
       const others = (links.get(name) ?? []).filter((link) => followed.has(link.parent) && !chosen.includes(link));
-      const passedOver = others.filter((link) => link.isOptional || roots.has(name) || leadsTo(link.parent, name));
+      const passedOver = others.filter(
+        (link) => link.isOptional || roots.has(name) || pointsBack(name, link) || leadsTo(link.parent, name),
+      );
       chosen.push(...others.filter((link) => !passedOver.includes(link)));
       return [name, { followed: chosen, passedOver }];
     }),
   );
+}
+
+function isNamedForParent({ column, parent }: Link): boolean {
+  return stemOf(columnWords(column).filter((word) => word !== "id")) === tableName(parent).stem;
 }
 
 /** One for each key, by its last column that stands for no other key. */

@@ -1,8 +1,10 @@
 import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import { isReference } from "../../../disclosure/source-schema.ts";
 import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import { settle } from "../judge/settle.ts";
 import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
+import { isDrafted } from "../references/drafted-key.ts";
 import { ruleEntries, tableEntry } from "../render/entries.ts";
 import type { Seen } from "../render/seen-list.ts";
 import { type Step, stepsFor } from "../step.ts";
@@ -92,5 +94,13 @@ function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, {
     const earlier = before && mayBeRenamed(name, before, [...table.columns.keys()]);
     return [name, earlier && verdict.mask !== "hide" ? hidden(`it may be ${earlier} under a new name`) : verdict];
   });
-  return { relation, columns: new Map(columns), isDecided: true, leftOut: disclosed ? undefined : "not listed" };
+  const foreignKeys = relation.foreignKeys.filter(
+    (key) => !(isDrafted(key) && disclosed && isReference(disclosed, key.pairs[0].column)),
+  );
+  return {
+    relation: { ...relation, foreignKeys },
+    columns: new Map(columns),
+    isDecided: true,
+    leftOut: disclosed ? undefined : "not listed",
+  };
 }
