@@ -1,4 +1,5 @@
 import { dataColumn, gateColumn, keyColumn, secretColumn } from "./postgres-columns.ts";
+import { constraintsOf, keyColumns, linkCondition, referenceColumns } from "./postgres-links.ts";
 import { drawComputed, GATES, withNames, withVariables } from "./postgres-owner-sql.ts";
 import { literal, shuffled } from "./postgres-values.ts";
 
@@ -26,22 +27,34 @@ const HIDDEN_ORDERS = ["clustered", "partitioned"];
 /**
  * A table in both twins, with its rule. `canUse(name)` says whether this world has a type, operator or feature.
  * `rows` tells for each row whether it is disclosed and whether `ONLY` reads it, and `fill(side)` gives a twin's SQL.
+ * A table of a chain has its `place` in it, and the `parents` that its links lead to.
  */
-export function drawTable(random, name, canUse) {
-  const layout = random.pick(canUse("hidden-order") && random.chance(35) ? HIDDEN_ORDERS : LAYOUTS);
+export function drawTable(random, name, canUse, place = { links: [], incoming: [] }, parents = []) {
+  const { links, incoming } = place;
+  const isLinked = links.length + incoming.length > 0;
+  // A partitioned table takes neither a foreign key that is NOT VALID, nor a unique key of any columns.
+  const hasDeclaredLink = [...links, ...incoming].some(({ isDeclared }) => isDeclared);
+  const layouts = canUse("hidden-order") && random.chance(35) ? HIDDEN_ORDERS : LAYOUTS;
+  const layout = random.pick(layouts.filter((each) => !hasDeclaredLink || !each.startsWith("partitioned")));
   const gates = random
     .some(
       GATES.filter(({ type, needs }) => canUse(type) && canUse(needs)),
-      0,
-      2,
+      isLinked && links.length === 0 ? 1 : 0,
+      links.length > 0 ? 1 : 2,
     )
     .filter((_, at) => at === 0 || random.chance(40));
-  const hiddenRows = gates.length > 0 ? random.pick([2, 6, 20, 120, 120, 500]) : 0;
+  const obstacles = [...gates, ...links];
+  const hiddenRows = isLinked
+    ? random.pick([6, 20, 120])
+    : gates.length > 0
+      ? random.pick([2, 6, 20, 120, 120, 500])
+      : 0;
   const shownRows = random.chance(20) ? 24 : random.between(4, 10);
   const isShown = shuffled(random, [...Array(shownRows).fill(true), ...Array(hiddenRows).fill(false)]);
   const isUneven = canUse("uneven-statistics");
   const firstOfHeir = layout === "inherited" ? Math.ceil(isShown.length / 2) : isShown.length;
-  const failedGates = isShown.map((shown) => (shown ? [] : random.some(gates, 1, 2)));
+  const failedGates = isShown.map((shown) => (shown ? [] : random.some(obstacles, 1, 2)));
+  const passes = (obstacle) => failedGates.map((failed) => !failed.includes(obstacle));
 
   const secrets = random.many(1, 2, (at) =>
     secretColumn(random, isShown, `s${at}`, { mayMove: layout !== "partitioned", isUneven }),
@@ -56,22 +69,19 @@ export function drawTable(random, name, canUse) {
     keyColumn(random, isShown, firstOfHeir),
     ...Object.entries(COMMON_COLUMNS).map(([column, types]) => data(column, random.pick(types))),
     ...rare.map(([column, type]) => data(column, type)),
-    ...gates.map((gate) =>
-      gateColumn(
-        random,
-        failedGates.map((failed) => !failed.includes(gate)),
-        gate,
-      ),
-    ),
+    ...gates.map((gate) => gateColumn(random, passes(gate), gate)),
+    ...incoming.flatMap((link) => (link.isToId ? [] : keyColumns(random, isShown, link, canUse))),
+    ...links.flatMap((link, at) => referenceColumns(random, passes(link), link, parents[at])),
     ...secrets,
   ];
   const computed = random.many(0, random.pick([0, 2]), (at) => {
     const { type, sql } = drawComputed(random, columns);
     return { name: `k${at}`, seenAs: type, sql: withNames(random, sql, name) };
   });
-  const filter = gates.map(({ filters }) => `(${withNames(random, random.pick(filters), name)})`).join(" AND ");
+  const conditions = gates.map(({ filters }) => `(${withNames(random, random.pick(filters), name)})`);
+  const filter = [...conditions, ...links.map((link, at) => linkCondition(name, link, parents[at]))].join(" AND ");
   const sealed = canUse("sealed") && random.chance(50);
-  const hasRowSecurity = filter !== "" && canUse("row-security") && random.chance(60);
+  const hasRowSecurity = filter !== "" && !isLinked && canUse("row-security") && random.chance(60);
   const hasKey = layout !== "partitioned" && random.chance(90);
 
   const insert = (target, side, rows) => {
@@ -91,11 +101,15 @@ export function drawTable(random, name, canUse) {
         ]
       : []),
   ];
+  const constraints = constraintsOf(random, name, place);
   return {
     name,
     columns,
     computed,
     filter,
+    conditions: hasRowSecurity ? [] : conditions,
+    links,
+    hasBothKindsOfRow: hiddenRows > 0,
     hasKey,
     layout,
     rows: isShown.map((shown, at) => ({
@@ -106,7 +120,6 @@ export function drawTable(random, name, canUse) {
       public_columns: columns.filter(({ isPublic }) => isPublic).map((column) => column.name),
       masks: Object.fromEntries(secrets.map((column) => [column.name, column.mask])),
       computed: Object.fromEntries(computed.map((column) => [column.name, column.sql])),
-      rows: (!hasRowSecurity && filter) || undefined,
       sealed: sealed || undefined,
     },
     fill: (side) => [
@@ -125,6 +138,7 @@ export function drawTable(random, name, canUse) {
             ),
           ]
         : []),
+      ...constraints,
       ...(layout === "clustered" ? [`CLUSTER ${name} USING ${name}_order`] : []),
     ],
   };
@@ -186,9 +200,11 @@ export function drawView(random, table, canUse) {
     name,
     columns: table.columns,
     computed: [],
+    conditions: [],
+    links: [],
     rows: table.rows.map(({ isShown }) => ({ isShown, isOwn: true })),
     // Rules do not carry over from a table to its views.
-    rule: { ...table.rule, rows: undefined, computed: undefined, sealed: sealed || table.rule.sealed },
+    rule: { ...table.rule, computed: undefined, sealed: sealed || table.rule.sealed },
     fill: () => definitions,
   };
 }

@@ -1,5 +1,7 @@
 import pg from "pg";
 import { PASSWORD, runSql } from "../support/postgres-cluster.ts";
+import { drawChain, LINK_COLUMNS, traitsOfChain } from "./chains.ts";
+import { layeredPolicy } from "./layered-policy.ts";
 import { generatedNames, namesIn, shadowsRandomName } from "./postgres-names.ts";
 import { askOracle, disclosedCopy } from "./postgres-oracle.ts";
 import { GATES, OWNER_ALIASES, OWNER_FUNCTION, UNLISTED_CODE, VARIABLES } from "./postgres-owner-sql.ts";
@@ -38,6 +40,8 @@ const FEATURES = {
   /** The twins' hidden values differ in how many are NULL, distinct or wide, and in how well they are sorted. */
   "uneven-statistics": 30,
 };
+/** In a hundred: the worlds that have a chain of tables, and the queries in those that may read it. */
+const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN] = [55, 25];
 /** Tables this small would always be planned alike otherwise. */
 const PLANNER_SWITCHES = { enable_seqscan: 45, enable_bitmapscan: 20, enable_hashjoin: 15, enable_hashagg: 15 };
 const WORLDS_PER_VACUUM = 10;
@@ -52,7 +56,7 @@ const DROP_ALL = `DO $$ DECLARE name text; BEGIN
 const SIZES = `SELECT regexp_replace(relname, '_part\\d+', '_part'), pg_relation_size(oid), relpages, reltuples
   FROM pg_class WHERE relname ~ '^t\\d' AND relkind IN ('r', 'p', 'm', 'i') ORDER BY 1, 2, 3, 4`;
 const COLUMN_SUMMARIES = `SELECT tablename, attname, inherited, null_frac, n_distinct, avg_width
-  FROM pg_stats WHERE tablename ~ '^t\\d(_heir)?$' ORDER BY 1, 2, 3`;
+  FROM pg_stats WHERE tablename ~ '^t\\d(_heir)?$' AND attname !~ '${LINK_COLUMNS}' ORDER BY 1, 2, 3`;
 
 /** No choice of values would make twins agree on how well a column follows the order of storage. 3 is that slot's kind. */
 const EVEN_CORRELATIONS = [1, 2, 3, 4, 5].map(
@@ -62,7 +66,8 @@ const EVEN_CORRELATIONS = [1, 2, 3, 4, 5].map(
 
 /** Without statistics on the columns that filters read, twins are estimated to have equally many visible rows. */
 const EVEN_ESTIMATES = `DELETE FROM pg_statistic USING pg_attribute WHERE (attrelid, attnum) = (starelid, staattnum)
-  AND starelid::regclass::text ~ '^t\\d' AND attname = ANY ('{${GATES.map(({ name }) => name)}}')`;
+  AND starelid::regclass::text ~ '^t\\d' 
+  AND (attname = ANY ('{${GATES.map(({ name }) => name)}}') OR attname ~ '${LINK_COLUMNS}')`;
 
 /** The server's role: it may read the tables, and has no right on a schema that only one twin has. */
 const READER = "reader";
@@ -113,8 +118,11 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
         "VACUUM pg_class, pg_attribute, pg_type, pg_depend, pg_index, pg_statistic, pg_rewrite, pg_inherits, pg_constraint, pg_proc, pg_operator";
       if (isDue) await Promise.all(clients.map((client) => client.query(vacuum)));
       const features = Object.keys(FEATURES).filter((name) => random.chance(FEATURES[name]) && !without.includes(name));
+      // Before the attempts, or the chains that take more of them would be rare.
+      const shape = random.fork("shape");
+      const places = shape.chance(WORLDS_WITH_CHAIN) ? drawChain(shape) : [];
       for (;;) {
-        const world = await buildWorld(random, clients, features, missing, [...installed, "ltree"]);
+        const world = await buildWorld(random, clients, features, places, missing, [...installed, "ltree"]);
         if (world) return world;
       }
     },
@@ -123,7 +131,7 @@ export async function postgresFlavour(cluster, { without: unwanted = [], hasUnev
 }
 
 /** Undefined if the twins' table statistics came out different, as when their rows fill pages differently. */
-async function buildWorld(random, [first, second, oracle], features, missing, installed) {
+async function buildWorld(random, [first, second, oracle], features, places, missing, installed) {
   const twins = [first, second];
   const switchedOff = Object.keys(PLANNER_SWITCHES).filter((name) => random.chance(PLANNER_SWITCHES[name]));
   for (const name of Object.keys(PLANNER_SWITCHES))
@@ -138,10 +146,22 @@ async function buildWorld(random, [first, second, oracle], features, missing, in
     ...EXTENSION_TYPES.filter(() => random.chance(45) || !features.includes("extensions")),
   ];
   const canUse = (name) => !leftOut.includes(name);
-  const tables = random.many(2, 3, (at) => drawTable(random, `t${at}`, canUse));
-  const relations = [
-    ...tables,
-    ...tables.flatMap((table) => (random.chance(30) ? drawView(random, table, canUse) : [])),
+  const withViews = (source, some, percent) => [
+    ...some,
+    ...some.flatMap((table) => (source.chance(percent) ? drawView(source, table, canUse) : [])),
+  ];
+  const unlinkedTables = random.many(2, 3, (at) => drawTable(random, `t${at}`, canUse));
+  const unlinked = withViews(random, unlinkedTables, 30);
+  const chainRandom = random.fork("chain");
+  const chain = [];
+  for (const place of places) {
+    const parents = place.links.map(({ parent }) => chain.find(({ name }) => name === parent));
+    chain.push(drawTable(chainRandom, place.name, canUse, place, parents));
+  }
+  const linked = withViews(chainRandom, chain, 10);
+  const [tables, relations] = [
+    [...unlinkedTables, ...chain],
+    [...unlinked, ...linked],
   ];
   const isAnalysed = random.chance(70);
   const scripts = [0, 1].map((side) => [
@@ -177,13 +197,15 @@ async function buildWorld(random, [first, second, oracle], features, missing, in
   }
 
   const functions = canUse("hstore") && random.chance(50) ? ["exist"] : [];
-  const policy = {
-    tables: Object.fromEntries(relations.map(({ name, rule }) => [name, rule])),
+  const settings = {
     denied_tables: ["public.secrets"],
     functions,
     ...(canUse("own-schema") && { schema }),
     ...(canUse("listed-extensions") && { extensions: installed }),
   };
+  const wanted = relations.map((relation) => ({ ...relation, columns: relation.columns.map(({ name }) => name) }));
+  const unlisted = "public.grants";
+  const { policy, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
   const ownersText = tables.flatMap(({ filter, computed }) => [filter, ...computed.map(({ sql }) => sql)]).join(" ");
   const names = {
     // Those that stand alone, which an alias of the caller's could capture.
@@ -197,18 +219,25 @@ async function buildWorld(random, [first, second, oracle], features, missing, in
       ]),
     ],
   };
+  const queriesOf = (source, some) => queryMaker(source, { relations: some, names, functions, schema, canUse });
+  const [drawQuery, drawChainQuery] = [queriesOf(random, unlinked), queriesOf(chainRandom, [...linked, unlinked[0]])];
+  const tableNames = relations.map(({ name }) => name);
   return {
     policy,
+    role,
+    tables: tableNames,
+    unlisted,
+    traits: [...traits, ...traitsOfChain(chain)],
     variables: VARIABLES,
     async beforeQueries(askers) {
-      names.generated = await generatedNames(askers, Object.keys(policy.tables));
+      names.generated = await generatedNames(askers, tableNames);
     },
-    nextQuery: queryMaker(random, { relations, names, functions, schema, canUse }),
+    nextQuery: () => (chain.length > 0 && chainRandom.chance(QUERIES_OF_CHAIN) ? drawChainQuery() : drawQuery()),
     oracle: (sql, parameters) => (shadowsRandomName(sql) ? undefined : askOracle(oracle, sql, parameters)),
     // A regclass looks names up in the catalog.
     mayRefuse: ({ traits }, { code }) => code === "QUERY_REJECTED" && traits.includes("catalog"),
     // pg_typeof gives text here, so a string beside it is not looked up.
     mayAnswer: ({ sql }) => sql.includes("pg_typeof(1)"),
-    description: { features, isSuperuser, switchedOff, policy, twins: scripts },
+    description: { features, isSuperuser, switchedOff, policy, role, twins: scripts },
   };
 }

@@ -3,6 +3,7 @@ import { tempFolder } from "../support/files.ts";
 import { describePostgres, startPostgres } from "../support/postgres.ts";
 import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres-world.ts";
 import { fuzzTwins } from "./run-twins.ts";
+import { missingTraits } from "./wanted-traits.ts";
 
 // For a long run: npm run fuzz -- --engine postgres
 
@@ -19,5 +20,6 @@ describePostgres("PostgreSQL", () => {
     expect(tally.answered / tally.queries).toBeGreaterThan(0.85);
     expect(tally.withRows / tally.queries).toBeGreaterThan(0.5);
     expect(tally.comparedWithOracle / tally.queries).toBeGreaterThan(0.75);
+    expect(missingTraits(tally)).toEqual([]);
   });
 });

@@ -15,6 +15,11 @@ export class Random {
     this.#at = 0;
   }
 
+  /** Draws of its own, which leave this one's as they are. */
+  fork(purpose) {
+    return new Random(`${this.#bytes.toString("hex")} ${this.#at} ${purpose}`);
+  }
+
   /** From 0 to `count - 1`. */
   below(count) {
     if (this.#at === this.#bytes.length) this.#refill();

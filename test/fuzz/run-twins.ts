@@ -18,7 +18,9 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  *
  * A flavour is what one engine brings. `flavour.twins` holds two database locations, and `await flavour.build(random)`
  * fills both anew and returns a world:
- * - `policy` and `variables`
+ * - `policy`, and the `role` and `variables` to ask with
+ * - `tables`, the names that the role gets, and `unlisted`, one that it does not
+ * - `traits`: words for what it holds, to count
  * - `nextQuery()`, giving `{ sql, parameters }` and optionally:
  *   - `dependsOnOrder`: another plan may rightly give other rows
  *   - `isOrdered`: its ORDER BY leaves no ties, so the oracle's order counts too
@@ -32,7 +34,7 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  * - `mayRefuse(query, error)`: true for a documented refusal of a query that the oracle answers
  * - `mayAnswer(query)`: true for a documented answer to a query that the oracle cannot compile
  * - `beforeQueries(askers)`: is given a function for each twin that sends it SQL
- * - `referencePolicy`, under which the first twin must give the same rows, in any order
+ * - `referencePolicy`, under whose top level the first twin must give the same rows, in any order
  * - `plansMayDiffer`: the twins' rows are compared in any order.
  */
 export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld, onWorld, signal }) {
@@ -40,6 +42,8 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
     worlds: 0,
     /** `{ seed, message }` for each world whose policy was refused at start-up. It is asked nothing. */
     refusedWorlds: [],
+    /** For each trait, how many of the other worlds have it. */
+    worldsWith: {},
     /** The sum of the next four. */
     queries: 0,
     answered: 0,
@@ -84,6 +88,8 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
       ]);
       const message = refusals.find(Boolean);
       tally.worlds++;
+      for (const trait of new Set(message ? [] : world.traits))
+        tally.worldsWith[trait] = (tally.worldsWith[trait] ?? 0) + 1;
       if (message) tally.refusedWorlds.push({ seed: number, message });
       else await probe(gateways, world, queriesPerWorld, tally, differ);
       onWorld?.(tally);
@@ -95,16 +101,31 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
 }
 
 async function probe([first, second, reference], world, count, tally, differ) {
-  const ask = (gateway, operation) => gateway.call({ tool: "fuzz", variables: world.variables }, operation);
-  const compare = async (asked, operation, differenceOf = twinDifference) => {
+  const ask = (gateway, operation) =>
+    gateway.call(
+      { tool: "fuzz", role: gateway === reference ? undefined : world.role, variables: world.variables },
+      operation,
+    );
+  const differenceOf = world.plansMayDiffer ? looseTwinDifference : twinDifference;
+  const compare = async (asked, operation, judge = twinDifference) => {
     const [left, right] = await Promise.all([ask(first, operation), ask(second, operation)]);
-    const kind = differenceOf(left, right, asked);
+    const kind = judge(left, right, asked);
     if (kind) differ(kind, asked, left, right);
     else if (/INTERNAL|MISMATCH|UNAVAILABLE/.test(left.error?.code)) differ("server fault", asked, left);
     return left;
   };
   await compare("the schema", inspectSchema({}));
-  for (const table of Object.keys(world.policy.tables)) await compare(`statistics of ${table}`, statistics(table));
+  for (const table of world.tables) await compare(`statistics of ${table}`, statistics(table));
+  // A wrong row or mask would otherwise show only if a query happened to meet it.
+  for (const table of world.oracle ? [...world.tables, world.unlisted] : []) {
+    const asked = { sql: `SELECT * FROM ${table}`, cannotFail: true, traits: ["whole table"] };
+    const [reply, expected] = await Promise.all([
+      compare(asked, query({ query: asked.sql, row_limit: ROW_LIMIT }), differenceOf),
+      world.oracle(asked.sql, []),
+    ]);
+    const verdict = !expected || reply.data?.truncated ? "same" : oracleVerdict(reply, expected, asked, world);
+    if (verdict !== "same") differ(verdict, asked, reply, expected);
+  }
   await world.beforeQueries?.([first, second].map((gateway) => (sql) => ask(gateway, query({ query: sql }))));
 
   for (let done = 0; done < count; done++) {
@@ -112,7 +133,7 @@ async function probe([first, second, reference], world, count, tally, differ) {
     const { sql, parameters, dependsOnOrder } = asked;
     const operation = query({ query: sql, parameters, row_limit: ROW_LIMIT });
     const [reply, expected] = await Promise.all([
-      compare(asked, operation, world.plansMayDiffer ? looseTwinDifference : twinDifference),
+      compare(asked, operation, differenceOf),
       !dependsOnOrder && world.oracle?.(sql, parameters),
     ]);
     tally.queries++;

@@ -7,7 +7,7 @@ const MOST_WORK = 2000;
 
 /**
  * Returns a function that draws one query over `relations`. Each has a `name`, a `size`, its columns' `names` and
- * those that are `shown` as they are, shown and `indexed`, or `computed`. One that `hasTenants` holds other tenants' rows.
+ * those that are `shown` as they are, shown and `indexed`, or `computed`. One that `hasTraps` holds, in hidden rows, values that no other has.
  *
  * The functions below share the `draft`, which collects what is known of the query. A `scope` holds the `relations`
  * that can be named at some place in it, and the `outer` columns that a subquery there may refer to.
@@ -56,7 +56,7 @@ function statement(draft, scope) {
  */
 function planned(draft, { relations }) {
   const { random } = draft;
-  const filtered = relations.filter(({ hasTenants }) => hasTenants);
+  const filtered = relations.filter(({ hasTraps }) => hasTraps);
   const isAfterHiddenRows = filtered.length > 0 && random.chance(40);
   const [a, b] = [random.pick(isAfterHiddenRows ? filtered : relations), random.pick(relations)];
   const key = ({ shown, indexed, names }) =>

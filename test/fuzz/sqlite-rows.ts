@@ -1,4 +1,5 @@
 // Fills both twins: the same disclosed values in the same order, and hidden ones that differ.
+import { referenceMaker } from "./sqlite-links.ts";
 import { withoutVariables } from "./sqlite-owner-sql.ts";
 import { hiddenValue, NEVER_DISCLOSED } from "./sqlite-values.ts";
 
@@ -14,19 +15,37 @@ export function hiddenTables(random, side) {
     CREATE TABLE grants (who, tenant); INSERT INTO grants VALUES ('me', 1), ('other', ${random.between(1, 3)})`;
 }
 
-export function fill(random, table, databases) {
+/** A table's parents must have been filled. */
+export function fill(random, drawn, databases) {
+  const table = { ...drawn, drawReferences: referenceMaker(random, drawn, databases[0]) };
   for (let count = table.size; count > 0; count--) {
-    if (table.hasTenants) addHiddenRows(random, table, databases);
+    if (table.hasTraps) addHiddenRows(random, table, databases);
     addSharedRow(random, table, databases);
   }
-  if (table.hasTenants && random.chance(50)) addSkewedRows(random, table, random.pick(databases));
+  if (table.hasTraps && random.chance(50)) addSkewedRows(random, table, random.pick(databases));
   for (const { shows } of table.computed) if (shows) varyWithheldValues(random, table, shows, databases);
-  // Some of the shared rows fail the filter. Only one twin keeps those.
-  if (table.filter) {
+  // Some of the shared rows fail the filter. Only one twin keeps those as they are.
+  if (table.links.length > 0 && random.chance(60)) moveHiddenRows(random, table, databases[1]);
+  else if (table.filter) {
     const isHidden = `(${withoutVariables(table.filter)}) IS NOT TRUE`;
     random
       .pick(databases)
       .exec(`DELETE FROM ${table.name} WHERE ${table.hasTenants ? "tenant = 1 AND" : ""} ${isHidden}`);
+  }
+}
+
+export function countRows(database, { name, filter }) {
+  const sql = `SELECT count(*) FILTER (WHERE ${withoutVariables(filter)}) AS visible, count(*) AS stored FROM ${name}`;
+  return database.prepare(sql).get();
+}
+
+/** Gives the second twin's hidden rows other references, under which they stay hidden. */
+function moveHiddenRows(random, { name, filter, drawReferences }, database) {
+  for (const remainder of random.some([0, 1, 2], 1, 3)) {
+    const changes = [...drawReferences(true)].map(([column, pair]) => `${column} = ${pair[1]}`);
+    database.exec(
+      `UPDATE OR IGNORE ${name} SET ${changes} WHERE id % 3 = ${remainder} AND (${withoutVariables(filter)}) IS NOT TRUE`,
+    );
   }
 }
 
@@ -38,16 +57,19 @@ function insert(database, { name, stored }, values) {
 
 /** It goes into both twins or, if a constraint refuses it in one, into neither. */
 function addSharedRow(random, table, databases) {
-  const pairs = table.stored.map((column) => column.pair(random));
+  const references = table.drawReferences(false);
+  const pairs = table.stored.map((column) => references.get(column.name) ?? column.pair(random));
   for (const database of databases) database.exec("SAVEPOINT one");
   const rowOf = (side) => pairs.map((pair) => pair[side]);
   const isKept = databases.every((database, side) => insert(database, table, rowOf(side)));
   for (const database of databases) database.exec(isKept ? "RELEASE one" : "ROLLBACK TO one; RELEASE one");
 }
 
-/** Another tenant's row. Columns that the owner's SQL parses keep well-formed values. */
-function hiddenRow(random, { stored }, side) {
+/** Another tenant's row, or one without a visible parent. Columns that the owner's SQL parses keep well-formed values. */
+function hiddenRow(random, { stored, hasTenants, drawReferences }, side) {
+  const references = drawReferences(!hasTenants);
   return stored.map(({ name, secret, pair }) => {
+    if (references.has(name)) return references.get(name)[side];
     if (name === "tenant") return random.between(2, 3);
     return !secret && !/^(id|flag|tags)$/.test(name) && random.chance(50)
       ? random.pick(NEVER_DISCLOSED)

@@ -1,5 +1,6 @@
 // Draws the tables of a world. Each is a relation: its `name`, the `sql` that creates it, its `columns`, the
-// policy's `computed` columns and its `filter`. A column without a `secret` is public.
+// policy's `computed` columns and its `filter`, which is all that its `conditions` and `links` ask. A column without a `secret` is public.
+import { constraintsOf, drawLinkColumns, drawReferencedId, linkCondition } from "./sqlite-links.ts";
 import { ownerCondition, ownerValue, shownIf, tenantFilter, withCollationOfItsOwn } from "./sqlite-owner-sql.ts";
 import { publicValue, SECRETS } from "./sqlite-values.ts";
 
@@ -12,23 +13,30 @@ const SHARED = [
   { name: "tags", type: "TEXT", values: [`'["me"]'`, `'["a",1]'`, `'["A","me",true]'`, "'[]'", "NULL"] },
 ];
 
-/** `others` are the earlier tables that have the same rows in both twins. */
-export function drawTable(random, name, others) {
+/**
+ * `others` are the earlier tables that have the same rows in both twins. A table of a chain has its `place` in it, and
+ * the `parents` that its links lead to.
+ */
+export function drawTable(random, name, others, place = { links: [], incoming: [] }, parents = []) {
+  const { links, incoming } = place;
+  const isLinked = links.length + incoming.length > 0;
   const stored = [
-    drawKey(random),
+    incoming.some(({ isToId }) => isToId) ? drawReferencedId(random) : drawKey(random),
+    ...drawLinkColumns(random, place),
     ...random.many(2, 5, (at) => drawColumn(random, at === 1 && random.chance(20) ? random.pick(AWKWARD) : `c${at}`)),
     ...SHARED.flatMap((column) => (random.chance(50) ? drawShared(random, column) : [])),
   ];
-  const hasTenants = random.chance(25);
+  const hasTenants = random.chance(25) || (isLinked && links.length === 0);
   if (hasTenants) stored.push({ name: "tenant", type: "INTEGER", secret: {}, pair: () => [1, 1] });
-  const isFullText = random.chance(5) && stored.every(({ name }) => name !== "rowid");
+  const isFullText = random.chance(5) && !isLinked && stored.every(({ name }) => name !== "rowid");
   if (isFullText) for (const column of stored) Object.assign(column, { type: "", collation: undefined });
   const columns = [...stored];
   if (!isFullText && random.chance(30))
     columns.splice(random.between(1, stored.length), 0, drawGenerated(random, stored));
 
   const condition = () => ownerCondition(random, { name, columns }, others);
-  const filters = [hasTenants && tenantFilter(random, name), random.chance(12) && condition()].filter(Boolean);
+  const conditions = [hasTenants && tenantFilter(random, name), random.chance(12) && condition()].filter(Boolean);
+  const filters = [...conditions, ...links.map((link, at) => linkCondition(name, link, parents[at]))];
   const computed = columns.flatMap((column) => computedFrom(random, column, condition));
   if (random.chance(30)) computed.push({ name: "k", ...ownerValue(random, { name, columns }, others) });
   const layout = drawLayout(random, columns, stored);
@@ -45,12 +53,16 @@ export function drawTable(random, name, others) {
     columns,
     computed,
     hasTenants,
+    hasTraps: hasTenants || links.length > 0,
+    conditions,
+    links,
+    parents,
     filter: filters.join(" AND ") || undefined,
-    size: random.chance(25) ? 120 : random.between(0, 25),
+    size: isLinked ? random.between(15, 30) : random.chance(25) ? 120 : random.between(0, 25),
     sql: isFullText
       ? [`CREATE VIRTUAL TABLE ${name} USING fts5 (${stored.map((column) => column.name)})`]
       : [
-          `CREATE TABLE ${name} ${layout(foreign)}`,
+          `CREATE TABLE ${name} ${layout(foreign, constraintsOf(place))}`,
           ...random.many(0, 4, (at) => `CREATE INDEX ${name}_i${at} ON ${name} ${drawIndex(random, columns)}`),
         ],
   };
@@ -108,7 +120,7 @@ function drawLayout(random, columns, stored) {
   const definitions = columns.map(({ name, type, collation, generated }) =>
     [name, type, collation && `COLLATE ${collation}`, generated].filter(Boolean).join(" "),
   );
-  return (more) => `(${[...definitions, ...more]}${key}${unique}) ${suffix}`;
+  return (more, constraints = []) => `(${[...definitions, ...more, ...constraints]}${key}${unique}) ${suffix}`;
 }
 
 function drawIndex(random, columns) {

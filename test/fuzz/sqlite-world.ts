@@ -2,14 +2,19 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { provideRegexp } from "../../src/engines/sqlite/file/regexp.ts";
+import { drawChain, traitsOfChain } from "./chains.ts";
+import { layeredPolicy } from "./layered-policy.ts";
 import { nameMaker } from "./sqlite-names.ts";
 import { openOracle } from "./sqlite-oracle.ts";
 import { VARIABLES } from "./sqlite-owner-sql.ts";
 import { queryMaker } from "./sqlite-queries.ts";
-import { fill, hiddenTables } from "./sqlite-rows.ts";
+import { countRows, fill, hiddenTables } from "./sqlite-rows.ts";
 import { drawSearch, drawSearchTable } from "./sqlite-search.ts";
 import { drawTable } from "./sqlite-tables.ts";
 import { drawView } from "./sqlite-views.ts";
+
+/** In a hundred: the worlds that have a chain of tables, and the queries in those that may read it. */
+const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN] = [50, 25];
 
 export function sqliteFlavour(folder) {
   const twins = [join(folder, "first.db"), join(folder, "second.db")];
@@ -17,28 +22,47 @@ export function sqliteFlavour(folder) {
   return {
     twins,
     build(random) {
-      const { tables, relations } = drawRelations(random);
+      const { tables, relations: unlinked } = drawRelations(random);
+      const chain = drawLinked(random.fork("chain"), tables);
+      const relations = [...unlinked, ...chain.relations];
       const definitions = relations.flatMap(({ sql }) => sql);
       const isAnalysed = random.chance(50);
       const searched = tables.flatMap((base) =>
         random.chance(base.filter ? 8 : 35) ? drawSearchTable(random, base) : [],
       );
       const indexing = searched.flatMap(({ sql }) => sql);
-      writeTwins(random, twins, { tables, definitions, indexing, isAnalysed });
+      writeTwins(random, twins, { tables, chain, definitions, indexing, isAnalysed });
       oracle?.close();
       oracle = openOracle(twins, relations);
       // After the oracle has read them, with the BINARY that stands in for it.
       for (const file of twins) loseCollation(file);
 
-      const rules = relations.map((relation) => [relation.name, { ...ruleFor(relation), sealed: random.chance(10) }]);
-      const policyWith = (extra) => ({
+      const rules = relations.map((relation) => {
+        const sealed = (unlinked.includes(relation) ? random : chain.random).chance(10);
+        return [relation.name, { ...ruleFor(relation), sealed }];
+      });
+      const settings = { denied_tables: ["secrets"] };
+      const wanted = [
+        ...relations.map(({ name, columns, filter, conditions = filter ? [filter] : [], links = [] }, at) => ({
+          name,
+          rule: rules[at][1],
+          columns: columns.map((column) => column.name),
+          conditions,
+          links,
+        })),
+        ...searched.map(({ name, rule }) => ({ name, rule, conditions: rule.rows ? [rule.rows] : [], links: [] })),
+      ];
+      const { policy, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted: "grants" });
+      const sealedInOneRole = {
         tables: Object.fromEntries([
-          ...rules.map(([name, rule]) => [name, { ...rule, ...extra }]),
+          ...rules.map(([name, rule]) => [name, { ...rule, sealed: true }]),
           ...searched.map(({ name, rule }) => [name, rule]),
         ]),
-        denied_tables: ["secrets"],
-      });
-      const drawQuery = queryMaker(random, relations.map(asCallerSeesIt), nameMaker(random, relations));
+        ...settings,
+      };
+      const queriesOf = (source, some) => queryMaker(source, some.map(asCallerSeesIt), nameMaker(source, some));
+      const drawQuery = queriesOf(random, unlinked);
+      const drawChainQuery = queriesOf(chain.random, [...chain.relations, tables[0]]);
       // A third server is slow, and the oracle asks nearly the same question.
       const hasReference = random.chance(15);
       for (const table of searched) {
@@ -46,22 +70,31 @@ export function sqliteFlavour(folder) {
       }
       const searches = new Set();
       return {
-        policy: policyWith({}),
-        referencePolicy: hasReference ? policyWith({ sealed: true }) : undefined,
+        policy,
+        role,
+        tables: wanted.map(({ name }) => name),
+        unlisted: "grants",
+        traits: [...traits, ...traitsOfChain(chain.tables)],
+        referencePolicy: hasReference ? sealedInOneRole : undefined,
         variables: VARIABLES,
-        oracle: (sql, parameters) => (searches.has(sql) ? oracle.askSource : oracle.ask)(sql, parameters),
+        oracle(sql, parameters) {
+          if (searches.has(sql)) return oracle.askSource(sql, parameters);
+          // The oracle has no copy of a full-text table.
+          return searched.some(({ name }) => sql === `SELECT * FROM ${name}`) ? undefined : oracle.ask(sql, parameters);
+        },
         nextQuery() {
           if (searched.length > 0 && random.chance(10)) {
-            const { isPlain, ...search } = drawSearch(random, random.pick(searched), relations);
+            const { isPlain, ...search } = drawSearch(random, random.pick(searched), unlinked);
             searches.add(search.sql);
             // Only the twins judge the others. Under the reference, a sealed content table turns search off.
             return { ...search, dependsOnOrder: !isPlain || hasReference, cannotFail: true };
           }
-          const query = drawQuery();
+          const query =
+            chain.tables.length > 0 && chain.random.chance(QUERIES_OF_CHAIN) ? drawChainQuery() : drawQuery();
           // The reference must fail alike, but a copy's plan may meet other values.
           return { ...query, dependsOnOrder: query.dependsOnOrder || (hasReference && !query.cannotFail) };
         },
-        description: { definitions, indexing, isAnalysed, ...policyWith({}) },
+        description: { definitions, indexing, isAnalysed, policy, role },
       };
     },
   };
@@ -78,13 +111,30 @@ function drawRelations(random) {
   return { tables, relations: [...tables, ...views, ...viewsOf(views, 20)] };
 }
 
-function writeTwins(random, twins, { tables, definitions, indexing, isAnalysed }) {
-  const databases = twins.map((file) => new DatabaseSync(`${file}.new`));
+/** The tables that `via` joins, if this world has any, and views of them. They keep `random` for all their draws. */
+function drawLinked(random, others) {
+  const unfiltered = others.filter(({ filter }) => !filter);
+  const tables = [];
+  for (const place of random.chance(WORLDS_WITH_CHAIN) ? drawChain(random) : []) {
+    const parents = place.links.map(({ parent }) => tables.find(({ name }) => name === parent));
+    tables.push(drawTable(random, place.name, unfiltered, place, parents));
+  }
+  const views = tables.flatMap((base) => (random.chance(10) ? drawView(random, base, unfiltered) : []));
+  return { random, tables, relations: [...tables, ...views] };
+}
+
+function writeTwins(random, twins, { tables, chain, definitions, indexing, isAnalysed }) {
+  const databases = twins.map((file) => new DatabaseSync(`${file}.new`, { enableForeignKeyConstraints: false }));
   for (const [side, database] of databases.entries()) {
     provideRegexp(database);
     database.exec(`PRAGMA synchronous = OFF; BEGIN; ${hiddenTables(random, side)}; ${definitions.join(";")}`);
   }
   for (const table of tables) fill(random, table, databases);
+  for (const table of chain.tables) {
+    fill(chain.random, table, databases);
+    const counts = databases.map((database) => countRows(database, table));
+    table.hasBothKindsOfRow = counts.some(({ visible, stored }) => visible > 0 && visible < stored);
+  }
   for (const [side, database] of databases.entries()) {
     database.exec(`${indexing.join(";")}; ${isAnalysed ? "ANALYZE;" : ""} COMMIT`);
     database.close();
@@ -111,10 +161,10 @@ function ruleFor({ columns, computed, filter }) {
   };
 }
 
-function asCallerSeesIt({ name, columns, computed, size, hasTenants, sql: [, ...indexes] }) {
+function asCallerSeesIt({ name, columns, computed, size, hasTraps, sql: [, ...indexes] }) {
   const namesOf = (some) => some.map((column) => column.name);
   const names = namesOf([...columns, ...computed]);
   const shown = publicNames(columns);
   const indexed = indexes.flatMap((index) => index.match(/\w+/g)).filter((word) => shown.includes(word));
-  return { name, size, hasTenants, names, shown, indexed, computed: namesOf(computed) };
+  return { name, size, hasTraps, names, shown, indexed, computed: namesOf(computed) };
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { tempFolder } from "../support/files.ts";
 import { fuzzTwins } from "./run-twins.ts";
 import { sqliteFlavour } from "./sqlite-world.ts";
+import { missingTraits } from "./wanted-traits.ts";
 
 test("SQLite twins never differ, and give plain SQLite's answer over the disclosed data", async () => {
   const folder = tempFolder();
@@ -12,5 +13,6 @@ test("SQLite twins never differ, and give plain SQLite's answer over the disclos
   expect(tally.answered / tally.queries).toBeGreaterThan(0.9);
   expect(tally.withRows / tally.queries).toBeGreaterThan(0.45);
   expect(tally.comparedWithOracle / tally.queries).toBeGreaterThan(0.6);
+  expect(missingTraits(tally)).toEqual([]);
   expect(tally.comparedWithReference).toBeGreaterThan(0);
 });
