@@ -200,12 +200,12 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
   const settings = {
     denied_tables: ["public.secrets"],
     functions,
-    ...(canUse("own-schema") && { schema }),
     ...(canUse("listed-extensions") && { extensions: installed }),
   };
   const wanted = relations.map((relation) => ({ ...relation, columns: relation.columns.map(({ name }) => name) }));
   const unlisted = "public.grants";
-  const { policy, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
+  const { policy: layered, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
+  const policy = { ...layered, ...(canUse("own-schema") && { schema }) };
   const ownersText = tables.flatMap(({ filter, computed }) => [filter, ...computed.map(({ sql }) => sql)]).join(" ");
   const names = {
     // Those that stand alone, which an alias of the caller's could capture.

@@ -35,7 +35,9 @@ export function drawLinkColumns(random, { links, incoming }) {
         random.chance(5)
           ? ["NULL", "NULL"]
           : inBothTwins(random.pick(spellings), random.between(1, highest), link.differ);
-      return { ...column(name, link), pair };
+      const key = { ...column(name, link), pair };
+      // Between two INTEGER columns, `via` compares even text as BINARY, so that an index can serve it.
+      return key.type === "INTEGER" && spellings === WORDS ? { ...key, collation: undefined } : key;
     });
   return [
     ...incoming.filter(({ isToId }) => !isToId).flatMap(keyColumns),
