@@ -12,6 +12,7 @@ const TYPE_PAIRS = [
   ["text", "varchar(9)"],
   ['text COLLATE "C"', "text"],
   ["varchar(9)", 'text COLLATE "C"'],
+  ['text COLLATE "C"', 'text COLLATE "POSIX"'],
   ["citext", "citext"],
 ];
 /** Keys have three digits, so that all take the same room. */

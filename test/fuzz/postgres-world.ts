@@ -198,14 +198,14 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
 
   const functions = canUse("hstore") && random.chance(50) ? ["exist"] : [];
   const settings = {
+    ...(canUse("own-schema") && { schema }),
     denied_tables: ["public.secrets"],
     functions,
     ...(canUse("listed-extensions") && { extensions: installed }),
   };
   const wanted = relations.map((relation) => ({ ...relation, columns: relation.columns.map(({ name }) => name) }));
   const unlisted = "public.grants";
-  const { policy: layered, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
-  const policy = { ...layered, ...(canUse("own-schema") && { schema }) };
+  const { policy, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
   const ownersText = tables.flatMap(({ filter, computed }) => [filter, ...computed.map(({ sql }) => sql)]).join(" ");
   const names = {
     // Those that stand alone, which an alias of the caller's could capture.
