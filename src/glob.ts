@@ -4,11 +4,14 @@ export const GLOB_USAGE = "a glob knows only * and ?. Write one glob for each ch
 
 /** For names of tables and columns, in any letter case. Unlike a path's glob, `*` and `?` stand for any character. */
 export function globMatcher(glob: string): (name: string) => boolean {
-  const source = glob
+  const [first, ...rest] = glob
     .normalize()
     .replace(/[\\^$.+()|[\]{}]/g, "\\$&")
     .replaceAll("?", ".")
-    .replace(/\*+/g, ".*");
-  const pattern = new RegExp(`^${source}$`, "isu");
+    .split(/\*+/);
+  const last = rest.pop();
+  // Each middle part takes its first match for good, so that many stars cannot make the search go back and forth.
+  const middle = rest.map((part, at) => `(?=(.*?${part}))\\${at + 1}`).join("");
+  const pattern = new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "isu");
   return (name) => pattern.test(name.normalize());
 }

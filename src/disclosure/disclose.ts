@@ -8,8 +8,9 @@ import { discloseListedTable } from "./listed-table.ts";
 import { maskByNameOf } from "./masks-by-name.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
-import { withReferences } from "./references.ts";
+import { foreignKeysOf } from "./references.ts";
 import { withRowFilters } from "./row-filters.ts";
+import { ruleWarnings } from "./rule-warnings.ts";
 import { obstacleToSearch } from "./searchable.ts";
 import { keyColumnsOf, type SourceSchema } from "./source-schema.ts";
 import { tableRulesOf } from "./table-rules.ts";
@@ -18,12 +19,17 @@ import { tableRulesOf } from "./table-rules.ts";
 export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Disclosure {
   const { openForm, errorAt } = role;
   const relations = new NameIndex(source.relations, dialect);
-  const { listed, denied } = tableRulesOf(role, relations, dialect);
+  const { listed, denied, drops } = tableRulesOf(role, relations, dialect);
   const context = { naming: dialect, maskByName: maskByNameOf(role, dialect), errorAt };
   const unfiltered = [...listed].map(([relation, rules]) => {
     if (relation.broken) throw errorAt(rules.at(-1)?.path ?? [], `cannot be read: ${relation.broken}`);
-    const withKeys = withReferences(relation, rules, relations, dialect, errorAt);
-    return [discloseListedTable(withKeys, rules, context), rules] as const;
+    // A later role's `references` must not lead an inherited `via` elsewhere, so each rule keeps the keys of its time.
+    const keyed = rules.map((rule, at) => ({
+      ...rule,
+      foreignKeys: foreignKeysOf(relation, rules.slice(0, at + 1), relations, dialect, errorAt),
+    }));
+    const table = discloseListedTable(relation, rules, context);
+    return [{ ...table, foreignKeys: keyed.at(-1)?.foreignKeys ?? [] }, keyed] as const;
   });
   const granted = openForm
     ? discloseOpenForm(relations, denied, openForm.maskedColumns, context)
@@ -35,6 +41,7 @@ export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Di
     restricted,
     functions: role.functions,
     extensions: role.extensions,
+    ruleWarnings: ruleWarnings(role, { granted, drops, relations, dialect }),
   };
 }
 
@@ -56,6 +63,7 @@ export function disclosureOf(granted: readonly DisclosedTable[], source: SourceS
     restricted: new NameIndex([], dialect),
     functions: [],
     extensions: [],
+    ruleWarnings: [],
     variables: [...new Set(tables.flatMap(({ rows }) => (rows ? variablesIn(rows, dialect) : [])))],
     usesPseudonyms: tables.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask))),
     fingerprint: fingerprintOf(tables),

@@ -15,10 +15,15 @@ export interface Disclosure {
   readonly variables: readonly string[];
   readonly usesPseudonyms: boolean;
   readonly fingerprint: string;
+  /** For the owner: those of `warningsFor` that take the whole schema to find. */
+  readonly ruleWarnings: readonly string[];
 }
 
 export interface DisclosedTable
-  extends Pick<SourceRelation, "name" | "sqlName" | "kind" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"> {
+  extends Pick<
+    SourceRelation,
+    "name" | "sqlName" | "withoutHeirs" | "kind" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"
+  > {
   /** Where the role's rules have it, to point errors there. */
   readonly path: PolicyPath;
   readonly description?: string;

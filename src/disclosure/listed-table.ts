@@ -124,7 +124,8 @@ export function disclosedColumn({ comment, ...column }: SourceColumn, decision: 
 }
 
 export function disclosedTable(relation: SourceRelation, columns: readonly DisclosedColumn[]): DisclosedTable {
-  const { name, sqlName, kind, reads, fullText, foreignKeys, comment, withholdsRows, shadowedBy } = relation;
-  const source = { name, sqlName, kind, reads, fullText, foreignKeys, withholdsRows, shadowedBy };
+  const { name, sqlName, withoutHeirs, kind, reads, fullText, foreignKeys, comment, withholdsRows, shadowedBy } =
+    relation;
+  const source = { name, sqlName, withoutHeirs, kind, reads, fullText, foreignKeys, withholdsRows, shadowedBy };
   return { ...source, columns, path: ["tables", name], description: comment, filters: [], sealed: false };
 }

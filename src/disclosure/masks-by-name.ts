@@ -7,16 +7,18 @@ import { unquote } from "../sql/tokens.ts";
 import type { Decision } from "./disclosure.ts";
 import type { SourceRelation } from "./source-schema.ts";
 
-export type MaskByName = (relation: SourceRelation, column: string) => (Decision & { mask: Mask }) | undefined;
+type Named = Pick<SourceRelation, "name" | "sqlName">;
+
+export type MaskByName = (relation: Named, column: string) => (Decision & { mask: Mask }) | undefined;
 
 /** What a role's `mask_by_name` gives a column that would otherwise be public. */
-export function maskByNameOf({ masksByName }: Role, { tokenize }: Dialect): MaskByName {
+export function maskByNameOf({ masksByName }: Pick<Role, "masksByName">, { tokenize }: Dialect): MaskByName {
   const lists = masksByName.map(({ role, globs }) =>
     globs.map(({ glob, mask }) => ({ glob, mask, role, matches: globMatcher(glob) })),
   );
   const spellings = new Map<string, string[]>();
   /** With its schema and without, so that no way to write it quietly matches nothing. */
-  const namesOf = ({ name, sqlName }: SourceRelation): string[] => {
+  const namesOf = ({ name, sqlName }: Named): string[] => {
     if (!spellings.has(name)) {
       const parts = tokenize(sqlName).flatMap((token) => (token.kind === "symbol" ? [] : unquote(token)));
       spellings.set(name, [name, parts.join("."), ...parts.slice(-1)]);

@@ -6,14 +6,14 @@ import { columnResolver, NameResolver } from "./resolve-names.ts";
 import type { ForeignKey, SourceRelation } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
 
-/** The relation with the policy's `references` among its foreign keys. */
-export function withReferences(
+/** Those that the database declares, and then the `references` of these rules. */
+export function foreignKeysOf(
   relation: SourceRelation,
   rules: readonly WrittenRule[],
   relations: NameIndex<SourceRelation>,
   naming: Naming,
   errorAt: ErrorAt,
-): SourceRelation {
+): ForeignKey[] {
   const columns = columnResolver(relation, naming, errorAt);
   const written = new Map(
     rules.flatMap(({ rule, path }) =>
@@ -26,13 +26,15 @@ export function withReferences(
     const [table, referenced] = splitTarget(target, relations);
     const parent = new NameResolver(relations, errorAt, "table").one(table, path);
     const referencedColumn = columnResolver(parent, naming, errorAt).one(referenced, path).name;
-    return { referencedTable: parent.name, pairs: [{ column, referencedColumn }] };
+    const primaryKey = parent.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
+    const isUnique = primaryKey.length === 1 && primaryKey[0]?.name === referencedColumn && !parent.withoutHeirs;
+    const pairs = [{ column, referencedColumn }];
+    return { referencedTable: parent.name, pairs, isFromPolicy: true, mayRepeat: !isUnique };
   };
-  const added = [...written]
-    .map(([column, { target, path }]) => keyOf(column, target, path))
-    .filter((key) => !relation.foreignKeys.some((declared) => isDeepStrictEqual(declared, key)))
-    .map((key) => ({ ...key, isFromPolicy: true }));
-  return added.length > 0 ? { ...relation, foreignKeys: [...relation.foreignKeys, ...added] } : relation;
+  const isDeclared = ({ referencedTable, pairs }: ForeignKey): boolean =>
+    relation.foreignKeys.some((key) => key.referencedTable === referencedTable && isDeepStrictEqual(key.pairs, pairs));
+  const added = [...written].map(([column, { target, path }]) => keyOf(column, target, path));
+  return [...relation.foreignKeys, ...added.filter((key) => !isDeclared(key))];
 }
 
 /** `table.column`, where either name may hold dots: the longest table that exists wins. */

@@ -3,16 +3,19 @@ import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import type { DisclosedColumn, DisclosedTable, RowFilter } from "./disclosure.ts";
 import { columnResolver } from "./resolve-names.ts";
-import type { ForeignKey } from "./source-schema.ts";
+import type { ForeignKey, HasKeys } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
 
 /** A list in `via` repeats each parent's filter, so tables that share parents can double it at every step. */
 const LONGEST_FOLLOWED_FILTER = 100_000;
 const LONGEST_CHAIN = 30;
 
+/** With the foreign keys that the table has in the role that writes it. */
+type KeyedRule = WrittenRule & HasKeys;
+
 /** Gives each table its `filters`, and in `rows` the one condition that they come to. Engines need know no more. */
 export function withRowFilters(
-  listed: ReadonlyMap<DisclosedTable, readonly WrittenRule[]>,
+  listed: ReadonlyMap<DisclosedTable, readonly KeyedRule[]>,
   { requiresRows, errorAt }: Role,
   dialect: Dialect,
 ): DisclosedTable[] {
@@ -25,8 +28,8 @@ export function withRowFilters(
     if (known) return known.table;
     let chain = 1;
 
-    const follow = (column: string, role: string | undefined, path: PolicyPath): RowFilter => {
-      const key = soleKeyOf(column, table, path, dialect, errorAt);
+    const follow = (column: string, { role, foreignKeys }: KeyedRule, path: PolicyPath): RowFilter => {
+      const key = soleKeyOf(column, { ...table, foreignKeys }, path, dialect, errorAt);
       const leads = `${column} leads to ${key.referencedTable}`;
       const parent = byName.get(key.referencedTable);
       if (!parent) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
@@ -47,10 +50,11 @@ export function withRowFilters(
       return { kind: "via", role, path, column, key, ...viaSql(table, key, { ...parent, rows }, dialect) };
     };
 
-    const filters = (listed.get(table) ?? []).flatMap(({ rule: { rows }, role, path: toTable }): RowFilter[] => {
-      const path = [...toTable, "rows"];
+    const filters = (listed.get(table) ?? []).flatMap((written): RowFilter[] => {
+      const [{ role }, { rows }, path] = [written, written.rule, [...written.path, "rows"]];
       if (rows?.kind !== "via") return rows ? [{ ...rows, role, path }] : [];
-      return rows.columns.map((column, at) => follow(column, role, [...path, "via", ...(at > 0 ? [at] : [])]));
+      const keys = rows.columns.map((column, at) => follow(column, written, [...path, "via", ...(at > 0 ? [at] : [])]));
+      return rows.sql ? [...keys, { kind: "condition", sql: rows.sql, role, path: [...path, "where"] }] : keys;
     });
     const conditions = [...new Set(filters.flatMap((filter) => (filter.kind === "all" ? [] : filter.sql)))];
     const rows = conditions.length > 1 ? conditions.map(enclosed).join(" AND ") : conditions[0];
@@ -99,7 +103,7 @@ function soleKeyOf(
 /** The subquery does not depend on the child's row, so an engine runs it once. NULL is in no set. */
 function viaSql(
   child: DisclosedTable,
-  { pairs }: ForeignKey,
+  { pairs, isFromPolicy }: ForeignKey,
   parent: DisclosedTable & { readonly rows: string },
   { quoteName, referenceSql }: Dialect,
 ): { sql: string; visibleKeys: string } {
@@ -109,6 +113,7 @@ function viaSql(
     referenceSql(columnOf(child, column), columnOf(parent, referencedColumn)),
   );
   const keys = pairs.map(({ referencedColumn }) => quoteName(referencedColumn));
-  const visibleKeys = `SELECT ${keys.join(", ")} FROM ${parent.sqlName} WHERE ${enclosed(parent.rows)}`;
+  const source = (isFromPolicy ? undefined : parent.withoutHeirs) ?? parent.sqlName;
+  const visibleKeys = `SELECT ${keys.join(", ")} FROM ${source} WHERE ${enclosed(parent.rows)}`;
   return { sql: `(${references.join(", ")}) IN (${visibleKeys})`, visibleKeys };
 }

@@ -16,7 +16,7 @@ export function rowWarnings(disclosure: Disclosure): string[] {
   return [
     ...[...ofChildren.values()].flat(),
     ...(others.length > 0 ? [forgotten] : []),
-    ...tables.flatMap((table) => [...notLifted(table), ...keysThatMayRepeat(table, disclosure)]),
+    ...tables.flatMap((table) => [...notLifted(table), ...keysThatMayRepeat(table)]),
   ];
 }
 
@@ -37,17 +37,14 @@ function notLifted({ name, filters }: DisclosedTable): string[] {
   return [`${name} keeps the row filter of ${labelOf(inherited.role)}: \`rows: all\` cannot lift an inherited one.`];
 }
 
-/** The database makes sure that a declared key leads to one row. Nothing does so for the policy's. */
-function keysThatMayRepeat({ name, filters }: DisclosedTable, { tables }: Disclosure): string[] {
+function keysThatMayRepeat({ name, filters }: DisclosedTable): string[] {
   return filters.flatMap((filter) => {
-    if (filter.kind !== "via" || !filter.key.isFromPolicy) return [];
+    if (filter.kind !== "via" || !filter.key.mayRepeat) return [];
     const { referencedTable, pairs } = filter.key;
-    const target = pairs[0]?.referencedColumn;
-    const primaryKey = tables.get(referencedTable)?.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
-    if (primaryKey?.length === 1 && primaryKey[0]?.name === target) return [];
+    const target = pairs.map(({ referencedColumn }) => `${referencedTable}.${referencedColumn}`).join(", ");
     return (
-      `${name}.${filter.column} leads to ${referencedTable}.${target}, which is not that table's primary key. Make sure ` +
-      `that it is unique: where a visible and a hidden row share a value, the rows of ${name} that belong to either are readable.`
+      `${name}.${filter.column} leads to ${target}, which is not known to be unique. Make sure that it is: where a visible ` +
+      `and a hidden row share a value, the rows of ${name} that belong to either are readable.`
     );
   });
 }

@@ -14,6 +14,8 @@ export interface SourceRelation {
   readonly name: string;
   /** The same relation in SQL, quoted. */
   readonly sqlName: string;
+  /** Set on a table that others inherit from: its own rows in SQL. Its keys hold among those alone. */
+  readonly withoutHeirs?: string;
   /** `virtual`: its rows come from elsewhere (an extension, another server). `backing`: it stores a virtual table. */
   readonly kind: "table" | "view" | "virtual" | "backing";
   readonly comment?: string;
@@ -89,9 +91,11 @@ export interface ForeignKey {
   readonly pairs: readonly { readonly column: string; readonly referencedColumn: string }[];
   /** Set on one of the policy's `references`, which the database does not enforce. */
   readonly isFromPolicy?: boolean;
+  /** Set when the parent is not known to have each value only once. */
+  readonly mayRepeat?: boolean;
 }
 
-type HasKeys = Pick<SourceRelation, "foreignKeys">;
+export type HasKeys = Pick<SourceRelation, "foreignKeys">;
 
 /** For what lists keys column by column. A join must use whole keys. */
 export function keyColumnsOf({ foreignKeys }: HasKeys): (ForeignKey["pairs"][number] & { referencedTable: string })[] {
@@ -101,6 +105,11 @@ export function keyColumnsOf({ foreignKeys }: HasKeys): (ForeignKey["pairs"][num
 /** True for a column of a foreign key. */
 export function isReference({ foreignKeys }: HasKeys, column: string): boolean {
   return foreignKeys.some(({ pairs }) => pairs.some((pair) => pair.column === column));
+}
+
+/** The same, but not for the policy's `references`, which must uncover nothing. */
+export function isDeclaredReference({ foreignKeys }: HasKeys, column: string): boolean {
+  return isReference({ foreignKeys: foreignKeys.filter(({ isFromPolicy }) => !isFromPolicy) }, column);
 }
 
 /** True for a column of the primary key or of a foreign key. */

@@ -21,17 +21,26 @@ interface Mention {
   readonly rules: readonly WrittenRule[];
 }
 
+/** A table that a role sets to null. */
+export interface Drop {
+  readonly written: string;
+  readonly role: string | undefined;
+  /** False if there was nothing to drop. */
+  readonly wasInherited: boolean;
+}
+
 /** The tables that a role lists, each with its rules from the oldest ancestor's on, and those that it denies. */
 export function tableRulesOf(
   applied: Role,
   relations: NameIndex<SourceRelation>,
   naming: Naming,
-): { listed: Map<SourceRelation, readonly WrittenRule[]>; denied: Set<SourceRelation> } {
+): { listed: Map<SourceRelation, readonly WrittenRule[]>; denied: Set<SourceRelation>; drops: Drop[] } {
   const { errorAt } = applied;
   const resolver = new NameResolver(relations, errorAt, "table");
   // A name that the database lacks is an error only at the end, since a later role may drop it.
   const identity = (written: string): SourceRelation | string => relations.findInPolicy(written) ?? naming.key(written);
   const mentions = new Map<SourceRelation | string, Mention>();
+  const drops: Drop[] = [];
 
   for (const { role, path: toRole } of lineOf(applied)) {
     const own = new Set<SourceRelation | string>();
@@ -47,6 +56,7 @@ export function tableRulesOf(
       if (!rule) {
         // A misspelt name would leave the table in.
         if (!mentions.has(table)) resolver.one(written, path);
+        drops.push({ written, role: role.name, wasInherited: mentions.has(table) });
         if (inherited.length > 0) mentions.delete(table);
         continue;
       }
@@ -72,5 +82,6 @@ export function tableRulesOf(
   return {
     listed: new Map(found.filter(([, rules]) => rules.length > 0)),
     denied: new Set(found.flatMap(([relation, rules]) => (rules.length > 0 ? [] : relation))),
+    drops,
   };
 }

@@ -23,6 +23,7 @@ export function warningsFor(role: Role, disclosure: Disclosure): string[] {
       ...rowidsOfSearch(table, disclosure),
     ]),
     ...rowWarnings(disclosure),
+    ...disclosure.ruleWarnings,
   ];
 }
 

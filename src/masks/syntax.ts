@@ -20,3 +20,7 @@ export function toMask(written: WrittenMask): Mask {
   const [kind, setting] = typeof written === "string" ? [written] : (Object.entries(written)[0] ?? []);
   return { kind, setting } as Mask;
 }
+
+export function toWritten({ kind, setting }: Mask): WrittenMask {
+  return (setting === undefined ? kind : { [kind]: setting }) as WrittenMask;
+}

@@ -17,6 +17,7 @@ const via = z.strictObject({
   via: z
     .union([z.string(), names.min(1, "expected a column")], { error: "expected a column, or a list of columns" })
     .describe("Keep a row if the row that this column references is visible. With a list, every one must be."),
+  where: sql.optional().describe("A condition that the row must meet too."),
 });
 const rows = z.union([sql, via], { error: "expected a condition in SQL, { via: COLUMN }, or: all" });
 const reference = z.string({ error: "expected TABLE.COLUMN" }).regex(/.\../s, "expected TABLE.COLUMN");

@@ -130,7 +130,7 @@ function resolveTable({ masks = {}, rows, ...written }: WrittenTable): TableRule
 }
 
 function rowRuleOf(written: NonNullable<WrittenTable["rows"]>): RowRule {
-  if (typeof written !== "string") return { kind: "via", columns: [written.via].flat() };
+  if (typeof written !== "string") return { kind: "via", columns: [written.via].flat(), sql: written.where };
   return written === "all" ? { kind: "all" } : { kind: "condition", sql: written };
 }
 

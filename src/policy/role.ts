@@ -55,7 +55,7 @@ export interface TableRule {
 export type RowRule =
   | { readonly kind: "all" }
   | { readonly kind: "condition"; readonly sql: string }
-  | { readonly kind: "via"; readonly columns: readonly string[] };
+  | { readonly kind: "via"; readonly columns: readonly string[]; readonly sql?: string };
 
 export interface MasksByName {
   /** The role that writes them. */
@@ -104,7 +104,7 @@ export function rowFiltersOf(role: Role): string[] {
     for (const name of [...droppedTables, ...deniedTables]) inherited.delete(name.toLowerCase());
     for (const [name, { rows }] of Object.entries(tables)) {
       const key = name.toLowerCase();
-      if (rows?.kind === "condition") inherited.set(key, [...(inherited.get(key) ?? []), rows.sql]);
+      if (rows?.kind !== "all" && rows?.sql) inherited.set(key, [...(inherited.get(key) ?? []), rows.sql]);
     }
   }
   return [...inherited.values()].flat();

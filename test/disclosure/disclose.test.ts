@@ -128,7 +128,10 @@ test.each([
   [{ customers: ids, orders: { masks: { customer_id: "hide" } } }, []],
   [{ customers: ids, contacts: all }, [/contacts reads masked customers\.email/]],
   [{ customers: ids, by_contact: all }, [/by_contact reads masked customers\.email/]],
-  [{ customers: { public_columns: ["city"], rows: "id = 1" }, cities: all }, [/cities reads every row of customers/]],
+  [
+    { customers: { public_columns: ["city"], rows: "id = 1" }, cities: all },
+    [/cities reads every row of customers/, /every row of cities is readable/],
+  ],
   [{ card_count: all }, [/card_count reads the denied table cards/]],
   [{ derived: { public_columns: ["folded"] } }, [/derived\.folded is public but generated from masked raw/]],
 ])("the owner is warned where a policy undoes itself: %j", async (tables, expected) => {

@@ -98,6 +98,15 @@ describe("a role that extends another", () => {
     expect(await rows("SELECT id FROM orders")).toEqual(expected);
   });
 
+  test("cannot lead an inherited via elsewhere with a reference of its own", async () => {
+    const base = `tables:
+  customers: { rows: id = 2 }
+  cards: { rows: id = 1 }
+  orders: { public_columns: [id], rows: { via: customer_id } }\n`;
+    const policy = withRole("tables: { orders: { references: { customer_id: cards.id } } }", base);
+    expect(await (await open(db, policy, { role: "r" })).rows("SELECT id FROM orders")).toEqual([[3]]);
+  });
+
   test("goes on when the database loses a table that it drops", async () => {
     const policy = withRole("tables: { gone: null }", "tables: { orders: {}, gone: {} }\n");
     const { rows } = await open(db, policy, { role: "r", needed: { role: "r" } });
@@ -238,7 +247,7 @@ test.each([
   [
     "a key that may repeat",
     "notes: { references: { order_id: orders.customer_id }, rows: { via: order_id } }",
-    /orders\.customer_id, which is not that table's primary key/,
+    /orders\.customer_id, which is not known to be unique/,
   ],
   ["`rows: all`", "notes: { references: { order_id: orders.id }, rows: all }", undefined],
   ["via", "notes: { references: { order_id: orders.id }, rows: { via: order_id } }", undefined],
@@ -252,4 +261,27 @@ test("`rows: all` under an inherited filter gets a warning", async () => {
     withRole("tables: { orders: { rows: all } }", "tables: { orders: { rows: id = 1 } }\n"),
   );
   expect(warnings).toEqual([expect.stringContaining("orders keeps the row filter of the top level")]);
+});
+
+test("a reference does not lift the sensitive-name rule", async () => {
+  const claims = writeSqlite(
+    "CREATE TABLE people (ssn INT); CREATE TABLE claims (ssn INT); INSERT INTO claims VALUES (7)",
+  );
+  const { rows } = await open(claims, "tables: { claims: { public_columns: all, references: { ssn: people.ssn } } }");
+  expect(await rows("SELECT ssn FROM claims")).toEqual([[null]]);
+});
+
+test.each([
+  ['mask_by_name: { "order.total": hide }', /"order\.total" in mask_by_name matches no column/],
+  ['mask_by_name: { "order.*": hide }', /matches no column/],
+  ['mask_by_name: { "%total%": hide }', /matches no column/],
+  ['mask_by_name: { "*_later": hide, "orders.*_later": hide }', undefined],
+  ["mask_by_name: { nick: hide }", /of role r does not cover emails\.nick, which an inherited public_columns names/],
+  ["mask_by_name: { nick: hide }\n    tables: { emails: { public_columns: [nick] } }", undefined],
+  ["tables: { notes: null }", /notes: null drops nothing/],
+  ["tables: { emails: null }", /nicks reads emails, which this role drops/],
+  ["tables: { emails: null, nicks: null }", undefined],
+])("the warning for a rule that hides less than it seems to: %j", async (rule, message) => {
+  const base = "tables: { emails: { public_columns: [nick] }, nicks: { public_columns: all } }\n";
+  expect((await viewOf(withRole(rule, base))).warnings).toEqual(message ? [expect.stringMatching(message)] : []);
 });

@@ -119,7 +119,7 @@ function spreadComputed({ random, last, traits }, { rule, columns }, first, rule
   }
 }
 
-/** A role has one `rows` for a table: conditions, or `via`. Every role must be sound, so `via` waits for its parents. */
+/** Every role must be sound, so `via` waits for its parents. */
 function spreadRows({ random, last, traits, filteredFrom }, { name, conditions, links }, first, ruleAt) {
   const layers = [...Array(last + 1).keys()].slice(first);
   const earliestVia = Math.max(first, ...links.map(({ parent }) => filteredFrom.get(parent)));
@@ -132,12 +132,17 @@ function spreadRows({ random, last, traits, filteredFrom }, { name, conditions, 
       add(ruleAt(random.between(first, layer)), "references", link.via, `${link.parent}.${link.keys}`);
   }
   const free = layers.filter((layer) => !following.has(layer));
-  const places = conditions.map(() => random.pick(free));
+  const places = conditions.map(() => (following.size > 0 && random.chance(50) ? viaAt : random.pick(free)));
   const filtering = [...following.keys(), ...places];
   filteredFrom.set(name, Math.min(...filtering));
 
-  for (const [layer, via] of following)
+  for (const [layer, via] of following) {
+    const where = conditions.filter((_, at) => places[at] === layer).join(" AND ");
     ruleAt(layer).rows = { via: via.length === 1 && random.chance(80) ? via[0] : via };
+    if (!where) continue;
+    ruleAt(layer).rows.where = loosely(random, where);
+    traits.add("via: with a condition");
+  }
   for (const layer of free) {
     const own = conditions.filter((_, at) => places[at] === layer);
     if (own.length > 0) ruleAt(layer).rows = last > 0 ? loosely(random, own.join(" AND ")) : own.join(" AND ");

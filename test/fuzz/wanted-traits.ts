@@ -11,6 +11,7 @@ const WANTED = [
   "via: masked key",
   "via: visible keys differ",
   "via: beside a condition",
+  "via: with a condition",
   "via: visible and hidden rows",
   "extends: 1 deep",
   "extends: 2 deep",

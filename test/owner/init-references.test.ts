@@ -160,10 +160,10 @@ describe.each(["policy.yaml", "policy.json"])("by values, in %s", (name) => {
     expect(draft.read() + JSON.stringify(draft.references)).not.toMatch(/77\d{4}|example\.org|\bPE\b/);
   });
 
-  test("pseudonyms follow a reference, which also needs no allow_sensitive", async () => {
+  test("pseudonyms follow a reference, and one with a sensitive name is confirmed", async () => {
     const { shows, warnings } = await draft.check();
     expect(shows).toMatchObject({ "refunds.customer_id": "pseudonym", "posts.address": "public" });
-    expect(parse(draft.read()).tables.posts.allow_sensitive).toBeUndefined();
+    expect(parse(draft.read()).tables.posts.allow_sensitive).toEqual(["address"]);
     expect(warnings).toEqual([]);
   });
 
@@ -183,6 +183,17 @@ test("a reference that no value bears out takes no mask away", async () => {
     CREATE TABLE taxes (id INTEGER PRIMARY KEY);
     CREATE TABLE customers (id INTEGER PRIMARY KEY, tax_id INT);`);
   expect(await draft.check()).toMatchObject({ shows: { "customers.tax_id": "pseudonym" }, warnings: [] });
+});
+
+test("nor does one whose numbers are found in a large table by chance", async () => {
+  const draft = await draftOf(`
+    CREATE TABLE salaries (id INTEGER PRIMARY KEY); CREATE TABLE taxes (id INTEGER PRIMARY KEY);
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 5000) INSERT INTO salaries SELECT i FROM n;
+    INSERT INTO taxes SELECT id FROM salaries;
+    CREATE TABLE employees (id INTEGER PRIMARY KEY, salary INT, tax_id INT);
+    INSERT INTO employees VALUES (1, 4061, 1234), (2, 3900, 4321), (3, 2750, 999);`);
+  expect((await draft.check()).shows).toMatchObject({ "employees.salary": "hide", "employees.tax_id": "pseudonym" });
+  expect(draft.references.map(({ column }) => column)).toEqual(["tax_id"]);
 });
 
 describe("init --update", () => {

@@ -39,7 +39,7 @@ test("--scope adds a role that follows every key to the scope, and drops the oth
       topics: { rows: { via: "category_id" } },
       posts: { rows: { via: "topic_id" } },
       links: { rows: { via: ["topic_id", "post_id"] } },
-      stats: null,
+      stats: { references: { category_id: "categories.id" }, rows: { via: "category_id" } },
       tags: null,
     },
   });
@@ -72,6 +72,26 @@ test.each([
   const { scope, role } = setUp(policy);
   expect((await scope("categories.id=:category")).status).toBe(0);
   expect(role().tables).toMatchObject({ posts: { rows: { via: "topic_id" } }, tags: null });
+});
+
+test("the policy's own references are all that it follows, once it has any", async () => {
+  const { scope, role } = setUp(`${POLICY}  users: { references: { id: tags.id } }\n`);
+  await scope("categories.id=:category");
+  expect(role().tables.stats).toBeNull();
+});
+
+test("a table that has the scope's own key must match it too, and a bare id is never taken for it", async () => {
+  const { scope, role, read, command } = setUp(
+    listing("users", "projects", "mine"),
+    `CREATE TABLE users (id INTEGER PRIMARY KEY, tenant_id INT); CREATE VIEW mine AS SELECT id FROM projects;
+    CREATE TABLE projects (id INTEGER PRIMARY KEY, tenant_id INT NOT NULL, owner INT NOT NULL REFERENCES users);
+    INSERT INTO users VALUES (1, 1); INSERT INTO projects VALUES (1, 1, 1), (2, 2, 1)`,
+  );
+  await scope("users.tenant_id=:t", "users.id=:u");
+  expect(role().tables.projects.rows).toEqual({ via: "owner", where: "tenant_id = :t" });
+  expect(read()).toMatch(/mine: null +# no key leads to the scope\n/);
+  const asked = await command("query", "SELECT id FROM projects", "--role=support", "--var=t=1", "--var=u=1", "--json");
+  expect(JSON.parse(asked.stdout).data.rows).toEqual([[1]]);
 });
 
 test("a table does not belong to the rows that belong to it", async () => {

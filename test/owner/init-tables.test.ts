@@ -41,9 +41,15 @@ describe("init --tables", () => {
     expect(draft.references.map(({ to }) => to)).toEqual(["orders.id", "products.id"]);
   });
 
-  test("a later --update adds new tables, and not the others", async () => {
-    expect((await draft.migrate("CREATE TABLE stock (shop_id INT); ALTER TABLE shops ADD floor INT")).status).toBe(0);
-    expect((await draft.check()).tables).toEqual(["order_ids", "order_items", "orders", "products", "stock"]);
+  test("a later --update adds only the new tables that the globs match", async () => {
+    expect(
+      (
+        await draft.migrate(
+          "CREATE TABLE stock (n INT); CREATE TABLE order_log (shop_id INT); ALTER TABLE shops ADD floor INT",
+        )
+      ).status,
+    ).toBe(0);
+    expect((await draft.check()).tables).toEqual(["order_ids", "order_items", "order_log", "orders", "products"]);
     expect(draft.read()).not.toContain("shops.id");
   });
 });

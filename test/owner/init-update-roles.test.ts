@@ -69,7 +69,7 @@ test("a renamed table is followed by references, filters and drops", async () =>
 test("a via that has lost its key is left to the owner", async () => {
   const { status, stderr, text, before } = await migrate("ALTER TABLE posts DROP topic_id");
   expect([status, text]).toEqual([2, before]);
-  expect(stderr).toMatch(/support\.tables\.posts\.rows\.via: .*has lost posts\.topic_id\. Nothing was changed/);
+  expect(stderr).toMatch(/Nothing was changed.*has lost posts\.topic_id.*support\.tables\.posts\.rows\.via/);
 });
 
 test("each role is held against its own database", async () => {
@@ -90,4 +90,44 @@ test("each role is held against its own database", async () => {
     bills: { public_columns: ["id", "total"] },
   });
   expect(updated.text).not.toMatch(/seen: \["bills"/);
+});
+
+test("what is new cannot undo a role's own rules, in that role or in those that extend it", async () => {
+  const narrow = `${POLICY}  narrow:
+    extends: base
+    mask_by_name: { "*_cost": { bucket: 10 } }
+    tables: { tags: null, Topics: { masks: { views: hide, id: pseudonym } } }
+  narrower: { extends: narrow }
+pseudonym_key_file: key\n`;
+  const { status, policy, stdout } = await migrate(
+    `CREATE VIEW all_tags AS SELECT id FROM tags; CREATE VIEW seen AS SELECT views FROM topics;
+    ALTER TABLE topics ADD views_total INT AS (views * 2); ALTER TABLE posts ADD unit_cost INT;
+    CREATE TABLE polls (id INTEGER PRIMARY KEY, topic_id INT REFERENCES topics)`,
+    narrow,
+  );
+  expect(status).toBe(0);
+  expect(Object.keys(policy.tables)).toEqual(expect.arrayContaining(["all_tags", "seen", "polls"]));
+  expect(policy.roles.narrow.tables).toEqual({
+    tags: null,
+    all_tags: null,
+    seen: null,
+    Topics: { masks: { views: "hide", id: "pseudonym", views_total: "hide" } },
+    posts: { masks: { unit_cost: { bucket: 10 } } },
+    polls: { masks: { topic_id: "pseudonym" } },
+  });
+  expect([policy.roles.narrower, policy.roles.analyst]).toEqual([{ extends: "narrow" }, { extends: "base" }]);
+  expect(stdout).toMatch(/all_tags \(role narrow\) +left out +it reads tags/);
+});
+
+test("a new column that mask_by_name matches gets that mask, and is not listed as public", async () => {
+  const globbed = POLICY.replace('"*_pin": redact', '"*margin*": redact');
+  const { policy } = await migrate("ALTER TABLE posts ADD margin_cents INT; CREATE TABLE sales (margin INT)", globbed);
+  expect([policy.tables.posts.masks.margin_cents, policy.tables.sales.masks.margin]).toEqual(["redact", "redact"]);
+});
+
+test("nothing is written that another role's database could not take", async () => {
+  const policy = `${POLICY}  eu: { extends: base, database: ${JSON.stringify(writeSqlite(DATABASE))} }\n`;
+  const { status, stderr, text, before } = await migrate("ALTER TABLE posts ADD likes INT", policy);
+  expect([status, text]).toEqual([2, before]);
+  expect(stderr).toMatch(/Nothing was changed.*database of role eu: tables\.posts.*"likes".*Migrate that database too/);
 });

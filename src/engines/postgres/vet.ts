@@ -1,4 +1,5 @@
 import { type DisclosedTable, type Disclosure, type OwnerSql, readsValue } from "../../disclosure/disclosure.ts";
+import type { ForeignKey } from "../../disclosure/source-schema.ts";
 import { ConfigError, type ErrorAt } from "../../errors.ts";
 import { sqlToVet } from "../../guard/sql-to-vet.ts";
 import { ignoresValue } from "../../masks/mask.ts";
@@ -8,6 +9,7 @@ import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import type { Catalog } from "./schema/catalog.ts";
 import { UNSAFE_EXTENSIONS } from "./schema/extensions.ts";
+import { DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "./schema/types.ts";
 import { type Field, type Step, StepFailed } from "./wire/client.ts";
 import { LOCK_NOT_AVAILABLE, type Transaction } from "./wire/connections.ts";
 
@@ -30,7 +32,33 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
       throw errorAt(path, `the connected role may not read ${table.name}.${unreadable.name}. Grant it, or hide it.`);
     const loophole = wayRoundRelatives(table, disclosure, catalog);
     if (loophole) throw errorAt(path, loophole);
+    for (const filter of table.filters) {
+      const fault = filter.kind === "via" && unevenTypes(table, filter.key, catalog);
+      if (fault) throw errorAt(filter.path, fault);
+    }
   }
+}
+
+/** Within each, any two values compare exactly, and without an error. */
+const COMPARABLE = [[...INTEGERS, "numeric"], [...TEXTS, "citext"], DATES, FLOATS];
+
+/** A cast between the two ends of a key could round, or fail on a hidden row. */
+function unevenTypes(
+  table: DisclosedTable,
+  { referencedTable, pairs }: ForeignKey,
+  catalog: Catalog,
+): string | undefined {
+  for (const { column, referencedColumn } of pairs) {
+    const from = catalog.relationOf(table).columns.get(column);
+    const to = catalog.byName.get(referencedTable)?.columns.get(referencedColumn);
+    if (!from || !to || (from.type.baseRow === to.type.baseRow && from.type.isArray === to.type.isArray)) continue;
+    if (COMPARABLE.some((types) => types.includes(scalarOf(from.type)) && types.includes(scalarOf(to.type)))) continue;
+    return (
+      `${column} is ${from.typeName} and ${referencedTable}.${referencedColumn} is ${to.typeName}, which cannot be ` +
+      "compared exactly. Write a condition with a cast that cannot fail."
+    );
+  }
+  return undefined;
 }
 
 function extensionFault(name: string, { extensions }: Catalog): string | undefined {

@@ -49,7 +49,7 @@ export async function draft(options: DraftOptions, onProgress: OnProgress): Prom
     { key: "error_flag", value: true, comment: "a refusal also sets MCP's isError" },
   ];
   makeKey(folder);
-  create(policyFile, draftText(tables, head, /\.json$/i.test(policyFile)));
+  create(policyFile, draftText(tables, head, { asJson: /\.json$/i.test(policyFile), globs: options.tables }));
   const signIn = hadPassword && signInOf(database);
   const drafted = { steps: tables.flatMap((table) => stepsFor(table)), ...referenceReport(tables) };
   if (!signIn) return drafted;

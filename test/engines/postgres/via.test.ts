@@ -21,11 +21,12 @@ describePostgres("via on PostgreSQL", () => {
     ["a child that ignores case", "text", "text COLLATE blind", ["a", "A"], ["a", "A"]],
     ["a parent that ignores case", "text COLLATE blind", 'text COLLATE "C"', ["a", "b"], ["A", "B"]],
     ["two collations", 'text COLLATE "C"', 'text COLLATE "POSIX"', ["a", "b"], ["a", "b"]],
+    ["a citext parent", "citext", "text", ["a", "b"], ["A", "B"]],
     ["a padded child", "varchar", "char(3)", ["a ", "a"], ["a", "a"], []],
     ["a padded parent", "char(3)", "text", ["a", "b"], ["a ", "b"]],
   ])("it compares as a foreign key does: %s", async (_, keyType, refType, keys, refs, expected = [[1]]) => {
     const url = await writePostgres(`
-      CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+      CREATE EXTENSION citext; CREATE COLLATION blind (provider = icu, locale = '@colStrength=secondary', deterministic = false);
       CREATE TABLE parent (id ${keyType} PRIMARY KEY, shown bool); CREATE TABLE child (id int, ref ${refType});
       INSERT INTO parent VALUES ('${keys[0]}', true), ('${keys[1]}', false);
       INSERT INTO child VALUES (1, '${refs[0]}'), (2, '${refs[1]}')`);
@@ -33,11 +34,24 @@ describePostgres("via on PostgreSQL", () => {
     expect(await rows("SELECT id FROM child")).toEqual(expected);
   });
 
-  test("a reference between types that cannot be compared stops start-up", async () => {
-    const url = await writePostgres("CREATE TABLE parent (id int); CREATE TABLE child (id int, ref text)");
+  test.each([
+    ["int", "text"],
+    ["float8", "numeric"],
+    ["bigint", "float8"],
+  ])("a key of type %s with a reference of type %s stops start-up", async (keyType, refType) => {
+    const url = await writePostgres(`CREATE TABLE parent (id ${keyType}); CREATE TABLE child (id int, ref ${refType})`);
     await expect(open(url, { tables: { parent: { rows: "id = 1" }, child } })).rejects.toThrow(
-      /child\.rows\.via: operator does not exist: text = integer/,
+      /child\.rows\.via: ref is .* cannot be compared exactly/,
     );
+  });
+
+  test("a declared key does not lead to a row of an heir", async () => {
+    const url = await writePostgres(`CREATE TABLE parent (id int PRIMARY KEY, shown bool);
+      CREATE TABLE heir () INHERITS (parent); CREATE TABLE child (id int, ref int REFERENCES parent);
+      INSERT INTO parent VALUES (1, true), (2, false); INSERT INTO heir VALUES (2, true);
+      INSERT INTO child VALUES (1, 1), (2, 2)`);
+    const { rows } = await open(url, { tables: { parent: { rows: "shown" }, child } });
+    expect(await rows("SELECT id FROM child")).toEqual([[1]]);
   });
 
   test("a parent that was locked at start-up is vetted before its child is read", async () => {

@@ -33,3 +33,15 @@ test.each([
     /child\.rows\.via: ambiguous column name: true\. The filter of parent has a word/,
   );
 });
+
+test.each([
+  ["k, n", true],
+  ["k, n, PRIMARY KEY (k, n)", true],
+  ["k UNIQUE, n", false],
+  ["k PRIMARY KEY, n", false],
+])("a declared key to parent (%s) gets a warning: %s", async (columns, isWarned) => {
+  const sql = `CREATE TABLE parent (${columns}); CREATE TABLE child (id, ref REFERENCES parent (k))`;
+  const { gateway, messages } = await openSqlite(sql, policy("n = 1"));
+  await gateway.owner.admit({});
+  expect(messages.join().includes("not known to be unique")).toBe(isWarned);
+});

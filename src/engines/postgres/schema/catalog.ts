@@ -224,6 +224,7 @@ export class Catalog {
     return {
       name: relation.policyName,
       sqlName: relation.sqlName,
+      ...(kind === "r" && this.lineage.hasHeirs(relation) && { withoutHeirs: `ONLY ${relation.sqlName}` }),
       kind: isView ? "view" : kind === "f" ? "virtual" : "table",
       comment: relation.comment ?? undefined,
       columns: [...columns.values()].map((column) => toSourceColumn(column, relation)),
@@ -270,6 +271,7 @@ function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceCol
 function comparedAs({ type, collation }: Column): string | undefined {
   if (collation === null) return undefined;
   const base = scalarOf(type);
+  if (base === "citext") return `::${qualifiedSql(type.baseRow?.schema ?? PUBLIC, base)} COLLATE ${collation}`;
   const cast = TEXTS.includes(base) ? `::pg_catalog.${base === "bpchar" ? base : "text"}` : "";
   return `${cast} COLLATE ${collation}`;
 }

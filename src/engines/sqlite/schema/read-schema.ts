@@ -170,6 +170,20 @@ function foreignKeysOf(
       );
       return referenced ? { column: from, referencedColumn: referenced.name } : [];
     });
-    return parent && pairs.length > 0 ? { referencedTable: parent.name, pairs } : [];
+    if (!parent || pairs.length === 0) return [];
+    const targets = pairs.map(({ referencedColumn }) => referencedColumn);
+    return { referencedTable: parent.name, pairs, ...(!areUnique(source, parent, targets) && { mayRepeat: true }) };
   });
+}
+
+/** SQLite takes a key to any columns, and objects only when it is asked to enforce it. */
+function areUnique(source: Source, { name, columns }: SourceRelation, names: readonly string[]): boolean {
+  const areAmong = (key: readonly { name: string }[]): boolean =>
+    key.length > 0 && key.every((column) => names.includes(column.name));
+  return (
+    areAmong(columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0)) ||
+    source
+      .pragma<{ name: string; unique: number; partial: number }>("index_list", name)
+      .some((index) => index.unique && !index.partial && areAmong(source.pragma("index_info", index.name)))
+  );
 }

@@ -1,7 +1,7 @@
 import { isReference, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { asConfigError, Refusal } from "../../../errors.ts";
 import type { UnmaskedReader } from "../../unmasked-reader.ts";
-import { draftedKeyOf } from "../references/drafted-key.ts";
+import { draftedKeyOf, isDrafted } from "../references/drafted-key.ts";
 import { KeyFinder } from "../references/key-finder.ts";
 import { NOT_CHOSEN } from "../table-choice.ts";
 import { type ColumnFacts, factsOf } from "./column-facts.ts";
@@ -70,15 +70,22 @@ function judgeTable({ relation, sample, leftOut }: Reading): TableVerdict {
   const subject = subjectOf(relation.name, facts);
   const judge = (column: ColumnFacts): Verdict =>
     leftOut === NOT_CHOSEN ? judgeUnread(column, subject) : judgeWithKeys(relation, column, subject);
-  return { relation, leftOut, columns: new Map(facts.map((column) => [column.name, judge(column)])) };
+  const columns = new Map(facts.map((column) => [column.name, judge(column)]));
+  // Any number is found among a large table's keys, so `salary` beside `salaries` is no reference.
+  const byChance = facts
+    .filter(({ name, shape, words }) => shape === "number" && columns.get(name)?.kind && !KEY_WORDS.has(words.at(-1)))
+    .map(({ name }) => name);
+  const foreignKeys = relation.foreignKeys.filter((key) => !(isDrafted(key) && byChance.includes(key.pairs[0].column)));
+  return { relation: { ...relation, foreignKeys }, leftOut, columns };
 }
 
-/** Being a reference excuses a column from suspicion, so a key that no value bears out excuses less. */
+/** A declared key excuses a column from suspicion. A drafted one may be wrong, so it does not excuse a sensitive one. */
 function judgeWithKeys(relation: SourceRelation, column: ColumnFacts, subject: Subject): Verdict {
   const evidence = draftedKeyOf(relation, column.name)?.evidence;
-  if (evidence === undefined || evidence === "values") return judgeColumn(column, subject);
+  if (evidence === undefined) return judgeColumn(column, subject);
   const alone = judgeColumn({ ...column, isReference: false }, subject);
-  return evidence === "unread parent" || alone.kind ? alone : judgeColumn(column, subject);
+  const isSensitive = alone.kind !== undefined && !(evidence === "values" && alone.isDoubtful);
+  return evidence === "unread parent" || isSensitive ? alone : judgeColumn(column, subject);
 }
 
 /** Its values might have masked it, and with it every key that leads to it. Only a surrogate key is beyond doubt. */

@@ -123,10 +123,9 @@ function isOverruled(key: ForeignKey, table: TableVerdict): boolean {
 
 const evidenceAt = ({ table, column }: End) => draftedKeyOf(table.relation, column)?.evidence;
 
-/** A drafted key that no value bears out takes no mask away: the column passes its mask on, as a parent does. */
+/** A drafted key may be wrong, so it takes no mask away: the column passes its mask on, as a parent does. */
 function keepsItsMask(end: End): boolean {
-  const evidence = evidenceAt(end);
-  return evidence !== undefined && evidence !== "values" && verdictAt(end).mask !== undefined;
+  return evidenceAt(end) !== undefined && verdictAt(end).mask !== undefined;
 }
 
 /** Joined columns need one mask, or the join breaks. A parent that the policy already decides sets it. */

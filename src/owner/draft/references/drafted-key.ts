@@ -17,6 +17,9 @@ export function isDrafted(key: ForeignKey): key is DraftedKey {
   return "evidence" in key;
 }
 
-export function draftedKeyOf({ foreignKeys }: SourceRelation, column: string): DraftedKey | undefined {
+export function draftedKeyOf(
+  { foreignKeys }: Pick<SourceRelation, "foreignKeys">,
+  column: string,
+): DraftedKey | undefined {
   return foreignKeys.filter(isDrafted).find(({ pairs }) => pairs[0].column === column);
 }

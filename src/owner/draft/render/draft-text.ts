@@ -7,7 +7,7 @@ import { blockLines } from "../../policy-edit/layout.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 import { NOT_CHOSEN } from "../table-choice.ts";
 import { tableEntry } from "./entries.ts";
-import { withSeen } from "./seen-list.ts";
+import { chosenLine, withSeen } from "./seen-list.ts";
 
 const INTRODUCTION = [
   "# The assistant sees only the tables below. A column in public_columns is shown as it is, one in masks is",
@@ -20,7 +20,11 @@ const INTRODUCTION = [
 ];
 
 /** A whole policy. `settings` are the keys that come before `tables`. */
-export function draftText(tables: readonly TableVerdict[], settings: readonly Entry[], asJson: boolean): string {
+export function draftText(
+  tables: readonly TableVerdict[],
+  settings: readonly Entry[],
+  { asJson, globs }: { asJson: boolean; globs?: readonly string[] },
+): string {
   const listed = tables.filter(({ leftOut }) => !leftOut).map(tableEntry);
   if (asJson) {
     const items = [{ key: "$schema", value: schemaUrl() }, ...settings, { key: "tables", items: listed }];
@@ -37,6 +41,7 @@ export function draftText(tables: readonly TableVerdict[], settings: readonly En
     ...(leftOut.length > 0 ? ["# Left out, and so invisible to the assistant:", ...leftOut, ""] : []),
     "tables:",
     ...listed.flatMap((entry) => blockLines([entry], "  ")),
+    ...(globs ? ["", chosenLine(globs)] : []),
     "",
   ];
   return withSeen(lines.join("\n"), tables);

@@ -1,5 +1,5 @@
 import { hasSensitiveName } from "../../../disclosure/sensitive-names.ts";
-import { isReference } from "../../../disclosure/source-schema.ts";
+import { isDeclaredReference } from "../../../disclosure/source-schema.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
 import { polymorphicOf, referencesOf } from "../references/report.ts";
@@ -21,7 +21,7 @@ export function ruleEntries(table: TableVerdict): Entry[] {
     if (verdict.mask) masks.push({ key: name, value: verdict.mask, comment });
     else {
       shown.push({ value: name, comment, group: PLAIN_REASONS.includes(comment) ? "plain" : undefined });
-      if (hasSensitiveName(column, isReference(relation, name))) allowed.push({ value: name });
+      if (hasSensitiveName(column, isDeclaredReference(relation, name))) allowed.push({ value: name });
     }
   }
   const references = referencesOf(table).map(({ column, to, reason, doubtful }) => ({

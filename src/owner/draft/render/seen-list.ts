@@ -9,6 +9,7 @@ import type { TableVerdict } from "../judge/verdict.ts";
 const HEADING =
   "# What init has seen, so that init --update never brings back what you took out. Leave these lines in.";
 const PREFIX = "# seen: ";
+const CHOSEN = "# chosen with --tables: ";
 const line = z.tuple([z.string(), z.array(z.string())]);
 
 /** The columns of each table, in order. */
@@ -16,15 +17,29 @@ export type Seen = ReadonlyMap<string, readonly string[]>;
 
 /** Undefined for a policy that was written by hand, or as JSON. */
 export function readSeen(text: string, file: string): Seen | undefined {
-  const entries = text.split(/\r\n?|\n/).flatMap((written, at) => {
-    if (!written.startsWith(PREFIX)) return [];
+  const entries = readLines(text, file, PREFIX, line);
+  return entries.length > 0 ? new Map(entries) : undefined;
+}
+
+/** The globs of `init --tables`, which go on to decide what `--update` may add. None for a whole draft. */
+export function readChosen(text: string, file: string): string[] {
+  return readLines(text, file, CHOSEN, z.array(z.string())).flat();
+}
+
+export function chosenLine(globs: readonly string[]): string {
+  return CHOSEN + quoted(globs);
+}
+
+function readLines<Line>(text: string, file: string, prefix: string, shape: z.ZodType<Line>): Line[] {
+  return text.split(/\r\n?|\n/).flatMap((written, at) => {
+    if (!written.startsWith(prefix)) return [];
     try {
-      return [line.parse(JSON.parse(written.slice(PREFIX.length)))];
+      return [shape.parse(JSON.parse(written.slice(prefix.length)))];
     } catch {
-      throw new ConfigError(`${file}:${at + 1}: this "seen" line is damaged. Restore it, or delete all such lines.`);
+      const kind = prefix === PREFIX ? "seen" : "chosen";
+      throw new ConfigError(`${file}:${at + 1}: this "${kind}" line is damaged. Restore it, or delete all such lines.`);
     }
   });
-  return entries.length > 0 ? new Map(entries) : undefined;
 }
 
 /** Replaces the list where it stands, or adds it at the end. */

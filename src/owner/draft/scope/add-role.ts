@@ -1,5 +1,6 @@
 import { disclose } from "../../../disclosure/disclose.ts";
 import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import { NameIndex } from "../../../disclosure/name-index.ts";
 import { splitTarget } from "../../../disclosure/references.ts";
 import { columnResolver, NameResolver } from "../../../disclosure/resolve-names.ts";
 import { ConfigError } from "../../../errors.ts";
@@ -9,28 +10,27 @@ import type { Dialect } from "../../../sql/dialect.ts";
 import { unquote } from "../../../sql/tokens.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import { PolicyEditor } from "../../policy-edit/policy-editor.ts";
+import { isDrafted } from "../references/drafted-key.ts";
 import type { Step } from "../step.ts";
 import type { Edited, Source } from "../update/update-policy.ts";
-import { type Link, type Route, routesTo } from "./follow-keys.ts";
+import { type Condition, filteredEntry, whyDropped } from "./entries.ts";
+import { type Route, routesTo } from "./follow-keys.ts";
 import type { ScopedRole } from "./scopes.ts";
 
 const DROPPED = "null leaves a table out. To show all its rows, write { rows: all }";
 
-interface Condition {
-  readonly table: string;
-  readonly column: string;
-  readonly sql: string;
-}
-
 /** Adds a role that extends the top level, and sees only the rows in its scope and those that belong to them. */
-export function addScopedRole(text: string, file: string, wanted: ScopedRole, { schema, dialect }: Source): Edited {
+export function addScopedRole(text: string, file: string, wanted: ScopedRole, source: Source): Edited {
+  const { schema, dialect } = source;
   const { roles, errorAt } = parsePolicy(text, file);
   const top = roles[0] as Role;
-  const disclosure = disclose(top, schema, dialect);
+  const disclosure = withDraftedKeys(disclose(top, schema, dialect), top, source);
   const conditions = conditionsOf(wanted, disclosure, dialect);
   const { routes, stranded } = routesWithin(conditions, disclosure);
 
-  const filtered = [...routes].map(([name, route]) => filteredEntry(name, route, conditions));
+  const filtered = [...routes].map(([name, route]) =>
+    filteredEntry(disclosure.tables.get(name) as DisclosedTable, route, conditions),
+  );
   const dropped = disclosure.tables.items
     .filter(({ name }) => !routes.has(name))
     .map((table) => ({
@@ -61,6 +61,17 @@ export function addScopedRole(text: string, file: string, wanted: ScopedRole, { 
   return { text: edited, steps };
 }
 
+/** A policy without any `references` may be older than they are, so the sure ones that `init` would draft count too. */
+function withDraftedKeys(disclosure: Disclosure, top: Role, { judged, dialect }: Source): Disclosure {
+  if (Object.values(top.tables).some(({ references }) => Object.keys(references).length > 0)) return disclosure;
+  const keys = new Map(judged.map(({ relation }) => [relation.name, relation.foreignKeys.filter(isDrafted)]));
+  const tables = disclosure.tables.items.map((table) => {
+    const sure = (keys.get(table.name) ?? []).filter(({ isDoubtful }) => !isDoubtful);
+    return { ...table, foreignKeys: [...table.foreignKeys, ...sure] };
+  });
+  return { ...disclosure, tables: new NameIndex(tables, dialect) };
+}
+
 function conditionsOf({ scopes }: ScopedRole, { tables }: Disclosure, dialect: Dialect): Condition[] {
   return scopes.map(({ target, variable }) => {
     const errorAt = (_: unknown, cause: string): ConfigError =>
@@ -69,8 +80,8 @@ function conditionsOf({ scopes }: ScopedRole, { tables }: Disclosure, dialect: D
     const table = new NameResolver(tables, errorAt, "table").one(tableName, []);
     const stored = table.columns.filter(({ computed }) => computed === undefined);
     const { name } = columnResolver({ columns: stored }, dialect, errorAt).one(columnName, []);
-    // A lone word may be a keyword, such as `user`, which PostgreSQL would read as the connected role.
-    const isPlain = /^(id|[a-z]+(_[a-z]+)*_(id|code|key|name))$/.test(name);
+    // No keyword ends so. PostgreSQL would read a bare `user` as the connected role.
+    const isPlain = /^([a-z]+_)*id$/.test(name);
     return { table: table.name, column: name, sql: `${isPlain ? name : dialect.quoteName(name)} = :${variable}` };
   });
 }
@@ -101,25 +112,4 @@ function routesWithin(
     }
     if (stranded.size === before) return { routes, stranded };
   }
-}
-
-function filteredEntry(key: string, { followed, passedOver }: Route, conditions: readonly Condition[]): Entry {
-  const listOf = (links: readonly Link[]): string => links.map(({ column }) => column).join(", ");
-  const own = conditions.flatMap(({ table, sql }) => (table === key ? sql : []));
-  const columns = followed.map(({ column }) => column);
-  const optional = followed.filter(({ isOptional }) => isOptional);
-  const notes = [
-    own.length > 0 ? "the scope" : `follows ${[...new Set(followed.map(({ parent }) => parent))].join(", ")}`,
-    ...(optional.length > 0 ? [`NULL in ${listOf(optional)} hides the row`] : []),
-    ...(passedOver.length > 0 ? [`not followed: ${listOf(passedOver)}`] : []),
-  ];
-  const rows = own.length > 0 ? own.join(" AND ") : { via: columns.length > 1 ? columns : (columns[0] as string) };
-  return { key, value: { rows }, comment: notes.join("; ") };
-}
-
-function whyDropped({ columns }: DisclosedTable, conditions: readonly Condition[]): string {
-  const alike = conditions.find(({ column }) =>
-    columns.some((each) => each.name === column && each.primaryKeyPosition === 0),
-  );
-  return alike ? `no key leads to the scope, but it may take: { rows: ${alike.sql} }` : "no key leads to the scope";
 }

@@ -1,5 +1,7 @@
 import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import type { MaskByName } from "../../../disclosure/masks-by-name.ts";
 import { isReference } from "../../../disclosure/source-schema.ts";
+import { toWritten } from "../../../masks/syntax.ts";
 import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import { settle } from "../judge/settle.ts";
@@ -7,19 +9,25 @@ import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
 import { isDrafted } from "../references/drafted-key.ts";
 import { ruleEntries, tableEntry } from "../render/entries.ts";
 import type { Seen } from "../render/seen-list.ts";
-import { type Step, stepsFor } from "../step.ts";
+import { NOT_CHOSEN } from "../table-choice.ts";
 import { mayBeRenamed, type Successor } from "./renames.ts";
 
 /** A role as it stands, and what is known of the database's past. */
-interface Context {
+export interface Context {
   readonly role: Role;
   readonly disclosure: Disclosure;
   readonly seen: Seen | undefined;
   readonly successors: readonly Successor[];
+  /** False for a table that `init --tables` would not have drafted. */
+  isChosen(table: string): boolean;
+  readonly maskByName: MaskByName;
 }
 
-/** Adds new tables and columns to one role. Invariant: only what is known to be new can become readable. */
-export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], context: Context): Step[] {
+/**
+ * Adds new tables and columns to one role, and gives the verdicts that it wrote.
+ * Invariant: only what is known to be new can become readable.
+ */
+export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], context: Context): TableVerdict[] {
   const { role, disclosure, seen } = context;
   // The role that lists a table's columns gets its new ones, and those that extend it inherit them.
   const listsColumns = (table: DisclosedTable): boolean => !role.parent || !!ownRuleOf(table, role)?.public_columns;
@@ -31,18 +39,35 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
     const isNew = role.name === undefined && !listed.has(name) && !denied.has(name) && !seen?.has(name);
     return isNew ? asNewTable(table, context) : asDecided(table, listed.get(name), context);
   });
-  settle(tables);
+  settleWithGlobs(tables, context);
 
   return tables.flatMap((table) => {
     const disclosed = listed.get(table.relation.name);
     if (disclosed) addColumns(editor, table, disclosed, context);
     else if (table.isDecided) return [];
     else if (!table.leftOut) editor.add(["tables"], tableEntry(table));
-    return stepsFor(table, role.name);
+    return table;
   });
 }
 
-function ownRuleOf({ path: [section, key] }: DisclosedTable, role: Role): TableRule | undefined {
+/** To list a new column as public would take it out of the reach of `mask_by_name`, so it gets that mask instead. */
+export function settleWithGlobs(tables: readonly TableVerdict[], { maskByName }: Context): void {
+  const applyGlobs = (): void => {
+    for (const { relation, columns } of tables) {
+      for (const [name, { mask, isDecided }] of columns) {
+        const byName = isDecided || mask ? undefined : maskByName(relation, name);
+        if (byName)
+          columns.set(name, { mask: toWritten(byName.mask), reason: `matches ${byName.glob} in mask_by_name` });
+      }
+    }
+  };
+  applyGlobs();
+  settle(tables);
+  // Settling shows a key whose parent is public.
+  applyGlobs();
+}
+
+export function ownRuleOf({ path: [section, key] }: DisclosedTable, role: Role): TableRule | undefined {
   return section === "tables" ? role.tables[String(key)] : undefined;
 }
 
@@ -59,12 +84,14 @@ function addColumns(editor: PolicyEditor, table: TableVerdict, disclosed: Disclo
   }
 }
 
-function asNewTable(table: TableVerdict, context: Context): TableVerdict {
+export function asNewTable(table: TableVerdict, context: Context): TableVerdict {
   return { ...table, columns: new Map(table.columns), leftOut: table.leftOut ?? whyNotAdded(table, context) };
 }
 
-function whyNotAdded({ relation }: TableVerdict, { role, seen, successors, disclosure }: Context): string | undefined {
+function whyNotAdded({ relation }: TableVerdict, context: Context): string | undefined {
+  const { role, seen, successors, disclosure } = context;
   if (!seen) return "not in the policy, perhaps on purpose";
+  if (!context.isChosen(relation.name)) return NOT_CHOSEN;
   const earlier = successors.find(({ to }) => to === relation.name);
   if (earlier) return `it may be ${earlier.name} under a new name`;
   if (role.requiresRows) return "it needs `rows`, as require_rows is set";
@@ -86,10 +113,7 @@ function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, {
   const columns = [...table.columns].map(([name, verdict], at): [string, Verdict] => {
     const column = disclosed?.columns[at];
     if (!column) return [name, { ...verdict, isDecided: true }];
-    if (!isNew(column)) {
-      const mask = column.mask && (column.mask.kind === "pseudonym" ? "pseudonym" : "hide");
-      return [name, { mask, reason: verdict.reason, isDecided: true }];
-    }
+    if (!isNew(column)) return [name, decidedAs(column, verdict)];
     if (relation.kind === "view") return [name, hidden("new in a view, which may read what is masked")];
     const earlier = before && mayBeRenamed(name, before, [...table.columns.keys()]);
     return [name, earlier && verdict.mask !== "hide" ? hidden(`it may be ${earlier} under a new name`) : verdict];
@@ -103,4 +127,8 @@ function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, {
     isDecided: true,
     leftOut: disclosed ? undefined : "not listed",
   };
+}
+
+export function decidedAs({ mask }: DisclosedColumn, { reason }: Verdict): Verdict {
+  return { mask: mask && (mask.kind === "pseudonym" ? "pseudonym" : "hide"), reason, isDecided: true };
 }

@@ -1,24 +1,95 @@
-import type { Policy } from "../../../policy/policy.ts";
-import { type Role, sharesDatabase } from "../../../policy/role.ts";
+import type { Role } from "../../../policy/role.ts";
+import type { Entry } from "../../policy-edit/entry.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
-import type { Step } from "../step.ts";
+import type { TableVerdict, Verdict } from "../judge/verdict.ts";
+import { type Step, stepsFor } from "../step.ts";
+import { asNewTable, type Context, decidedAs, ownRuleOf, settleWithGlobs } from "./add-new.ts";
 
-/** Drops tables that `parent` has just gained from the roles that extend it and could not take them as they are. */
-export function keepFromHeirs(editor: PolicyEditor, policy: Policy, parent: Role, tables: readonly string[]): Step[] {
-  if (tables.length === 0) return [];
-  return policy.roles
+interface Family {
+  readonly roles: readonly Role[];
+  readonly judged: readonly TableVerdict[];
+  /** Only for the roles of the database that is being updated. */
+  readonly contexts: ReadonlyMap<Role, Context>;
+}
+
+/**
+ * What `parent` has just gained is judged again for each role that extends it, since it may undo that role's own rules:
+ * a view may read a table that the role drops. The role then drops or masks it.
+ */
+export function keepFromHeirs(
+  editor: PolicyEditor,
+  parent: Role,
+  gained: readonly TableVerdict[],
+  family: Family,
+): Step[] {
+  const inherited = new Map(gained.filter(({ leftOut }) => !leftOut).map((table) => [table.relation.name, table]));
+  return family.roles
     .filter((role) => role.parent === parent)
     .flatMap((role) => {
-      const reason = whyNotInherited(role, parent);
-      if (!reason) return keepFromHeirs(editor, policy, role, tables);
-      const items = tables.map((key) => ({ key, value: null, comment: `new: ${reason}` }));
-      editor.add(pathOf(role), { key: "tables", items });
-      return tables.map((table): Step => ({ role: role.name, table, action: "left out", reason }));
+      const context = family.contexts.get(role);
+      const tables = context ? asHeirSees(inherited, family.judged, context) : onAnotherDatabase(inherited);
+      const changes = tables.flatMap((table) => changeFrom(inherited.get(table.relation.name) as TableVerdict, table));
+      const items = changes.map((change) => entryFor(change, context));
+      if (items.length > 0) editor.add(pathOf(role), { key: "tables", items });
+      return [
+        ...changes.flatMap((change) => stepsFor(change, role.name)),
+        ...keepFromHeirs(editor, role, tables, family),
+      ];
     });
 }
 
-function whyNotInherited(role: Role, parent: Role): string | undefined {
-  if (!sharesDatabase(role, parent)) return "this role's database may not have it";
-  const isFiltered = role.requiresRows || Object.values(role.tables).some(({ rows }) => rows && rows.kind !== "all");
-  return isFiltered ? "it may need a row filter in this role" : undefined;
+function onAnotherDatabase(inherited: ReadonlyMap<string, TableVerdict>): TableVerdict[] {
+  const leftOut = "this role's database may not have it";
+  return [...inherited.values()].flatMap((table) => (table.isDecided ? [] : { ...table, leftOut }));
+}
+
+/** The inherited tables, under verdicts that are never looser than the parent's. */
+function asHeirSees(
+  inherited: ReadonlyMap<string, TableVerdict>,
+  judged: readonly TableVerdict[],
+  context: Context,
+): TableVerdict[] {
+  const { role, disclosure } = context;
+  const tables = judged.map((original): TableVerdict => {
+    const { name } = original.relation;
+    const table = inherited.get(name);
+    if (table && !table.isDecided) return asNewTable(table, context);
+    const disclosed = disclosure.tables.get(name);
+    // A role that lists the columns itself inherits no new one.
+    const parents = disclosed && !ownRuleOf(disclosed, role)?.public_columns ? table?.columns : undefined;
+    const columns = [...original.columns].map(([column, verdict], at): [string, Verdict] => {
+      const [own, ofParent] = [disclosed?.columns[at], parents?.get(column)];
+      if (ofParent && !ofParent.isDecided && own?.decidedBy !== "masks") return [column, ofParent];
+      return [column, own ? decidedAs(own, verdict) : { ...verdict, isDecided: true }];
+    });
+    const { relation } = table ?? original;
+    return { relation, columns: new Map(columns), isDecided: true, leftOut: disclosed ? undefined : "not listed" };
+  });
+  settleWithGlobs(tables, context);
+
+  return tables.flatMap((table) => {
+    const parents = inherited.get(table.relation.name)?.columns;
+    if (!parents || (table.isDecided && table.leftOut)) return [];
+    for (const [name, { mask, isDecided }] of table.columns) {
+      const ofParent = parents.get(name) as Verdict;
+      const isTighter = ofParent.mask ? mask === "hide" && ofParent.mask !== "hide" : mask !== undefined;
+      if (!isDecided && !isTighter) table.columns.set(name, ofParent);
+    }
+    return table;
+  });
+}
+
+/** What the heir must write: that it drops the table, or the columns that it masks more. */
+function changeFrom(ofParent: TableVerdict, own: TableVerdict): TableVerdict[] {
+  const columns = [...own.columns].filter(
+    ([name, verdict]) => !verdict.isDecided && verdict !== ofParent.columns.get(name),
+  );
+  return own.leftOut || columns.length > 0 ? [{ ...own, columns: new Map(columns) }] : [];
+}
+
+function entryFor({ relation: { name }, leftOut, columns }: TableVerdict, context: Context | undefined): Entry {
+  if (leftOut) return { key: name, value: null, comment: `new: ${leftOut}` };
+  const [section, written] = context?.disclosure.tables.get(name)?.path ?? [];
+  const masks = [...columns].map(([key, { mask, reason }]) => ({ key, value: mask, comment: reason }));
+  return { key: section === "tables" ? String(written) : name, items: [{ key: "masks", items: masks }] };
 }

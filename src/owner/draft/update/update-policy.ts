@@ -1,15 +1,17 @@
 import { disclose } from "../../../disclosure/disclose.ts";
 import type { Disclosure } from "../../../disclosure/disclosure.ts";
+import { maskByNameOf } from "../../../disclosure/masks-by-name.ts";
 import { NameIndex } from "../../../disclosure/name-index.ts";
 import { ConfigError } from "../../../errors.ts";
+import { globMatcher } from "../../../glob.ts";
 import { type Policy, parsePolicy } from "../../../policy/policy.ts";
-import { lineOf, type Role } from "../../../policy/role.ts";
+import { labelOf, lineOf, type Role, sharesDatabase } from "../../../policy/role.ts";
 import { PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import type { TableVerdict } from "../judge/verdict.ts";
-import { readSeen, type Seen, withSeen } from "../render/seen-list.ts";
-import type { Step } from "../step.ts";
-import { addNew } from "./add-new.ts";
+import { readChosen, readSeen, type Seen, withSeen } from "../render/seen-list.ts";
+import { type Step, stepsFor } from "../step.ts";
+import { addNew, type Context } from "./add-new.ts";
 import { keepFromHeirs } from "./keep-from-heirs.ts";
 import { lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
@@ -40,15 +42,20 @@ export function updatePolicy(text: string, file: string, source: Source): Edited
 
   const current = parsePolicy(pruned.text, file);
   const editor = new PolicyEditor(pruned.text, current.errorAt);
-  const disclosures = new Map(rolesOf(current, source).map((role) => [role, disclosureOnceLost(role, source, pruned)]));
-  const added = [...disclosures].flatMap(([role, disclosure]) => {
-    const steps = addNew(editor, judged, { role, disclosure, seen, successors });
-    const tables = steps.flatMap(({ table, action }) =>
-      action === "added" && !disclosure.tables.get(table) ? table : [],
-    );
-    return [...steps, ...keepFromHeirs(editor, current, role, [...new Set(tables)])];
+  const globs = readChosen(text, file).map(globMatcher);
+  const isChosen = (table: string): boolean => globs.length === 0 || globs.some((matches) => matches(table));
+  const contexts = new Map(
+    rolesOf(current, source).map((role): [Role, Context] => {
+      const [disclosure, maskByName] = [disclosureOnceLost(role, source, pruned), maskByNameOf(role, source.dialect)];
+      return [role, { role, disclosure, seen, successors, isChosen, maskByName }];
+    }),
+  );
+  const added = [...contexts].flatMap(([role, context]) => {
+    const gained = addNew(editor, judged, context);
+    const ofHeirs = keepFromHeirs(editor, role, gained, { roles: current.roles, judged, contexts });
+    return [...gained.flatMap((table) => stepsFor(table, role.name)), ...ofHeirs];
   });
-  const unlisted = unlistedInRoles(disclosures, source, seen);
+  const unlisted = unlistedInRoles([...contexts.values()], source, seen);
   const edited = editor.toString();
   return {
     text: editor.isJson || !isRecorded ? edited : withSeen(edited, judged),
@@ -60,22 +67,35 @@ function rolesOf({ roles }: Policy, source: Source): Role[] {
   return roles.filter(({ name }) => source.roles.includes(name));
 }
 
-/** Taking a lost name out can break a `via`, which only the owner can mend. */
+/** Taking a lost name out can break a `via`, and an inherited rule may not fit a role's own database. */
 function disclosureOnceLost(role: Role, { schema, dialect }: Source, { steps }: Edited): Disclosure {
   try {
     return disclose(role, schema, dialect);
   } catch (error) {
-    if (!(error instanceof ConfigError) || steps.length === 0) throw error;
-    const names = new Set(steps.map(({ table, column }) => (column === undefined ? table : `${table}.${column}`)));
-    throw new ConfigError(`${error.message} The database has lost ${[...names].join(", ")}. Nothing was changed.`);
+    const isElsewhere = lineOf(role).some((each) => !sharesDatabase(each.role, role));
+    if (!(error instanceof ConfigError) || (steps.length === 0 && !isElsewhere)) throw error;
+    // The line is one of a text that will not be written.
+    const cause = error.message.replace(/^.*?:\d+: /, "");
+    const lost = [...new Set(steps.map(({ table, column }) => (column === undefined ? table : `${table}.${column}`)))];
+    throw new ConfigError(
+      isElsewhere
+        ? `Nothing was changed, since the updated rules would not fit the database of ${labelOf(role.name)}: ${cause} ` +
+            "Migrate that database too, or drop the table from the role with null."
+        : `Nothing was changed. The database has lost ${lost.join(", ")}: write the new name by hand, or change the ` +
+            `rules that need it. If it were only taken out, this would be wrong: ${cause}`,
+    );
   }
 }
 
 /** New tables are added only at the top level. In a database that has only named roles, they are just reported. */
-function unlistedInRoles(disclosures: ReadonlyMap<Role, Disclosure>, source: Source, seen: Seen | undefined): Step[] {
+function unlistedInRoles(contexts: readonly Context[], source: Source, seen: Seen | undefined): Step[] {
   if (source.roles.includes(undefined)) return [];
   const named = new Set(
-    [...disclosures.values()].flatMap(({ tables, restricted }) => [...tables.names, ...restricted.names]),
+    contexts.flatMap(({ role, disclosure }) => [
+      ...disclosure.tables.names,
+      ...disclosure.restricted.names,
+      ...role.droppedTables,
+    ]),
   );
   const reason = seen ? "new, and in no role: list it in those that need it" : "in no role, perhaps on purpose";
   return source.schema.relations.flatMap(({ name }) =>

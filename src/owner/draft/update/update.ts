@@ -37,6 +37,9 @@ export async function update(options: UpdateOptions, onProgress: OnProgress): Pr
     throw new ConfigError(`${file} is in the open form, which lists no tables to update. Draft a new one with --out.`);
   }
   const newRole = options.scope && scopedRoleOf(options.role, options.scope, policy);
+  if (!newRole && options.role && !policy.roles.some(({ name }) => name === options.role)) {
+    options.tell(`There is no role "${options.role}". To add it, pass --scope TABLE.COLUMN=:VARIABLE too.`);
+  }
   const roles = newRole ? policy.roles : servedRoles(policy, settings);
   if (roles.length < policy.roles.length) {
     options.tell("The top level has no database, so its own rules are left as they are. To update them, pass --db.");
