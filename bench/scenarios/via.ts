@@ -37,7 +37,7 @@ export default async function ({ folder, scale, report }) {
     await runSql(url, "VACUUM ANALYZE");
     const bare = new pg.Client(url);
     await bare.connect();
-    for (const last of [1, 10, 50]) {
+    for (const last of [1, 3, 10, 50]) {
       const ours = await startOurs(folder, url, POLICY, ["--var", `last=${last}`]);
       const joined = `posts p JOIN topics t ON t.id = p.topic_id JOIN categories c ON c.id = t.category_id AND c.id <= ${last}`;
       const race = async (sqlOver, rounds) => {
@@ -46,7 +46,7 @@ export default async function ({ folder, scale, report }) {
         return { ...times, detail: `${inMs(times.ours)} against ${inMs(times.bare)}` };
       };
       for (const [name, sqlOver] of Object.entries(WORK)) {
-        const { detail, ...times } = await race(sqlOver, 9);
+        const { detail, ...times } = await race(sqlOver, 15);
         report(`${name}, ${last}% visible, over the join's time`, times.ours / times.bare, "×", {
           atMost: 1.5,
           detail,

@@ -49,7 +49,8 @@ export type RowFilter = { readonly role: string | undefined; readonly path: Poli
       readonly column: string;
       readonly key: ForeignKey;
       readonly sql: string;
-      /** The subquery in `sql`, which gives the keys of the parent's visible rows. */
+      /** The two sides of `sql`: the row's own key, and a subquery for the keys of the parent's visible rows. */
+      readonly ownKey: string;
       readonly visibleKeys: string;
     }
 );

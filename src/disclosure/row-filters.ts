@@ -106,7 +106,7 @@ function viaSql(
   { pairs, isFromPolicy }: ForeignKey,
   parent: DisclosedTable & { readonly rows: string },
   { quoteName, referenceSql }: Dialect,
-): { sql: string; visibleKeys: string } {
+): { sql: string; ownKey: string; visibleKeys: string } {
   const columnOf = ({ columns }: DisclosedTable, wanted: string): DisclosedColumn =>
     columns.find(({ name }) => name === wanted) as DisclosedColumn;
   const references = pairs.map(({ column, referencedColumn }) =>
@@ -115,5 +115,6 @@ function viaSql(
   const keys = pairs.map(({ referencedColumn }) => quoteName(referencedColumn));
   const source = (isFromPolicy ? undefined : parent.withoutHeirs) ?? parent.sqlName;
   const visibleKeys = `SELECT ${keys.join(", ")} FROM ${source} WHERE ${enclosed(parent.rows)}`;
-  return { sql: `(${references.join(", ")}) IN (${visibleKeys})`, visibleKeys };
+  const ownKey = `(${references.join(", ")})`;
+  return { sql: `${ownKey} IN (${visibleKeys})`, ownKey, visibleKeys };
 }

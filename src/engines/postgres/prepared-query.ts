@@ -21,6 +21,8 @@ const WITHOUT_INDEX_ORDER = [
   ...statement("SET LOCAL enable_indexonlyscan = off"),
   ...statement("SET LOCAL enable_seqscan = on"),
 ];
+/** The rows that `via` keeps must be sorted. At the default cost of handing rows on, the planner does it all in one process. */
+const SORT_IN_PARALLEL = statement("SET LOCAL parallel_tuple_cost = 0.01");
 /** EXPLAIN plans with the parameters' values. The query must too, or another plan would run than was checked. */
 const PLAN_WITH_VALUES = statement("SET LOCAL plan_cache_mode = force_custom_plan");
 /** Lets the server reuse its plans for the catalog queries that follow. */
@@ -107,6 +109,7 @@ export class PreparedQuery implements Prepared {
     ];
     await this.#send([
       ...settings,
+      ...(query.tables.some(({ filters }) => filters.some(({ kind }) => kind === "via")) ? SORT_IN_PARALLEL : []),
       ...PLAN_WITH_VALUES,
       ...path.enter,
       ...explain,

@@ -61,8 +61,7 @@ export class Projections {
     const masked = this.#define(source, () => {
       const writer = this.#columnWriter(relation);
       const columns = table.columns.map((column) => `${columnSql(column, writer)} AS ${quoteName(column.name)}`);
-      const filter = table.rows === undefined ? "" : ` WHERE ${this.#ownerSql(table.rows, relation).sql}`;
-      return `SELECT ${columns} FROM ${source}${filter}`;
+      return `SELECT ${columns} FROM ${this.#visibleRows(table, relation, source)}`;
     });
     const sorting = sortingOf(table, this.#access);
     const mayLeaveRowsOut = hidesRows(table) || /[vf]/.test(relation.kind);
@@ -78,6 +77,22 @@ export class Projections {
       const where = conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : "";
       return `SELECT ${outputs} FROM ${masked} AS masked${where}${sorting ? ` ORDER BY ${sorting.keys}` : ""} OFFSET 0`;
     });
+  }
+
+  /** What follows FROM. It means `WHERE table.rows`, but a unique key is joined, since that can run in parallel and IN cannot. */
+  #visibleRows({ filters, rows }: DisclosedTable, relation: Relation, source: string): string {
+    if (rows === undefined) return source;
+    const sources = [source];
+    const conditions: string[] = [];
+    for (const filter of filters) {
+      if (filter.kind === "via" && !filter.key.mayRepeat) {
+        const parent = `${UNIQUE_NAME}_parent${sources.length}`;
+        const keys = filter.key.pairs.map((_, at) => `${parent}_${at}`);
+        sources.push(`${this.#ownerSql(filter.visibleKeys, relation).sql} AS ${parent} (${keys})`);
+        conditions.push(`${filter.ownKey} = (${keys})`);
+      } else if (filter.kind !== "all") conditions.push(this.#ownerSql(filter.sql, relation).sql);
+    }
+    return `${sources} WHERE ${conditions.join(" AND ")}`;
   }
 
   #define(key: string, write: () => string): string {
