@@ -196,6 +196,13 @@ test("nor does one whose numbers are found in a large table by chance", async ()
   expect(draft.references.map(({ column }) => column)).toEqual(["tax_id"]);
 });
 
+test("nor does one in doubt, where the mask was in doubt too", async () => {
+  const draft = await draftOf(`
+    CREATE TABLE callers (id INTEGER PRIMARY KEY); INSERT INTO callers VALUES (2025563231), (2025550102), (3035550199);
+    CREATE TABLE customers (id INTEGER PRIMARY KEY, caller INT); INSERT INTO customers (caller) SELECT id FROM callers`);
+  expect((await draft.check()).shows["customers.caller"]).toBe("pseudonym");
+});
+
 describe("init --update", () => {
   test("gives a new column its reference, and does not bring back one that the owner took out", async () => {
     const draft = await draftOf(`

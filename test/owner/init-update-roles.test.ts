@@ -29,12 +29,12 @@ roles:
 `;
 
 /** A first update records what the database has. The second follows the migration. */
-async function migrate(migration, policy = POLICY) {
+async function migrate(migration, policy = POLICY, ...others) {
   const [db, file] = [writeSqlite(DATABASE), writePolicy(policy)];
   const command = (...args) => run([...args, "--db", db, "--policy", file]);
   expect((await command("init", "--update")).status).toBe(0);
   const before = readFileSync(file, "utf8");
-  writeSqlite(migration, db);
+  for (const each of [db, ...others]) writeSqlite(migration, each);
   const checked = await command("check");
   const outcome = await command("init", "--update");
   const text = readFileSync(file, "utf8");
@@ -130,4 +130,20 @@ test("nothing is written that another role's database could not take", async () 
   const { status, stderr, text, before } = await migrate("ALTER TABLE posts ADD likes INT", policy);
   expect([status, text]).toEqual([2, before]);
   expect(stderr).toMatch(/Nothing was changed.*database of role eu: tables\.posts.*"likes".*Migrate that database too/);
+});
+
+test("a view of a view cannot rename a column past a role's glob", async () => {
+  const { policy } = await migrate(
+    "CREATE VIEW one AS SELECT views AS margin FROM topics; CREATE VIEW two AS SELECT margin AS m FROM one",
+    `${POLICY}  narrow: { extends: base, mask_by_name: { "*margin*": hide } }\n`,
+  );
+  expect(policy.roles.narrow.tables).toEqual({ one: { masks: { margin: "hide" } }, two: null });
+});
+
+test("a role that masks columns in a database of its own gets no new one", async () => {
+  const other = writeSqlite(DATABASE);
+  const migration = "ALTER TABLE posts ADD likes_total INT AS (topic_id * 2)";
+  const eu = { extends: "base", database: other, tables: { posts: { masks: { topic_id: "hide" } } } };
+  const { status, policy } = await migrate(migration, `${POLICY}  eu: ${JSON.stringify(eu)}\n`, other);
+  expect([status, policy.roles.eu.tables.posts.masks]).toEqual([0, { topic_id: "hide", likes_total: "hide" }]);
 });

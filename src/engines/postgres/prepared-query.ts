@@ -6,6 +6,7 @@ import { describeFailure } from "./failures.ts";
 import { checkChosenCode } from "./guard/chosen-code.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
 import { checkPlan, mayHaveHiddenOrder } from "./guard/plan-check.ts";
+import { sortingOf } from "./guard/row-order.ts";
 import { readRows } from "./read-rows.ts";
 import { SIGNATURES } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
@@ -109,7 +110,7 @@ export class PreparedQuery implements Prepared {
     ];
     await this.#send([
       ...settings,
-      ...(query.tables.some(({ filters }) => filters.some(({ kind }) => kind === "via")) ? SORT_IN_PARALLEL : []),
+      ...(maySortInParallel(query) ? SORT_IN_PARALLEL : []),
       ...PLAN_WITH_VALUES,
       ...path.enter,
       ...explain,
@@ -155,6 +156,12 @@ export class PreparedQuery implements Prepared {
       throw describeFailure(error, error.step?.kind ?? "execute", this.#query);
     }
   }
+}
+
+/** Only if every table is sorted: a parallel scan would shuffle the rows of any other. */
+function maySortInParallel({ tables, access }: GuardedQuery): boolean {
+  const followsKey = tables.some(({ filters }) => filters.some(({ kind }) => kind === "via"));
+  return followsKey && tables.every((table) => sortingOf(table, access));
 }
 
 function parse({ sql, parameters }: GuardedQuery, prefix = ""): Step & { kind: "parse" } {

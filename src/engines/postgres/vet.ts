@@ -51,6 +51,9 @@ function unevenTypes(
   for (const { column, referencedColumn } of pairs) {
     const from = catalog.relationOf(table).columns.get(column);
     const to = catalog.byName.get(referencedTable)?.columns.get(referencedColumn);
+    // A temporal key asks that the parent's range contain the child's.
+    if (/^[rm]$/.test(to?.type.baseRow?.kind ?? ""))
+      return `${column} leads to a range, which \`via\` cannot follow. Write a condition.`;
     if (!from || !to || (from.type.baseRow === to.type.baseRow && from.type.isArray === to.type.isArray)) continue;
     if (COMPARABLE.some((types) => types.includes(scalarOf(from.type)) && types.includes(scalarOf(to.type)))) continue;
     return (

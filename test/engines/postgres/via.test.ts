@@ -45,6 +45,39 @@ describePostgres("via on PostgreSQL", () => {
     );
   });
 
+  test("a key of ranges stops start-up", async () => {
+    const url = await writePostgres("CREATE TABLE parent (id daterange); CREATE TABLE child (id int, ref daterange)");
+    await expect(open(url, { tables: { parent: { rows: "true" }, child } })).rejects.toThrow("leads to a range");
+  });
+
+  test.each([
+    [
+      "an index that compares otherwise",
+      `CREATE EXTENSION citext; CREATE TABLE parent (id citext); CREATE UNIQUE INDEX ON parent (id text_ops);
+      CREATE TABLE child (id int, ref citext REFERENCES parent (id));
+      INSERT INTO parent VALUES ('a'), ('A'); INSERT INTO child VALUES (1, 'a')`,
+    ],
+    [
+      "no key at all",
+      `CREATE TABLE parent (id int); CREATE TABLE child (id int, ref int);
+      INSERT INTO parent VALUES (7), (7); INSERT INTO child VALUES (1, 7)`,
+    ],
+  ])("a row comes once, though two parents match it under %s", async (_, sql) => {
+    const { rows } = await open(await writePostgres(sql), { tables: { parent: { rows: "true" }, child } });
+    expect(await rows("SELECT id FROM child")).toEqual([[1]]);
+  });
+
+  test("it does not shuffle the rows of a large table beside it", async () => {
+    const url =
+      await writePostgres(`CREATE TABLE parent AS SELECT 1 AS id; CREATE TABLE child AS SELECT 1 AS id, 1 AS ref;
+      CREATE TABLE large AS SELECT i AS id, i % 10 AS org FROM generate_series(1, 400000) i; ANALYZE`);
+    const large = { public_columns: ["id"], rows: "org = 0" };
+    const { rows } = await open(url, { tables: { parent: { rows: "true" }, child, large } });
+    const sql =
+      "SELECT count(*) FROM (SELECT id - lag(id) OVER () AS step FROM large) s WHERE step <> 10 AND EXISTS (TABLE child)";
+    expect(await rows(sql)).toEqual([[0]]);
+  });
+
   test("a declared key does not lead to a row of an heir", async () => {
     const url = await writePostgres(`CREATE TABLE parent (id int PRIMARY KEY, shown bool);
       CREATE TABLE heir () INHERITS (parent); CREATE TABLE child (id int, ref int REFERENCES parent);

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import type { ForeignKey } from "../../../disclosure/source-schema.ts";
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { hmacPads } from "../../../masks/pseudonym.ts";
 import { quoteName } from "../names.ts";
-import type { Column, Relation } from "../schema/catalog.ts";
-import type { ColumnType } from "../schema/types.ts";
+import type { Catalog, Column, Relation } from "../schema/catalog.ts";
+import { type ColumnType, INTEGERS, scalarOf } from "../schema/types.ts";
 import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
 import { hidesRows, type RoleAccess } from "./access.ts";
@@ -25,6 +26,14 @@ export interface BoundValue {
 
 /** The same value as an expression. The planner has no statistics for one, so it cannot use those of hidden rows. */
 const withoutStatistics = (sql: string): string => `CASE WHEN pg_catalog.now() IS NOT NULL THEN ${sql} END`;
+
+/** A unique index on text may compare otherwise than its column, and one on partitions may not be complete. */
+function leadsToOneRow({ referencedTable, pairs, mayRepeat, isFromPolicy }: ForeignKey, catalog: Catalog): boolean {
+  const parent = catalog.byName.get(referencedTable);
+  if (!parent || mayRepeat || (isFromPolicy && parent.kind !== "r")) return false;
+  const types = pairs.map(({ referencedColumn }) => scalarOf((parent.columns.get(referencedColumn) as Column).type));
+  return types.every((type) => type === "uuid" || INTEGERS.includes(type));
+}
 
 /**
  * Writes the CTEs that stand in for tables: the one place where masks and row filters are applied. They come before
@@ -85,7 +94,7 @@ export class Projections {
     const sources = [source];
     const conditions: string[] = [];
     for (const filter of filters) {
-      if (filter.kind === "via" && !filter.key.mayRepeat) {
+      if (filter.kind === "via" && leadsToOneRow(filter.key, this.#access.catalog)) {
         const parent = `${UNIQUE_NAME}_parent${sources.length}`;
         const keys = filter.key.pairs.map((_, at) => `${parent}_${at}`);
         sources.push(`${this.#ownerSql(filter.visibleKeys, relation).sql} AS ${parent} (${keys})`);

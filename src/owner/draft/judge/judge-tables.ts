@@ -81,11 +81,11 @@ function judgeTable({ relation, sample, leftOut }: Reading): TableVerdict {
 
 /** A declared key excuses a column from suspicion. A drafted one may be wrong, so it does not excuse a sensitive one. */
 function judgeWithKeys(relation: SourceRelation, column: ColumnFacts, subject: Subject): Verdict {
-  const evidence = draftedKeyOf(relation, column.name)?.evidence;
-  if (evidence === undefined) return judgeColumn(column, subject);
+  const key = draftedKeyOf(relation, column.name);
+  if (!key) return judgeColumn(column, subject);
   const alone = judgeColumn({ ...column, isReference: false }, subject);
-  const isSensitive = alone.kind !== undefined && !(evidence === "values" && alone.isDoubtful);
-  return evidence === "unread parent" || isSensitive ? alone : judgeColumn(column, subject);
+  const outweighsDoubt = key.evidence === "values" && !key.isDoubtful && alone.isDoubtful;
+  return key.evidence === "unread parent" || (alone.kind && !outweighsDoubt) ? alone : judgeColumn(column, subject);
 }
 
 /** Its values might have masked it, and with it every key that leads to it. Only a surrogate key is beyond doubt. */

@@ -52,19 +52,25 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
 
 /** To list a new column as public would take it out of the reach of `mask_by_name`, so it gets that mask instead. */
 export function settleWithGlobs(tables: readonly TableVerdict[], { maskByName }: Context): void {
-  const applyGlobs = (): void => {
-    for (const { relation, columns } of tables) {
-      for (const [name, { mask, isDecided }] of columns) {
-        const byName = isDecided || mask ? undefined : maskByName(relation, name);
-        if (byName)
-          columns.set(name, { mask: toWritten(byName.mask), reason: `matches ${byName.glob} in mask_by_name` });
-      }
-    }
-  };
-  applyGlobs();
   settle(tables);
-  // Settling shows a key whose parent is public.
-  applyGlobs();
+  const matched = tables.flatMap(({ relation, columns }) =>
+    relation.columns.flatMap(({ name, generatedFrom = [] }) => {
+      const verdict = columns.get(name) as Verdict;
+      const byName = verdict.isDecided || verdict.mask === "hide" ? undefined : maskByName(relation, name);
+      // What is generated from a masked column is hidden below.
+      if (!byName || generatedFrom.some((source) => maskByName(relation, source))) return [];
+      return {
+        columns,
+        name,
+        verdict: { mask: toWritten(byName.mask), reason: `matches ${byName.glob} in mask_by_name` },
+      };
+    }),
+  );
+  if (matched.length === 0) return;
+  // Held fast while they spread to keys, generated columns and views.
+  for (const { columns, name, verdict } of matched) columns.set(name, { ...verdict, isDecided: true });
+  settle(tables);
+  for (const { columns, name, verdict } of matched) columns.set(name, verdict);
 }
 
 export function ownRuleOf({ path: [section, key] }: DisclosedTable, role: Role): TableRule | undefined {

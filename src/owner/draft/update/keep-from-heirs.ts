@@ -1,7 +1,7 @@
 import type { Role } from "../../../policy/role.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
-import type { TableVerdict, Verdict } from "../judge/verdict.ts";
+import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
 import { type Step, stepsFor } from "../step.ts";
 import { asNewTable, type Context, decidedAs, ownRuleOf, settleWithGlobs } from "./add-new.ts";
 
@@ -27,7 +27,7 @@ export function keepFromHeirs(
     .filter((role) => role.parent === parent)
     .flatMap((role) => {
       const context = family.contexts.get(role);
-      const tables = context ? asHeirSees(inherited, family.judged, context) : onAnotherDatabase(inherited);
+      const tables = context ? asHeirSees(inherited, family.judged, context) : onAnotherDatabase(inherited, role);
       const changes = tables.flatMap((table) => changeFrom(inherited.get(table.relation.name) as TableVerdict, table));
       const items = changes.map((change) => entryFor(change, context));
       if (items.length > 0) editor.add(pathOf(role), { key: "tables", items });
@@ -38,9 +38,21 @@ export function keepFromHeirs(
     });
 }
 
-function onAnotherDatabase(inherited: ReadonlyMap<string, TableVerdict>): TableVerdict[] {
-  const leftOut = "this role's database may not have it";
-  return [...inherited.values()].flatMap((table) => (table.isDecided ? [] : { ...table, leftOut }));
+/** Nothing is known here of that database, so the role takes no new table, and no new column if it masks any itself. */
+function onAnotherDatabase(inherited: ReadonlyMap<string, TableVerdict>, role: Role): TableVerdict[] {
+  const gone = [...role.droppedTables, ...role.deniedTables].map((name) => name.toLowerCase());
+  const hasOwnMasks =
+    role.masksByName.some((globs) => globs.role === role.name) ||
+    Object.values(role.tables).some(({ masks }) => Object.keys(masks).length > 0);
+  return [...inherited.values()].flatMap((table) => {
+    if (gone.includes(table.relation.name.toLowerCase())) return [];
+    if (!table.isDecided) return { ...table, leftOut: "this role's database may not have it" };
+    const columns = [...table.columns].map(([name, verdict]): [string, Verdict] => {
+      const mayUndo = hasOwnMasks && !verdict.isDecided && verdict.mask !== "hide";
+      return [name, mayUndo ? hidden("new, and it may undo a mask of this role") : verdict];
+    });
+    return { ...table, columns: new Map(columns) };
+  });
 }
 
 /** The inherited tables, under verdicts that are never looser than the parent's. */
