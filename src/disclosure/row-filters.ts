@@ -13,7 +13,7 @@ const LONGEST_CHAIN = 30;
 /** With the foreign keys that the table has in the role that writes it. */
 type KeyedRule = WrittenRule & HasKeys;
 
-/** Gives each table its `filters`, and in `rows` the one condition that they come to. Engines need know no more. */
+/** Gives each table its `filters`, and in `rows` the one condition that they come to. */
 export function withRowFilters(
   listed: ReadonlyMap<DisclosedTable, readonly KeyedRule[]>,
   { requiresRows, errorAt }: Role,
@@ -51,7 +51,9 @@ export function withRowFilters(
     };
 
     const filters = (listed.get(table) ?? []).flatMap((written): RowFilter[] => {
-      const [{ role }, { rows }, path] = [written, written.rule, [...written.path, "rows"]];
+      const { role } = written;
+      const { rows } = written.rule;
+      const path = [...written.path, "rows"];
       if (rows?.kind !== "via") return rows ? [{ ...rows, role, path }] : [];
       const keys = rows.columns.map((column, at) => follow(column, written, [...path, "via", ...(at > 0 ? [at] : [])]));
       return rows.sql ? [...keys, { kind: "condition", sql: rows.sql, role, path: [...path, "where"] }] : keys;
@@ -96,7 +98,7 @@ function soleKeyOf(
   const parents = [key, ...rivals].map(({ referencedTable }) => referencedTable).join(" and ");
   throw errorAt(
     path,
-    `${name} is in several foreign keys, to ${parents}. Choose one with \`references\`, or name another column.`,
+    `${name} is in several foreign keys, to ${parents}. Name a column that is in only one, or write a condition.`,
   );
 }
 

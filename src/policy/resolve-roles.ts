@@ -4,8 +4,8 @@ import { toMask } from "../masks/syntax.ts";
 import { didYouMean } from "../nearest-name.ts";
 import type { PolicyDocument, WrittenRole, WrittenTable } from "./document.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import { parentsFirst } from "./parents-first.ts";
 import { type MasksByName, mapValues, type NamedQuery, type Role, type RowRule, type TableRule } from "./role.ts";
+import { roleOrder } from "./role-order.ts";
 import { toolNameFault } from "./tool-names.ts";
 
 const OPEN_FORM_MAX_ROWS = 500;
@@ -46,7 +46,7 @@ export function resolveRoles(document: PolicyDocument, errorAt: ErrorAt): Role[]
 
   const written = new Map(Object.entries(document.roles ?? {}));
   const named = new Map<string, Role>();
-  for (const name of parentsFirst(written, top !== undefined, errorAt)) {
+  for (const name of roleOrder(written, top !== undefined, errorAt)) {
     const own = written.get(name) as WrittenRole;
     const parent = own.extends === undefined ? undefined : (named.get(own.extends) ?? top);
     named.set(name, toRole(name, own, parent ?? common, parent, errorsOfRole(name, own, parent, errorAt)));

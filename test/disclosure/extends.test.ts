@@ -118,6 +118,10 @@ test.each([
   [withRole("").replace("base", "bse"), /:14: roles\.r\.extends: there is no role "bse"\. Did you mean "base"\?/],
   ["roles:\n  a: { extends: b }\n  b: { extends: a }", /:3: roles\.b\.extends: a cycle: a extends b extends a/],
   ["roles:\n  base: { extends: base }", /:2: .*a cycle: base extends base/],
+  [
+    `roles:\n  r0: { tables: {} }\n${Array.from({ length: 100 }, (_, at) => `  r${at + 1}: { extends: r${at} }\n`).join("")}`,
+    /more than 100 roles/,
+  ],
   ["roles:\n  a: { extends: base }", /:2: .*the top level, which has no `tables`/],
   ["roles:\n  a: { extends: constructor }", /no role "constructor"/],
   ["tables:\n  orders:", /:2: tables\.orders: expected a rule/],
