@@ -48,9 +48,10 @@ export function keyColumns(random, isShown, link, canUse) {
 /** A child's columns for a link. `passes` says for each row whether it leads to a visible row of `parent`. */
 export function referenceColumns(random, passes, link, parent) {
   const keys = link.keys.map((key) => parent.columns.find(({ name }) => name === key));
-  const [visible, hidden] = [true, false].map((wanted) =>
-    parent.rows.flatMap(({ isShown }, at) => (isShown === wanted ? at : [])),
-  );
+  const rowsWhere = (test) => parent.rows.flatMap((row, at) => (test(row) ? at : []));
+  // A declared key never leads to a row of an heir.
+  const visible = rowsWhere(({ isShown, isOwn }) => isShown && (isOwn || !link.isDeclared));
+  const hidden = rowsWhere(({ isShown }) => !isShown);
   const targets = passes.map((each) => random.pick(each || random.chance(25) ? visible : hidden));
   // A row that must not pass, and yet starts from a visible one, gets another last part.
   const endings = passes.map((each, at) =>
@@ -72,12 +73,12 @@ export function referenceColumns(random, passes, link, parent) {
 }
 
 /** What `via` means, for the views over the table and for the check that the twins are as they were drawn. */
-export function linkCondition(child, { columns, keys }, parent) {
+export function linkCondition(child, { columns, keys, isDeclared }, parent) {
   const pairs = keys.map((key, at) => {
     const { type } = parent.columns.find(({ name }) => name === key);
     return `${parent.name}.${key} ${/COLLATE.*/.exec(type) ?? ""} = ${child}.${columns[at]}`;
   });
-  return `EXISTS (SELECT FROM ${parent.name} WHERE ${pairs.join(" AND ")} AND ${parent.filter})`;
+  return `EXISTS (SELECT FROM ${isDeclared ? "ONLY " : ""}${parent.name} WHERE ${pairs.join(" AND ")} AND ${parent.filter})`;
 }
 
 /** To run once the table is filled: NOT VALID lets its dangling keys stay. */

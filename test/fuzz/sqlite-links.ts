@@ -55,7 +55,8 @@ export const constraintsOf = ({ links, incoming }) => [
 /** What `via` means, as a foreign key compares: the left side gives the collation, and + takes an affinity away. */
 export function linkCondition(child, { columns, keys }, parent) {
   const pairs = keys.map((key, at) => `${parent.name}.${key} = +${child}.${columns[at]}`);
-  return `EXISTS (SELECT 1 FROM ${parent.name} WHERE ${pairs.join(" AND ")} AND ${parent.filter})`;
+  // Not EXISTS: where SQLite 3.53 turns nested ones into joins, a view can lose rows.
+  return `((SELECT 1 FROM ${parent.name} WHERE ${pairs.join(" AND ")} AND ${parent.filter}) IS NOT NULL)`;
 }
 
 /**
