@@ -22,7 +22,7 @@ export function fill(random, drawn, databases) {
     if (table.hasTraps) addHiddenRows(random, table, databases);
     addSharedRow(random, table, databases);
   }
-  if (table.hasTraps && random.chance(50)) addSkewedRows(random, table, random.pick(databases));
+  if (table.hasTraps && random.chance(50)) addSkewedRows(random, table, databases);
   for (const { shows } of table.computed) if (shows) varyWithheldValues(random, table, shows, databases);
   // Some of the shared rows fail the filter. Only one twin keeps those as they are.
   if (table.links.length > 0 && random.chance(60)) moveHiddenRows(random, table, databases[1]);
@@ -86,8 +86,10 @@ function addHiddenRows(random, table, databases) {
 }
 
 /** Many hidden rows that are alike but for their key, so that this twin's statistics favour another plan. */
-function addSkewedRows(random, table, database) {
-  const [, ...rest] = hiddenRow(random, table, 1);
+function addSkewedRows(random, table, databases) {
+  const database = random.pick(databases);
+  // A reference that is hidden in one twin may lead to a visible row in the other.
+  const [, ...rest] = hiddenRow(random, table, table.links.length > 0 ? databases.indexOf(database) : 1);
   const names = table.stored.map((column) => column.name);
   database.exec(`
     WITH RECURSIVE ids (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM ids LIMIT 300)
