@@ -1,9 +1,14 @@
-import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import type { RelationRead } from "../disclosure/source-schema.ts";
 
 // What every engine's twin leaves alone.
 
 export const RELIED_ON = "a filter, a computed column or a listed view reads it";
+
+/** Such a key can change only to that of another visible parent, and so may be the same in both twins. */
+export function isFollowedByVia({ filters }: DisclosedTable, column: string): boolean {
+  return filters.some((filter) => filter.kind === "via" && filter.key.pairs.some((pair) => pair.column === column));
+}
 
 /**
  * Whether a view or function may join this redacted column to another. It then keeps its length, since only one of the

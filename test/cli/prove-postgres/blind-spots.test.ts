@@ -49,6 +49,15 @@ function onEitherEngine(engine) {
     expect(proof.untouched).toContainEqual(expect.stringMatching(/^people.email .*computed column/));
   });
 
+  test("a view of a masked key that via follows does not pass", async () => {
+    const sql = `CREATE TABLE visits (id int, person int REFERENCES people); INSERT INTO visits VALUES (1, 0), (2, 1);
+      CREATE VIEW first_visit AS SELECT person FROM visits WHERE id = 1`;
+    const tables = { people: { ...people, rows: "id = 0" }, visits: { ...ID, rows: { via: "person" } } };
+    expect(await prove(engine, sql, { tables })).toMatchObject({ verdict: "pass" });
+    const proof = await prove(engine, sql, { tables: { ...tables, first_visit: ALL } });
+    expect(proof).toMatchObject({ verdict: "inconclusive", unread: ["first_visit.person"] });
+  });
+
   test("a view of a masked value's length fails", async () => {
     const masks = { a: "email_domain", b: { keep_first: 2 }, c: { keep_last: 2 }, d: "pseudonym", e: "hide" };
     const names = Object.keys(masks);
