@@ -1,3 +1,4 @@
+import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import { Refusal } from "../../errors.ts";
 import { SchemaChanged } from "../../guard/query.ts";
 import type { Plan, Prepared } from "../../guard/session.ts";
@@ -6,7 +7,7 @@ import { describeFailure } from "./failures.ts";
 import { checkChosenCode } from "./guard/chosen-code.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
 import { checkPlan, mayHaveHiddenOrder } from "./guard/plan-check.ts";
-import { sortingOf } from "./guard/row-order.ts";
+import { ignoresScanOrder, sortingOf } from "./guard/row-order.ts";
 import { readRows } from "./read-rows.ts";
 import { SIGNATURES } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
@@ -158,10 +159,11 @@ export class PreparedQuery implements Prepared {
   }
 }
 
-/** Only if every table is sorted: a parallel scan would shuffle the rows of any other. */
-function maySortInParallel({ tables, access }: GuardedQuery): boolean {
+/** A parallel scan shuffles rows, so nothing may see them before their sort: no view, function or subquery of the owner's. */
+function maySortInParallel({ tables, access, runsDatabaseCode }: GuardedQuery): boolean {
   const followsKey = tables.some(({ filters }) => filters.some(({ kind }) => kind === "via"));
-  return followsKey && tables.every((table) => sortingOf(table, access));
+  const isSafe = (table: DisclosedTable): boolean => !!sortingOf(table, access) && ignoresScanOrder(table, access);
+  return followsKey && !runsDatabaseCode && tables.every(isSafe);
 }
 
 function parse({ sql, parameters }: GuardedQuery, prefix = ""): Step & { kind: "parse" } {

@@ -78,6 +78,20 @@ describePostgres("via on PostgreSQL", () => {
     expect(await rows(sql)).toEqual([[0]]);
   });
 
+  const STEPS = "SELECT id - lag(id) OVER () AS step FROM large WHERE org = 0";
+  test.each([
+    ["a view", "SELECT count(*) FROM steps WHERE step <> 10 AND EXISTS (TABLE child)", {}],
+    ["a computed column", "SELECT odd FROM child", { odd: `(SELECT count(*) FROM (${STEPS}) s WHERE step <> 10)` }],
+  ])("it does not shuffle the rows that %s reads", async (_, sql, computed) => {
+    const url =
+      await writePostgres(`CREATE TABLE parent AS SELECT 1 AS id; CREATE TABLE child AS SELECT 1 AS id, 1 AS ref;
+      CREATE TABLE large AS SELECT i AS id, i % 10 AS org FROM generate_series(1, 400000) i; ANALYZE;
+      CREATE VIEW steps AS ${STEPS}`);
+    const tables = { parent: { rows: "true" }, child: { ...child, computed }, steps: { public_columns: "all" } };
+    const { rows } = await open(url, { tables });
+    expect(await rows(sql)).toEqual([[0]]);
+  });
+
   test("a declared key does not lead to a row of an heir", async () => {
     const url = await writePostgres(`CREATE TABLE parent (id int PRIMARY KEY, shown bool);
       CREATE TABLE heir () INHERITS (parent); CREATE TABLE child (id int, ref int REFERENCES parent);

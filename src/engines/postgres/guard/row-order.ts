@@ -26,6 +26,22 @@ export const sortingOf = memoize((table: DisclosedTable, access: RoleAccess): So
   return reason === undefined ? undefined : { reason, ...sortKeys(table, access.catalog) };
 });
 
+/** The owner's SQL reads no rows but the table's own and those that `via` leads to, so their order cannot matter to it. */
+export const ignoresScanOrder = memoize((table: DisclosedTable, access: RoleAccess): boolean => {
+  const { catalog, disclosure } = access;
+  const relation = catalog.relationOf(table);
+  const readsOneRow = (sql: string): boolean =>
+    ownerExpression(sql, relation, catalog, () => "$1").relations.length === 1;
+  return (
+    table.columns.every(({ computed }) => computed === undefined || readsOneRow(computed)) &&
+    table.filters.every((filter) =>
+      filter.kind === "via"
+        ? ignoresScanOrder(disclosure.tables.get(filter.key.referencedTable) as DisclosedTable, access)
+        : filter.kind === "all" || readsOneRow(filter.sql),
+    )
+  );
+});
+
 function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undefined {
   const { catalog } = access;
   const relation = catalog.relationOf(table);
