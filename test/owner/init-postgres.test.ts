@@ -1,9 +1,11 @@
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { run } from "../support/command.ts";
 import { tempFolder } from "../support/files.ts";
 import { describePostgres, PASSWORD, writePostgres } from "../support/postgres.ts";
+import { runSql } from "../support/postgres-cluster.ts";
 
 describePostgres("a draft for PostgreSQL", () => {
   const cwd = tempFolder();
@@ -53,5 +55,31 @@ describePostgres("a draft for PostgreSQL", () => {
 
   test("check passes on the engine's advice", () => {
     expect(checked.advice.join("\n")).toContain("is a superuser");
+  });
+});
+
+describePostgres("an update for PostgreSQL", () => {
+  async function migrate(role, migration) {
+    const cwd = tempFolder();
+    const file = join(cwd, "policy.yaml");
+    const url = await writePostgres("CREATE TABLE customers (id int PRIMARY KEY, email text, visits int, joined date)");
+    await run(["init", "--db", url], { cwd });
+    appendFileSync(file, `roles: { narrow: ${JSON.stringify({ extends: "base", ...role })} }\n`);
+    await runSql(url, migration);
+    const outcome = await run(["init", "--update", "--db", url, "--policy", file]);
+    return { ...outcome, policy: parse(readFileSync(file, "utf8")) };
+  }
+
+  test("a new heir of a table gets the mask that a role has on that table", async () => {
+    const tables = { customers: { masks: { email: "hide" } } };
+    const { status, policy } = await migrate({ tables }, "CREATE TABLE regulars (rank int) INHERITS (customers)");
+    expect([status, policy.tables.regulars.masks.email]).toEqual([0, "pseudonym"]);
+    expect(policy.roles.narrow.tables.regulars).toEqual({ masks: { email: "hide" } });
+  });
+
+  test("a table is not renamed out of the reach of a glob that has its schema", async () => {
+    const role = { mask_by_name: { "public.customers.visits": "hide" } };
+    const { status, stderr } = await migrate(role, "ALTER TABLE customers RENAME TO clients");
+    expect([status, stderr]).toEqual([2, expect.stringContaining("no longer covers its column visits")]);
   });
 });

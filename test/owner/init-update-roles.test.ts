@@ -147,3 +147,76 @@ test("a role that masks columns in a database of its own gets no new one", async
   const { status, policy } = await migrate(migration, `${POLICY}  eu: ${JSON.stringify(eu)}\n`, other);
   expect([status, policy.roles.eu.tables.posts.masks]).toEqual([0, { topic_id: "hide", likes_total: "hide" }]);
 });
+
+const withNarrow = (rules, top = POLICY) =>
+  `${top}  narrow: ${JSON.stringify({ extends: "base", ...rules })}\npseudonym_key_file: key\n`;
+const withGlob = (glob) => POLICY.replace('"*_pin": redact', glob);
+
+test.each([
+  ["a glob's", "topic_count INT", withGlob('"*_count": { bucket: 100 }'), { bucket: 100 }],
+  ["the draft's", "contact_email TEXT", POLICY, "pseudonym"],
+])(
+  "a column generated from one that a role hides is hidden there, in spite of %s mask",
+  async (_, column, top, mask) => {
+    const [name] = column.split(" ");
+    const { policy } = await migrate(
+      `ALTER TABLE posts ADD ${column} AS (topic_id * 100)`,
+      withNarrow({ tables: { posts: { masks: { topic_id: "hide" } } } }, top),
+    );
+    expect(policy.tables.posts.masks[name]).toEqual(mask);
+    expect(policy.roles.narrow.tables.posts.masks[name]).toBe("hide");
+  },
+);
+
+test("a glob's mask on a generated column gives way only if its source is masked", async () => {
+  const { policy } = await migrate(
+    `ALTER TABLE posts ADD topic_twice INT AS (topic_id * 2); ALTER TABLE posts ADD topic_rank INT;
+    ALTER TABLE posts ADD topic_rank_twice INT AS (topic_rank * 2)`,
+    withGlob('"topic_*": { bucket: 10 }'),
+  );
+  const bucket = { bucket: 10 };
+  expect(policy.tables.posts.masks).toMatchObject({
+    topic_twice: bucket,
+    topic_rank: bucket,
+    topic_rank_twice: "hide",
+  });
+});
+
+test("a new column is hidden where a glob and the draft give different masks", async () => {
+  const { policy } = await migrate(
+    "ALTER TABLE posts ADD birth_date DATE; ALTER TABLE posts ADD contact_email TEXT",
+    withNarrow({ mask_by_name: { "*email*": { constant: "n/a" } } }, withGlob('"*_date": { date: day }')),
+  );
+  expect(policy.tables.posts.masks).toMatchObject({ birth_date: "hide", contact_email: "pseudonym" });
+  expect(policy.roles.narrow.tables).toEqual({ posts: { masks: { contact_email: "hide" } } });
+});
+
+test("a role that lists a table's columns in a database of its own gets no new one, even masked", async () => {
+  const database = writeSqlite(DATABASE);
+  const narrow = withNarrow({ database, tables: { Posts: { public_columns: ["id", "topic_id"] } } });
+  const { status, policy } = await migrate("ALTER TABLE posts ADD birth_date DATE", narrow, database);
+  expect(status).toBe(0);
+  expect(policy.roles.narrow.tables).toEqual({
+    Posts: { public_columns: ["id", "topic_id"], masks: { birth_date: "hide" } },
+  });
+});
+
+test.each(["topics.likes", "top*.likes"])("a table is not renamed out of the reach of the glob %s", async (glob) => {
+  const rename = "ALTER TABLE topics RENAME TO threads";
+  const { status, stderr, text, before } = await migrate(rename, withNarrow({ mask_by_name: { [glob]: "hide" } }));
+  expect([status, text]).toEqual([2, before]);
+  expect(stderr).toContain(`"${glob}" in the mask_by_name of role narrow`);
+  const mended = await migrate(rename, withNarrow({ mask_by_name: { [glob]: "hide", "threads.likes": "hide" } }));
+  expect(mended.policy.tables.threads).toEqual({ public_columns: "all" });
+});
+
+test("a copy of a table is kept from each role that does not see all of that table", async () => {
+  const { policy, stdout } = await migrate(
+    `ALTER TABLE topics RENAME TO archive; CREATE TABLE topics (id INTEGER PRIMARY KEY, category_id INT, views INT, likes INT);
+    CREATE TABLE posts_old AS SELECT * FROM posts; CREATE TABLE votes AS SELECT * FROM posts`,
+    withNarrow({ tables: { topics: null } }),
+  );
+  expect(Object.keys(policy.tables).toSorted()).toEqual(["archive", "posts", "tags", "topics", "votes"]);
+  expect(policy.roles.narrow.tables).toMatchObject({ archive: null });
+  expect(stdout).toMatch(/posts_old +left out +it may be a copy of posts/);
+});

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { tracedReads } from "../../../disclosure/disclosure.ts";
 import { type ForeignKey, keyColumnsOf, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { draftedKeyOf, isDrafted } from "../references/drafted-key.ts";
@@ -28,18 +29,21 @@ const KINDS_OF_THE_PARENT: readonly (Kind | undefined)[] = [
  */
 export function settle(tables: readonly TableVerdict[]): void {
   const byName = new Map(tables.map((table) => [table.relation.name, table]));
-  const spreadMasks = (): void => {
-    for (const table of tables) if (table.relation.kind === "table") judgeInherited(table, byName);
-    for (const table of tables) judgeGenerated(table);
-  };
-  spreadMasks();
+  hideDerived(tables);
   for (const group of linkedColumns(byName)) maskAlike(group);
-  spreadMasks();
+  hideDerived(tables);
   // A view's `reads` includes all that the views under it read, so sorting by their number puts inner views first.
   const views = tables.filter((table) => table.relation.kind === "view" && tracedReads(table.relation).length > 0);
   views.sort((left, right) => tracedReads(left.relation).length - tracedReads(right.relation).length);
   for (const view of views) judgeView(view, byName);
   for (const table of tables) dropUnwritableKeys(table, byName);
+}
+
+/** Hides the columns that would repeat a masked one. A mask of their own is not enough, since it may show another part. */
+export function hideDerived(tables: readonly TableVerdict[]): void {
+  const byName = new Map(tables.map((table) => [table.relation.name, table]));
+  for (const table of tables) if (table.relation.kind === "table") judgeInherited(table, byName);
+  for (const table of tables) judgeGenerated(table);
 }
 
 /** A reference would name a table that the policy leaves out. By now the key has passed its masks on. */
@@ -60,7 +64,7 @@ function revise({ table, column }: Pick<End, "table" | "column">, verdict: Verdi
 function judgeGenerated(table: TableVerdict): void {
   for (const { name, generatedFrom } of table.relation.columns) {
     const withMask = generatedFrom?.find((source) => table.columns.get(source)?.mask);
-    if (withMask === undefined || table.columns.get(name)?.mask) continue;
+    if (withMask === undefined || table.columns.get(name)?.mask === "hide") continue;
     revise({ table, column: name }, hidden(`generated from ${withMask}, which is masked`));
   }
 }
@@ -72,8 +76,8 @@ function judgeInherited(table: TableVerdict, tables: ReadonlyMap<string, TableVe
     if (!source || source.relation.partitionOf !== undefined) continue;
     if (source.leftOut && !table.isDecided) table.leftOut ??= `it shares rows with ${relation}, which is left out`;
     for (const column of columns) {
-      if (!source.columns.get(column)?.mask || !table.columns.has(column) || verdictAt({ table, column }).mask)
-        continue;
+      const [ofSource, own] = [source.columns.get(column)?.mask, table.columns.get(column)];
+      if (!ofSource || !own || own.mask === "hide" || isDeepStrictEqual(own.mask, ofSource)) continue;
       revise({ table, column }, hidden(`shares rows with ${relation}.${column}, which is masked`));
     }
   }

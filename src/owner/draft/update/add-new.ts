@@ -1,16 +1,17 @@
+import { isDeepStrictEqual } from "node:util";
 import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
 import type { MaskByName } from "../../../disclosure/masks-by-name.ts";
 import { isReference } from "../../../disclosure/source-schema.ts";
 import { toWritten } from "../../../masks/syntax.ts";
 import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
-import { settle } from "../judge/settle.ts";
+import { hideDerived, settle } from "../judge/settle.ts";
 import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
 import { isDrafted } from "../references/drafted-key.ts";
 import { ruleEntries, tableEntry } from "../render/entries.ts";
 import type { Seen } from "../render/seen-list.ts";
 import { NOT_CHOSEN } from "../table-choice.ts";
-import { mayBeRenamed, type Successor } from "./renames.ts";
+import { lookAlikesOf, mayBeRenamed, type Successor } from "./renames.ts";
 
 /** A role as it stands, and what is known of the database's past. */
 export interface Context {
@@ -54,23 +55,21 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
 export function settleWithGlobs(tables: readonly TableVerdict[], { maskByName }: Context): void {
   settle(tables);
   const matched = tables.flatMap(({ relation, columns }) =>
-    relation.columns.flatMap(({ name, generatedFrom = [] }) => {
-      const verdict = columns.get(name) as Verdict;
-      const byName = verdict.isDecided || verdict.mask === "hide" ? undefined : maskByName(relation, name);
-      // What is generated from a masked column is hidden below.
-      if (!byName || generatedFrom.some((source) => maskByName(relation, source))) return [];
-      return {
-        columns,
-        name,
-        verdict: { mask: toWritten(byName.mask), reason: `matches ${byName.glob} in mask_by_name` },
-      };
+    [...columns].flatMap(([name, own]) => {
+      const byName = own.isDecided || own.mask === "hide" ? undefined : maskByName(relation, name);
+      if (!byName) return [];
+      const [mask, reason] = [toWritten(byName.mask), `matches ${byName.glob} in mask_by_name`];
+      // Neither of two masks need be the tighter one.
+      const agrees = own.mask === undefined || isDeepStrictEqual(own.mask, mask);
+      return { columns, name, verdict: agrees ? { mask, reason } : hidden(`${own.reason}, and ${reason}`) };
     }),
   );
   if (matched.length === 0) return;
-  // Held fast while they spread to keys, generated columns and views.
+  // Held fast while they spread to keys and views.
   for (const { columns, name, verdict } of matched) columns.set(name, { ...verdict, isDecided: true });
   settle(tables);
   for (const { columns, name, verdict } of matched) columns.set(name, verdict);
+  hideDerived(tables);
 }
 
 export function ownRuleOf({ path: [section, key] }: DisclosedTable, role: Role): TableRule | undefined {
@@ -100,6 +99,10 @@ function whyNotAdded({ relation }: TableVerdict, context: Context): string | und
   if (!context.isChosen(relation.name)) return NOT_CHOSEN;
   const earlier = successors.find(({ to }) => to === relation.name);
   if (earlier) return `it may be ${earlier.name} under a new name`;
+  const original = lookAlikesOf(relation, seen).find(
+    (name) => disclosure.tables.get(name)?.columns.some(({ mask }) => mask) ?? true,
+  );
+  if (original !== undefined) return `it may be a copy of ${original}, which is not wholly public`;
   if (role.requiresRows) return "it needs `rows`, as require_rows is set";
   const filtered = disclosure.tables.items.find(({ rows }) => rows !== undefined);
   return filtered && `it may need a row filter, as ${filtered.name} has one`;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Role } from "../../../policy/role.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
@@ -29,7 +30,7 @@ export function keepFromHeirs(
       const context = family.contexts.get(role);
       const tables = context ? asHeirSees(inherited, family.judged, context) : onAnotherDatabase(inherited, role);
       const changes = tables.flatMap((table) => changeFrom(inherited.get(table.relation.name) as TableVerdict, table));
-      const items = changes.map((change) => entryFor(change, context));
+      const items = changes.map((change) => entryFor(change, role, context));
       if (items.length > 0) editor.add(pathOf(role), { key: "tables", items });
       return [
         ...changes.flatMap((change) => stepsFor(change, role.name)),
@@ -38,7 +39,7 @@ export function keepFromHeirs(
     });
 }
 
-/** Nothing is known here of that database, so the role takes no new table, and no new column if it masks any itself. */
+/** Nothing is known here of that database, so the role takes no new table, and no new column if it hides any itself. */
 function onAnotherDatabase(inherited: ReadonlyMap<string, TableVerdict>, role: Role): TableVerdict[] {
   const gone = [...role.droppedTables, ...role.deniedTables].map((name) => name.toLowerCase());
   const hasOwnMasks =
@@ -47,12 +48,19 @@ function onAnotherDatabase(inherited: ReadonlyMap<string, TableVerdict>, role: R
   return [...inherited.values()].flatMap((table) => {
     if (gone.includes(table.relation.name.toLowerCase())) return [];
     if (!table.isDecided) return { ...table, leftOut: "this role's database may not have it" };
+    const listsColumns = Array.isArray(role.tables[keyIn(role, table.relation.name)]?.public_columns);
     const columns = [...table.columns].map(([name, verdict]): [string, Verdict] => {
-      const mayUndo = hasOwnMasks && !verdict.isDecided && verdict.mask !== "hide";
+      const mayUndo = (hasOwnMasks || listsColumns) && !verdict.isDecided && verdict.mask !== "hide";
       return [name, mayUndo ? hidden("new, and it may undo a mask of this role") : verdict];
     });
     return { ...table, columns: new Map(columns) };
   });
+}
+
+/** As the role spells the table. With no database to ask, names that differ only in case are taken for one. */
+function keyIn({ tables }: Role, table: string): string {
+  if (Object.hasOwn(tables, table)) return table;
+  return Object.keys(tables).find((key) => key.toLowerCase() === table.toLowerCase()) ?? table;
 }
 
 /** The inherited tables, under verdicts that are never looser than the parent's. */
@@ -82,13 +90,16 @@ function asHeirSees(
   return tables.flatMap((table) => {
     const parents = inherited.get(table.relation.name)?.columns;
     if (!parents || (table.isDecided && table.leftOut)) return [];
-    for (const [name, { mask, isDecided }] of table.columns) {
-      const ofParent = parents.get(name) as Verdict;
-      const isTighter = ofParent.mask ? mask === "hide" && ofParent.mask !== "hide" : mask !== undefined;
-      if (!isDecided && !isTighter) table.columns.set(name, ofParent);
+    for (const [name, own] of table.columns) {
+      if (!own.isDecided) table.columns.set(name, keepingBoth(own, parents.get(name) as Verdict));
     }
     return table;
   });
+}
+
+function keepingBoth(own: Verdict, ofParent: Verdict): Verdict {
+  if (!own.mask || ofParent.mask === "hide" || isDeepStrictEqual(own.mask, ofParent.mask)) return ofParent;
+  return ofParent.mask ? hidden(own.reason) : own;
 }
 
 /** What the heir must write: that it drops the table, or the columns that it masks more. */
@@ -99,9 +110,15 @@ function changeFrom(ofParent: TableVerdict, own: TableVerdict): TableVerdict[] {
   return own.leftOut || columns.length > 0 ? [{ ...own, columns: new Map(columns) }] : [];
 }
 
-function entryFor({ relation: { name }, leftOut, columns }: TableVerdict, context: Context | undefined): Entry {
+function entryFor(
+  { relation: { name }, leftOut, columns }: TableVerdict,
+  role: Role,
+  context: Context | undefined,
+): Entry {
   if (leftOut) return { key: name, value: null, comment: `new: ${leftOut}` };
-  const [section, written] = context?.disclosure.tables.get(name)?.path ?? [];
+  const [section, written] = context
+    ? (context.disclosure.tables.get(name)?.path ?? [])
+    : ["tables", keyIn(role, name)];
   const masks = [...columns].map(([key, { mask, reason }]) => ({ key, value: mask, comment: reason }));
   return { key: section === "tables" ? String(written) : name, items: [{ key: "masks", items: masks }] };
 }

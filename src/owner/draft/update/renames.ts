@@ -31,6 +31,15 @@ export function successorsOf(seen: Seen | undefined, { relations }: SourceSchema
   });
 }
 
+/** The known tables that this one may be a copy of, as `orders_old` is of `orders`. */
+export function lookAlikesOf(relation: SourceRelation, seen: Seen): string[] {
+  if (relation.kind !== "table") return [];
+  return [...seen].flatMap(([name, columns]) => {
+    const isSame = columns.length === relation.columns.length && sharedColumns(relation, columns) === columns.length;
+    return isSame && (columns.length >= FEWEST_SHARED_COLUMNS || relation.name.includes(name)) ? name : [];
+  });
+}
+
 function sharedColumns({ columns }: SourceRelation, names: readonly string[]): number {
   return columns.filter(({ name }) => names.includes(name)).length;
 }

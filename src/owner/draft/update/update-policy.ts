@@ -15,6 +15,7 @@ import { addNew, type Context } from "./add-new.ts";
 import { keepFromHeirs } from "./keep-from-heirs.ts";
 import { lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
+import { refuseStrandedGlobs } from "./stranded-globs.ts";
 
 const GONE = "no longer in the database";
 
@@ -41,6 +42,7 @@ export function updatePolicy(text: string, file: string, source: Source): Edited
   const pruned = removeLost(text, parsePolicy(text, file), source, renamed);
 
   const current = parsePolicy(pruned.text, file);
+  refuseStrandedGlobs(rolesOf(current, source), renamed, source.schema, source.dialect);
   const editor = new PolicyEditor(pruned.text, current.errorAt);
   const globs = readChosen(text, file).map(globMatcher);
   const isChosen = (table: string): boolean => globs.length === 0 || globs.some((matches) => matches(table));
