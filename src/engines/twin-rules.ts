@@ -5,9 +5,10 @@ import type { RelationRead } from "../disclosure/source-schema.ts";
 
 export const RELIED_ON = "a filter, a computed column or a listed view reads it";
 
-/** Such a key can change only to that of another visible parent, and so may be the same in both twins. */
-export function isFollowedByVia({ filters }: DisclosedTable, column: string): boolean {
-  return filters.some((filter) => filter.kind === "via" && filter.key.pairs.some((pair) => pair.column === column));
+/** Such a key can change only to that of another visible parent, so any of its values may be the same in both twins. */
+export function maskedViaKeys({ filters, columns }: DisclosedTable): string[] {
+  const followed = filters.flatMap((filter) => (filter.kind === "via" ? filter.key.pairs : []));
+  return columns.flatMap(({ name, mask }) => (mask && followed.some(({ column }) => column === name) ? name : []));
 }
 
 /**

@@ -58,6 +58,16 @@ function onEitherEngine(engine) {
     expect(proof).toMatchObject({ verdict: "inconclusive", unread: ["first_visit.person"] });
   });
 
+  test.each(["hide", "pseudonym"])("nor does it where only some keys can change, under %s", async (mask) => {
+    const sql = `CREATE TABLE owners (id int PRIMARY KEY, org int); CREATE TABLE visits (id int, owner int REFERENCES owners);
+      INSERT INTO owners VALUES ${Array.from({ length: 100 }, (_, i) => `(${i + 1}, ${1 + ((i + 1) % 4)})`)};
+      INSERT INTO visits VALUES ${Array.from({ length: 300 }, (_, i) => `(${i + 1}, ${i < 200 ? 8 : 1 + ((i * 7) % 100)})`)};
+      CREATE VIEW first_visit AS SELECT owner FROM visits WHERE id = 1`;
+    const owners = { public_columns: ["org"], masks: { id: mask }, rows: "org = 1" };
+    const tables = { owners, visits: { ...ID, masks: { owner: mask }, rows: { via: "owner" } }, first_visit: ALL };
+    expect(["inconclusive", "fail"]).toContain((await prove(engine, sql, { tables })).verdict);
+  });
+
   test("a view of a masked value's length fails", async () => {
     const masks = { a: "email_domain", b: { keep_first: 2 }, c: { keep_last: 2 }, d: "pseudonym", e: "hide" };
     const names = Object.keys(masks);

@@ -17,7 +17,7 @@ export class Findings {
   readonly plainColumns = new Set<Column>();
   /** Other relations whose rows could show no leak. */
   readonly untested = new Set<Relation>();
-  /** Of a listed or denied table that the policy relies on: the columns whose hidden values the twins share. */
+  /** Of a listed or denied table: the columns whose hidden values the twins share, since the policy relies on them. */
   readonly keptSecrets = new Map<Relation, { readonly columns: readonly string[]; readonly hasHiddenRows: boolean }>();
 
   leave(place: string, reason: string): void {

@@ -1,6 +1,6 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { isFollowedByVia, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
+import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { POSTGRES_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
@@ -94,7 +94,6 @@ export class Scrambler {
         : await this.#scramble({ ...subject, mask, mayFillNull: ignoresValue(mask) }, visible);
       if (!isShown && (this.#showing.length > 0 ? inVisible : inHidden) === 0) {
         findings.leave(place, "it has no value that could be changed");
-        if (this.#showing.some((table) => isFollowedByVia(table, column.name))) this.#noteKeptKey(column);
       }
       if (inVisible > 0) findings.scrambled.add(place);
       if (inHidden > 0) findings.scrambled.add(`hidden rows of ${policyName}`);
@@ -113,17 +112,12 @@ export class Scrambler {
     const kept = reliedOn.get(this.#table);
     const isDenied = this.#parts.some(({ policyName }) => access.disclosure.restricted.get(policyName));
     // An unlisted table behind a view is meant to be shown through it.
-    if (!kept || !(this.#showing.length > 0 || isDenied)) return;
+    if (!(this.#showing.length > 0 || isDenied)) return;
     const isMasked = (name: string): boolean =>
       this.#showing.some(({ columns }) => columns.some((each) => each.name === name && each.mask));
-    const columns = [...kept].filter((name) => hasHiddenRows || isMasked(name));
-    findings.keptSecrets.set(this.#table, { columns, hasHiddenRows });
-  }
-
-  #noteKeptKey({ name }: Column): void {
-    const { keptSecrets } = this.#workshop.findings;
-    const { columns = [], hasHiddenRows = false } = keptSecrets.get(this.#table) ?? {};
-    keptSecrets.set(this.#table, { columns: [...columns, name], hasHiddenRows });
+    const secret = [...(kept ?? [])].filter((name) => hasHiddenRows || isMasked(name));
+    const columns = [...new Set([...secret, ...this.#showing.flatMap(maskedViaKeys)])];
+    findings.keptSecrets.set(this.#table, { columns, hasHiddenRows: hasHiddenRows && kept !== undefined });
   }
 
   /** Returns how many values changed. */

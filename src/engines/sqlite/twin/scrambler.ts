@@ -6,7 +6,7 @@ import type { Scope } from "../../../guard/query.ts";
 import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
 import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
-import { isFollowedByVia, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
+import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { SQLITE_MASKS } from "../guard/mask-sql.ts";
@@ -84,6 +84,7 @@ export class Scrambler {
   }
 
   #noteKeptSecrets({ relation, table }: Target, hasHiddenRows: boolean): void {
+    for (const name of table ? maskedViaKeys(table) : []) this.#keptSecrets.add(`${relation.name}.${name}`);
     const kept = this.#reliedOn.get(relation.name);
     // An unlisted table behind a view is meant to be shown through it.
     if (!kept || !(table || this.#scope.disclosure.restricted.find(relation.name))) return;
@@ -164,7 +165,6 @@ export class Scrambler {
       changed = Math.max(changed, apply(`the length of ${place}`, `lengthened(${raw}, ${salt})`) ?? 0);
     }
     if (changed === 0 && mask) this.#leave(place, "it has no value that could be changed");
-    if (!changed && mask && table && isFollowedByVia(table, column.name)) this.#keptSecrets.add(place);
     this.#changes.changedValues += changed ?? 0;
     if (changed) this.#changes.scrambled.push(mask ? place : `hidden rows of ${relation.name}`);
   }
