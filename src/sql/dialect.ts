@@ -9,6 +9,8 @@ export interface Dialect extends Naming {
   readonly textType: string;
   readonly tokenize: Tokenizer;
   quoteName(name: string): string;
+  /** The `sqlName` that a relation of this `name` has, or had before it was renamed. */
+  sqlNameOf(relation: string): string;
   /** The left of `column IN (SELECT key …)`. It must compare as a foreign key does: by the rules of `key`. */
   referenceSql(column: KeyEnd, key: KeyEnd): string;
   /** A parameter that can be used twice, from 1. The engine must take these as well as a plain `?`. */

@@ -62,7 +62,8 @@ describePostgres("an update for PostgreSQL", () => {
   async function migrate(role, migration) {
     const cwd = tempFolder();
     const file = join(cwd, "policy.yaml");
-    const url = await writePostgres("CREATE TABLE customers (id int PRIMARY KEY, email text, visits int, joined date)");
+    const url = await writePostgres(`CREATE TABLE customers (id int PRIMARY KEY, email text, visits int, joined date);
+      CREATE SCHEMA app; CREATE TABLE app.ratings (id int, stars int)`);
     await run(["init", "--db", url], { cwd });
     appendFileSync(file, `roles: { narrow: ${JSON.stringify({ extends: "base", ...role })} }\n`);
     await runSql(url, migration);
@@ -77,9 +78,20 @@ describePostgres("an update for PostgreSQL", () => {
     expect(policy.roles.narrow.tables.regulars).toEqual({ masks: { email: "hide" } });
   });
 
-  test("a table is not renamed out of the reach of a glob that has its schema", async () => {
-    const role = { mask_by_name: { "public.customers.visits": "hide" } };
-    const { status, stderr } = await migrate(role, "ALTER TABLE customers RENAME TO clients");
-    expect([status, stderr]).toEqual([2, expect.stringContaining("no longer covers its column visits")]);
+  test.each(["RENAME TO clients", "SET SCHEMA crm"])(
+    "%s does not take a table out of the reach of a glob that has its schema",
+    async (change) => {
+      const role = { mask_by_name: { "public.customers.visits": "hide" } };
+      const { status, stderr } = await migrate(role, `CREATE SCHEMA crm; ALTER TABLE customers ${change}`);
+      expect([status, stderr]).toEqual([2, expect.stringContaining("no longer covers its column visits")]);
+    },
+  );
+
+  test("a copy of a small table in another schema is kept from a role that masks the original", async () => {
+    const { status, policy } = await migrate(
+      { tables: { "app.ratings": { masks: { stars: "hide" } } } },
+      "CREATE SCHEMA backup; CREATE TABLE backup.ratings AS TABLE app.ratings",
+    );
+    expect([status, policy.roles.narrow.tables["backup.ratings"]]).toEqual([0, null]);
   });
 });

@@ -220,3 +220,29 @@ test("a copy of a table is kept from each role that does not see all of that tab
   expect(policy.roles.narrow.tables).toMatchObject({ archive: null });
   expect(stdout).toMatch(/posts_old +left out +it may be a copy of posts/);
 });
+
+test.each([
+  ["before", "CREATE TABLE tags_old AS SELECT * FROM tags; ALTER TABLE tags ADD clicks INT"],
+  ["after", "ALTER TABLE tags ADD clicks INT; CREATE TABLE tags_old AS SELECT * FROM tags"],
+  [
+    "in the middle of",
+    "ALTER TABLE tags ADD clicks INT; CREATE TABLE tags_old AS SELECT * FROM tags; ALTER TABLE tags DROP rank",
+  ],
+])("a copy that was made %s a change to its original is left out", async (_, migration) => {
+  const { policy, stdout } = await migrate(migration);
+  expect(policy.tables).not.toHaveProperty("tags_old");
+  expect(stdout).toMatch(/tags_old +left out +it may be a copy of tags/);
+});
+
+test("a copy of a small table is known by its name, in any case", async () => {
+  const { stdout } = await migrate("CREATE TABLE OldPosts AS SELECT * FROM posts");
+  expect(stdout).toMatch(/OldPosts +left out +it may be a copy of posts/);
+});
+
+test("a renamed column is hidden even when a new one has taken its name", async () => {
+  const { policy } = await migrate(
+    "ALTER TABLE topics RENAME views TO hits; ALTER TABLE topics ADD views REAL; ALTER TABLE topics ADD replies INT",
+    withNarrow({ tables: { topics: { masks: { views: "hide" } } } }),
+  );
+  expect(policy.tables.topics).toEqual({ public_columns: "all", masks: { hits: "hide" } });
+});

@@ -17,6 +17,7 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     spellings: (written) => names.spellings(written),
     isCatalog: looksLikeCatalog,
     quoteName,
+    sqlNameOf: (relation) => names.toSql(relation),
     referenceSql,
     textType: "text",
     tokenize,

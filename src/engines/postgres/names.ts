@@ -15,6 +15,7 @@ export function qualifiedSql(schema: string, name: string): string {
 
 const PART = '"(?:[^"]|"")+"|[^."][^.]*';
 const ONE_OR_TWO_PARTS = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
+const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
 
 /** How a policy writes tables and functions: with their schema, unless that is the default one. */
 export class PolicyNames {
@@ -33,10 +34,15 @@ export class PolicyNames {
     return parts.map((part) => (/\.|^"/.test(part) ? quoteName(part) : part)).join(".");
   }
 
+  /** The reverse of `of`, with the schema written out. */
+  toSql(policyName: string): string {
+    const [, schema, name = policyName] = ONE_OR_TWO_PARTS.exec(policyName) ?? [];
+    return qualifiedSql(schema === undefined ? this.defaultSchema : unquote(schema), unquote(name));
+  }
+
   /** First the name exactly as it is stored, then as SQL would read it: folded to lower case unless quoted. */
   spellings(written: string): string[] {
     const [, schema, name] = ONE_OR_TWO_PARTS.exec(written) ?? [];
-    const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
     const fold = (part: string): string =>
       part.startsWith('"') ? unquote(part) : part.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
     const parsed = name === undefined ? [] : [unquote, fold].map((as) => this.of(schema && as(schema), as(name)));

@@ -25,6 +25,7 @@ export const sqliteDialect: Dialect = {
   spellings: (written) => [foldCase(written)],
   isCatalog: (table) => /^sqlite_/i.test(table),
   quoteName,
+  sqlNameOf: quoteName,
   referenceSql,
   textType: "TEXT",
   tokenize,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
 import type { MaskByName } from "../../../disclosure/masks-by-name.ts";
-import { isReference } from "../../../disclosure/source-schema.ts";
+import { isReference, type SourceSchema } from "../../../disclosure/source-schema.ts";
 import { toWritten } from "../../../masks/syntax.ts";
 import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
@@ -17,6 +17,7 @@ import { lookAlikesOf, mayBeRenamed, type Successor } from "./renames.ts";
 export interface Context {
   readonly role: Role;
   readonly disclosure: Disclosure;
+  readonly schema: SourceSchema;
   readonly seen: Seen | undefined;
   readonly successors: readonly Successor[];
   /** False for a table that `init --tables` would not have drafted. */
@@ -94,12 +95,12 @@ export function asNewTable(table: TableVerdict, context: Context): TableVerdict 
 }
 
 function whyNotAdded({ relation }: TableVerdict, context: Context): string | undefined {
-  const { role, seen, successors, disclosure } = context;
+  const { role, schema, seen, successors, disclosure } = context;
   if (!seen) return "not in the policy, perhaps on purpose";
   if (!context.isChosen(relation.name)) return NOT_CHOSEN;
   const earlier = successors.find(({ to }) => to === relation.name);
   if (earlier) return `it may be ${earlier.name} under a new name`;
-  const original = lookAlikesOf(relation, seen).find(
+  const original = lookAlikesOf(relation, seen, schema).find(
     (name) => disclosure.tables.get(name)?.columns.some(({ mask }) => mask) ?? true,
   );
   if (original !== undefined) return `it may be a copy of ${original}, which is not wholly public`;

@@ -32,22 +32,34 @@ export function successorsOf(seen: Seen | undefined, { relations }: SourceSchema
 }
 
 /** The known tables that this one may be a copy of, as `orders_old` is of `orders`. */
-export function lookAlikesOf(relation: SourceRelation, seen: Seen): string[] {
-  if (relation.kind !== "table") return [];
-  return [...seen].flatMap(([name, columns]) => {
-    const isSame = columns.length === relation.columns.length && sharedColumns(relation, columns) === columns.length;
-    return isSame && (columns.length >= FEWEST_SHARED_COLUMNS || relation.name.includes(name)) ? name : [];
+export function lookAlikesOf(copy: SourceRelation, seen: Seen, { relations }: SourceSchema): string[] {
+  if (copy.kind !== "table") return [];
+  const present = new Map(relations.map((relation) => [relation.name, relation]));
+  const own = columnsOf(copy);
+  return [...seen].flatMap(([name, before]) => {
+    if (own.length < FEWEST_SHARED_COLUMNS && !bareName(copy.name).includes(bareName(name))) return [];
+    // The original may have changed too, before the copy was made or after.
+    const original = present.get(name);
+    const now = original ? columnsOf(original) : before;
+    const hasLasting = before.every((column) => own.includes(column) || !now.includes(column));
+    return hasLasting && own.every((column) => before.includes(column) || now.includes(column)) ? name : [];
   });
 }
+
+const columnsOf = ({ columns }: SourceRelation): string[] => columns.map(({ name }) => name);
+const bareName = (table: string): string => table.replace(/^.*\./, "").toLowerCase();
 
 function sharedColumns({ columns }: SourceRelation, names: readonly string[]): number {
   return columns.filter(({ name }) => names.includes(name)).length;
 }
 
-/** The column that is gone and stood where this new one stands: a rename keeps a column's place. */
+/**
+ * The column that stood where this new one stands: a rename keeps a column's place, and an added one comes last.
+ * Its name need not be gone, since a new column may have taken it.
+ */
 export function mayBeRenamed(column: string, before: readonly string[], now: readonly string[]): string | undefined {
   const kept = new Set(before.filter((name) => now.includes(name)));
   const placeOf = (name: string, order: readonly string[]): number =>
     order.slice(0, order.indexOf(name)).filter((earlier) => kept.has(earlier)).length;
-  return before.find((name) => !kept.has(name) && placeOf(name, before) === placeOf(column, now));
+  return before.find((name) => placeOf(name, before) === placeOf(column, now));
 }

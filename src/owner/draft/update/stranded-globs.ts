@@ -16,8 +16,7 @@ export function refuseStrandedGlobs(
   for (const relation of relations) {
     const name = renamed.find(({ to }) => to === relation.name)?.name;
     if (name === undefined) continue;
-    const schema = dialect.tokenize(relation.sqlName).slice(0, -1);
-    const sqlName = [...schema.map(({ text }) => text), dialect.quoteName(name.replace(/^.*\./, ""))].join("");
+    const sqlName = dialect.sqlNameOf(name);
     for (const maskByName of roles.map((role) => maskByNameOf(role, dialect))) {
       for (const column of relation.columns) {
         const before = maskByName({ name, sqlName }, column.name);

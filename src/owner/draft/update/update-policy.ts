@@ -49,7 +49,7 @@ export function updatePolicy(text: string, file: string, source: Source): Edited
   const contexts = new Map(
     rolesOf(current, source).map((role): [Role, Context] => {
       const [disclosure, maskByName] = [disclosureOnceLost(role, source, pruned), maskByNameOf(role, source.dialect)];
-      return [role, { role, disclosure, seen, successors, isChosen, maskByName }];
+      return [role, { role, disclosure, schema: source.schema, seen, successors, isChosen, maskByName }];
     }),
   );
   const added = [...contexts].flatMap(([role, context]) => {
