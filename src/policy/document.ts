@@ -36,6 +36,33 @@ const tableRule = z.strictObject({
   sealed: z.boolean().optional().describe("Sort the rows by what is disclosed, which hides the order of insertion."),
 });
 
+const measure = z.union(
+  [z.strictObject({ count: z.string() }), z.strictObject({ sum: z.string() }), z.strictObject({ avg: z.string() })],
+  {
+    error:
+      "expected { count: COLUMN }, { sum: COLUMN } or { avg: COLUMN }. Others, such as max, give one person's value",
+  },
+);
+
+/** A role that inherits a summary writes only what it changes, so no key is required here. */
+const summaryRule = z.strictObject({
+  description: z.string().optional().describe("What the summary answers, for the assistant."),
+  from: z.string().optional().describe("The table or view whose raw rows are summed up. It need not be listed."),
+  by: names.optional().describe("The columns that form the groups. Their raw values are shown."),
+  measures: z.record(z.string(), measure).optional().describe("A name for each count, sum or average."),
+  person: z.string().optional().describe("The column that tells persons apart. Default: the primary key."),
+  min_group: z
+    .int()
+    .min(2, "expected at least 2: a group of one is one person's data")
+    .optional()
+    .describe("The fewest persons behind a row or a measure. Default: 5."),
+  computed: z
+    .record(z.string(), sql.nullable())
+    .optional()
+    .describe("SQL over the raw row, for by, measures or person."),
+  rows: rows.optional().describe("Which rows of `from` count, besides the role's filter on that table."),
+});
+
 const limits = z.strictObject({
   max_rows: z.int().min(1).describe("Most rows in one reply."),
   timeout_ms: milliseconds.describe("Deadline for one call."),
@@ -46,37 +73,49 @@ const limits = z.strictObject({
   workers: z.int().min(1).max(64).describe("Queries that run at once."),
   seal_timeout_ms: milliseconds.describe("Deadline for building the masked copies a query needs (SQLite)."),
   max_staleness_ms: z.int().min(0).describe("How long a masked copy is reused after the data changed (SQLite)."),
+  max_lookups_per_hour: z.int().min(1).describe("Most values that one subject may have turned into pseudonyms."),
 } satisfies Record<keyof Limits, z.ZodType<number>>);
 
 const parameterType = z.enum(["integer", "number", "string", "text", "boolean"]);
 
+const parameter = z.union(
+  [
+    parameterType,
+    z.strictObject({ type: parameterType, description: z.string().optional() }),
+    z.strictObject({
+      pseudonym_of: reference.describe("The argument is turned into this column's pseudonym."),
+      description: z.string().optional(),
+    }),
+  ],
+  {
+    error:
+      "expected a type (integer, number, string or boolean), { type, description } or { pseudonym_of: TABLE.COLUMN }",
+  },
+);
+
 const namedQuery = z.strictObject({
   description: z.string().optional().describe("What the tool answers, for the assistant."),
   sql: sql.describe("A SELECT over the disclosed tables, with :name for each parameter."),
-  parameters: z
-    .record(
-      z.string(),
-      z.union([parameterType, z.strictObject({ type: parameterType, description: z.string().optional() })], {
-        error: "expected a type (integer, number, string or boolean), or { type, description }",
-      }),
-    )
-    .optional()
-    .describe("The type of each :name in the SQL."),
+  parameters: z.record(z.string(), parameter).optional().describe("The type of each :name in the SQL."),
 });
 
-/** What both the top level and a role take. A table or query that is null drops an inherited one. */
+/** What both the top level and a role take. A table, summary or query that is null drops an inherited one. */
 const rules = z.strictObject({
   tables: z
     .record(z.string(), tableRule.nullable())
     .optional()
     .describe("The only tables and views that exist for the assistant."),
+  summaries: z
+    .record(z.string(), summaryRule.nullable())
+    .optional()
+    .describe("Counts, sums and averages of raw values, in fixed groups. Each is one more table for the assistant."),
   mask_by_name: z
     .record(z.string(), writtenMask)
     .optional()
     .describe(
       "Masks for columns that only `all` or the open form makes public, by a glob over column or table.column.",
     ),
-  require_rows: z.boolean().optional().describe("Refuse to start unless every table has `rows`."),
+  require_rows: z.boolean().optional().describe("Refuse to start unless every table and summary has `rows`."),
   denied_tables: names.optional().describe("Tables named to the assistant as off limits."),
   on_masked_use: z.enum(["warn", "refuse"]).optional().describe("What to do when a query works on a hidden column."),
   limits: limits.partial().optional().describe("Caps on time, memory and reply size."),
@@ -93,11 +132,11 @@ const role = z
     schema: schema.optional().describe("This role's default schema, if it is not the top level's (PostgreSQL)."),
     ...rules.shape,
   })
-  .refine((written) => written.tables || written.extends !== undefined, {
+  .refine((written) => written.tables || written.summaries || written.extends !== undefined, {
     path: ["tables"],
     error: "a role needs `tables`, or `extends`.",
   })
-  .meta({ anyOf: [{ required: ["tables"] }, { required: ["extends"] }] });
+  .meta({ anyOf: [{ required: ["tables"] }, { required: ["summaries"] }, { required: ["extends"] }] });
 
 /** The policy file as it is written, which only this folder reads. The published JSON Schema is generated from it. */
 export const policyDocument = z.strictObject({
@@ -118,4 +157,5 @@ export const policyDocument = z.strictObject({
 
 export type PolicyDocument = z.infer<typeof policyDocument>;
 export type WrittenRole = z.infer<typeof role>;
+export type WrittenSummary = z.infer<typeof summaryRule>;
 export type WrittenTable = z.infer<typeof tableRule>;

@@ -8,6 +8,7 @@ export const DEFAULT_LIMITS = {
   workers: 2,
   seal_timeout_ms: 120_000,
   max_staleness_ms: 0,
+  max_lookups_per_hour: 60,
 };
 
 export type Limits = typeof DEFAULT_LIMITS;

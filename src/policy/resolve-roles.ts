@@ -2,9 +2,11 @@ import type { ErrorAt } from "../errors.ts";
 import { GLOB_USAGE, UNKNOWN_GLOB_SYNTAX } from "../glob.ts";
 import { toMask } from "../masks/syntax.ts";
 import { didYouMean } from "../nearest-name.ts";
-import type { PolicyDocument, WrittenRole, WrittenTable } from "./document.ts";
+import type { PolicyDocument, WrittenRole } from "./document.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import { type MasksByName, mapValues, type NamedQuery, type Role, type RowRule, type TableRule } from "./role.ts";
+import { mergedSummaries } from "./resolve-summaries.ts";
+import { resolveTable } from "./resolve-table.ts";
+import { type MasksByName, mapValues, type NamedQuery, type Role } from "./role.ts";
 import { roleOrder } from "./role-order.ts";
 import { toolNameFault } from "./tool-names.ts";
 
@@ -12,6 +14,7 @@ const OPEN_FORM_MAX_ROWS = 500;
 const OPEN_FORM_KEYS = ["allowed_statements", "masked_columns", "max_rows"] as const;
 /** At the top level, these mean nothing without `tables`. */
 const KEYS_OF_AN_AUDIENCE = [
+  "summaries",
   "denied_tables",
   "require_rows",
   "on_masked_use",
@@ -37,6 +40,7 @@ export function resolveRoles(document: PolicyDocument, errorAt: ErrorAt): Role[]
     schema: document.schema,
     onMaskedUse: isOpen ? "refuse" : "warn",
     limits: { ...DEFAULT_LIMITS, max_rows: maxRows, ...document.limits },
+    summaries: {},
     queries: {},
     functions: [],
     extensions: [],
@@ -76,6 +80,7 @@ function toRole(name: Role["name"], own: WrittenRole, start: Start, parent: Role
     schema: own.schema ?? start.schema,
     onMaskedUse: own.on_masked_use ?? start.onMaskedUse,
     limits: { ...start.limits, ...own.limits },
+    summaries: mergedSummaries(start.summaries, name, own, errorAt),
     queries: mergedQueries(start.queries, own, errorAt),
     functions: own.functions ?? start.functions,
     extensions: own.extensions ?? start.extensions,
@@ -107,7 +112,9 @@ function mergedQueries(inherited: Role["queries"], own: WrittenRole, errorAt: Er
     const fault = toolNameFault(name);
     if (fault) throw errorAt(["queries", name], fault);
     if (written) {
-      const parameters = mapValues(written.parameters ?? {}, (type) => (typeof type === "string" ? { type } : type));
+      const parameters = mapValues(written.parameters ?? {}, (each) =>
+        typeof each === "string" ? { type: each } : { type: "string" as const, ...each },
+      );
       queries.set(name, { ...written, parameters });
     } else if (!queries.delete(name)) {
       throw errorAt(["queries", name], `there is no inherited query to drop.${didYouMean(name, queries.keys())}`);
@@ -124,34 +131,25 @@ function masksByNameOf(role: Role["name"], { mask_by_name }: WrittenRole, errorA
   return globs.length > 0 ? [{ role, globs }] : [];
 }
 
-function resolveTable({ masks = {}, rows, ...written }: WrittenTable): TableRule {
-  const defaults = { allow_sensitive: [], computed: {}, references: {}, descriptions: {} };
-  return { ...defaults, ...written, masks: mapValues(masks, toMask), rows: rows ? rowRuleOf(rows) : undefined };
-}
-
-function rowRuleOf(written: NonNullable<WrittenTable["rows"]>): RowRule {
-  if (typeof written !== "string") return { kind: "via", columns: [written.via].flat(), sql: written.where };
-  return written === "all" ? { kind: "all" } : { kind: "condition", sql: written };
-}
-
 /** The open form shows everything, so a policy becomes one only by saying so, never by leaving something out. */
 function formOfTopLevel(document: PolicyDocument, errorAt: ErrorAt): "listed" | "open" | "absent" {
-  const { tables, roles } = document;
+  const { tables, roles, summaries } = document;
   const empty = "the policy is empty. List what the assistant may see under `tables`.";
-  if (tables || roles) {
+  const statements = document.allowed_statements;
+  const saysOpen = statements || document.denied_tables || document.masked_columns;
+  if (tables || roles || (summaries && !saysOpen)) {
     const stray = OPEN_FORM_KEYS.find((key) => key in document);
     if (stray) {
       throw errorAt([stray], "belongs to the open form, which has no `tables` or `roles`. Use `masks` and `limits`.");
     }
-    if (Object.keys({ ...tables, ...roles }).length === 0) throw errorAt([], empty);
-    if (tables) return "listed";
+    if (Object.keys({ ...tables, ...roles, ...summaries }).length === 0) throw errorAt([], empty);
+    if (tables || !roles) return "listed";
     const unused = KEYS_OF_AN_AUDIENCE.find((key) => key in document);
     if (unused) throw errorAt([unused], "roles do not inherit this, and the top level has no `tables`. Move it.");
     return "absent";
   }
 
-  const statements = document.allowed_statements;
-  if (!statements && !document.denied_tables && !document.masked_columns) throw errorAt([], empty);
+  if (!saysOpen) throw errorAt([], empty);
   if (statements && (statements.length === 0 || statements.some((kind) => kind.toUpperCase() !== "SELECT"))) {
     throw errorAt(["allowed_statements"], "must be [SELECT]: the server never writes.");
   }

@@ -19,6 +19,7 @@ export interface Role {
   /** Inherited tables that it gives up. */
   readonly droppedTables: readonly string[];
   readonly deniedTables: readonly string[];
+  readonly summaries: Readonly<Record<string, SummaryRule>>;
   /** Set in the open form, which shows every table that is not denied. */
   readonly openForm?: { readonly maskedColumns: Readonly<Record<string, readonly string[]>> };
   /** Each `mask_by_name` that applies: the top level's, those of the roles that it extends, and its own. */
@@ -52,6 +53,32 @@ export interface TableRule {
   readonly sealed?: boolean;
 }
 
+/** With what it inherits. Each `path` is for the `errorAt` of the role that has the summary. */
+export interface SummaryRule {
+  readonly description?: string;
+  readonly from: Placed<string>;
+  readonly by: Placed<readonly string[]>;
+  readonly measures: Placed<Readonly<Record<string, MeasureRule>>>;
+  readonly person?: Placed<string>;
+  readonly minGroup: number;
+  /** Each role's `computed` and `rows`, the oldest ancestor's first. They merge as a table's do. */
+  readonly layers: readonly (Placed<TableRule> & { readonly role: string | undefined })[];
+}
+
+/** A value, and where it is written. */
+export interface Placed<Value> {
+  readonly value: Value;
+  readonly path: PolicyPath;
+}
+
+export type Aggregate = "count" | "sum" | "avg";
+
+export interface MeasureRule {
+  readonly aggregate: Aggregate;
+  /** `*` counts rows. */
+  readonly column: string;
+}
+
 export type RowRule =
   | { readonly kind: "all" }
   | { readonly kind: "condition"; readonly sql: string }
@@ -66,7 +93,14 @@ export interface MasksByName {
 export interface NamedQuery {
   readonly description?: string;
   readonly sql: string;
-  readonly parameters: Readonly<Record<string, { readonly type: ParameterType; readonly description?: string }>>;
+  readonly parameters: Readonly<Record<string, QueryParameter>>;
+}
+
+export interface QueryParameter {
+  readonly type: ParameterType;
+  readonly description?: string;
+  /** `table.column`. The argument is turned into that column's pseudonym before it is bound. */
+  readonly pseudonym_of?: string;
 }
 
 type ParameterType = "integer" | "number" | "string" | "text" | "boolean";
@@ -107,7 +141,21 @@ export function rowFiltersOf(role: Role): string[] {
       if (rows?.kind !== "all" && rows?.sql) inherited.set(key, [...(inherited.get(key) ?? []), rows.sql]);
     }
   }
-  return [...inherited.values()].flat();
+  const ofSummaries = Object.values(role.summaries).flatMap(({ from, layers }) => [
+    ...everWritten(role, from.value),
+    ...layers.map(({ value }) => value),
+  ]);
+  return [
+    ...[...inherited.values()].flat(),
+    ...ofSummaries.flatMap(({ rows }) => (rows?.kind !== "all" && rows?.sql) || []),
+  ];
+}
+
+/** A summary keeps the filters on its table, even where the role has dropped that. */
+function everWritten(role: Role, table: string): TableRule[] {
+  return lineOf(role)
+    .flatMap((each) => Object.entries(each.role.tables))
+    .flatMap(([name, rule]) => (name.toLowerCase() === table.toLowerCase() ? rule : []));
 }
 
 /** Also true if the only pseudonyms are in inherited rules that the role overrules. */
