@@ -6,7 +6,7 @@ import { DEFAULT_ROW_LIMIT, type QueryData, query } from "../gateway/operations/
 import { inspectSchema, verifySchema } from "../gateway/operations/schema.ts";
 import { statistics } from "../gateway/operations/statistics.ts";
 import type { Parameter } from "../guard/query.ts";
-import type { NamedQuery, Role } from "../policy/role.ts";
+import type { NamedQuery, QueryParameter, Role } from "../policy/role.ts";
 import type { BuiltInTool, Toolset } from "../policy/tool-names.ts";
 import { type ObjectSchema, OUTPUT_SCHEMAS } from "./output-schemas.ts";
 
@@ -94,11 +94,18 @@ export const BUILT_IN: Readonly<Record<BuiltInTool, Tool>> = {
 
 const PARAMETER_TYPES = { integer: z.int, number: z.number, string: z.string, text: z.string, boolean: z.boolean };
 
+const LOOK_UP = "Pass the real value: it is matched by its pseudonym. Such look-ups are limited per hour.";
+
+function parameterSchema({ type, description, pseudonym_of }: QueryParameter): z.ZodType {
+  if (pseudonym_of === undefined) return PARAMETER_TYPES[type]().meta({ description });
+  const owners = description?.trim().replace(/[\p{L}\p{N}]$/u, "$&.");
+  return z
+    .union([z.string(), z.int()], { error: "expected a string or an integer" })
+    .meta({ description: owners ? `${owners} ${LOOK_UP}` : LOOK_UP });
+}
+
 export function namedQueryTool(name: string, written: NamedQuery): Tool {
-  const parameters = Object.entries(written.parameters).map(([name, { type, description }]) => [
-    name,
-    PARAMETER_TYPES[type]().meta({ description }),
-  ]);
+  const parameters = Object.entries(written.parameters).map(([name, parameter]) => [name, parameterSchema(parameter)]);
   return {
     description: written.description ?? "A query written by the database's owner.",
     input: z.object(Object.fromEntries(parameters)),

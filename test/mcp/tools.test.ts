@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { connect, ERAS } from "../support/command.ts";
 import { readAudit, writePolicy, writeSqlite } from "../support/files.ts";
+import { KEY } from "../support/gateway.ts";
 import { ENDLESS, SHOP, SHOP_POLICY } from "../support/shop.ts";
 
 const STANDARD = ["inspect_schema", "execute_safe_query", "get_table_statistics", "verify_schema"];
@@ -9,7 +10,8 @@ const BASIC = ["list_tables", "describe_table", "run_query"];
 
 async function serve(policy, flags = [], era = "2025") {
   const file = writePolicy(policy);
-  const server = await connect(["--db", writeSqlite(SHOP), "--policy", file, ...flags], { era });
+  const env = { MCP_PSEUDONYM_KEY: KEY };
+  const server = await connect(["--db", writeSqlite(SHOP), "--policy", file, ...flags], { era, env });
   const { tools } = await server.client.listTools();
   return { ...server, tools, file, audit: () => readAudit(join(dirname(file), "audit.log")) };
 }
@@ -148,4 +150,20 @@ test("a named query is a typed tool that goes through the guard and the audit lo
   expect((await server.call("orders_of", { id: 2 })).data.rows).toEqual([[5, null]]);
   expect(server.audit()).toMatchObject([{ tool: "orders_of", decision: "allowed", sql }]);
   expect((await server.client.callTool({ name: "orders_of", arguments: { id: "1 OR 1" } })).isError).toBe(true);
+});
+
+test("a look-up's parameter takes a string or an integer, and asks for the real value", async () => {
+  const address = { pseudonym_of: "customers.email", description: "The sender's address" };
+  const server = await serve({
+    tables: { customers: { public_columns: ["id"], masks: { email: "pseudonym" } } },
+    queries: { find: { sql: "SELECT id FROM customers WHERE email = :address", parameters: { address } } },
+  });
+  expect(server.tools.at(-1).inputSchema.properties.address).toMatchObject({
+    anyOf: [{ type: "string" }, { type: "integer" }],
+    description: expect.stringMatching(/^The sender's address\. Pass the real value.*pseudonym.*per hour/),
+  });
+  for (const address of ["a@example.org", 7]) expect((await server.call("find", { address })).ok).toBe(true);
+  for (const address of [1.5, true, undefined]) {
+    expect((await server.client.callTool({ name: "find", arguments: { address } })).isError).toBe(true);
+  }
 });
