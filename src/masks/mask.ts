@@ -14,9 +14,14 @@ export function ignoresValue({ kind }: Mask): boolean {
   return MASKS[kind].reveals === "nothing";
 }
 
-/** True for a mask that needs the key, and gives equal results exactly for equal values. */
+/** True for a mask that needs the key, and shows only which values are equal. */
 export function isPseudonym(mask: Mask | undefined): boolean {
   return mask !== undefined && MASKS[mask.kind].reveals === "equality";
+}
+
+/** True for a pseudonym that gives no two values the same result, so that a key is still a key under it. */
+export function isExactPseudonym(mask: Mask | undefined): boolean {
+  return mask !== undefined && isPseudonym(mask) && !keptBy(mask).foldedText;
 }
 
 /** As replies, reports and the fingerprint spell it. Every setting that can change what is revealed is in it. */

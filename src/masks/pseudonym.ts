@@ -5,9 +5,18 @@ import { createHmac, hash } from "node:crypto";
 export const PSEUDONYM_DIGITS = 16;
 
 const BLOCK_BYTES = 64;
+const [SPACE, CAPITAL_A, CAPITAL_Z, TO_LOWER_CASE] = [0x20, 0x41, 0x5a, 0x20];
 
 export function pseudonymOf(value: string | Uint8Array, key: string): string {
   return createHmac("sha256", bytesOf(key)).update(value).digest("hex").slice(0, PSEUDONYM_DIGITS);
+}
+
+/** Without outer spaces, and with A to Z lowered. Other letters stay, since engines and locales disagree on their case. */
+export function folded(value: string | Uint8Array): Uint8Array {
+  const bytes = Buffer.from(value);
+  const isKept = (byte: number): boolean => byte !== SPACE;
+  const trimmed = bytes.subarray(Math.max(bytes.findIndex(isKept), 0), bytes.findLastIndex(isKept) + 1);
+  return trimmed.map((byte) => (byte >= CAPITAL_A && byte <= CAPITAL_Z ? byte + TO_LOWER_CASE : byte));
 }
 
 /** For a server that has SHA-256 but no HMAC, which is two hashes, each after one of these (RFC 2104). As secret as the key. */

@@ -3,11 +3,13 @@ import type { Mask } from "./mask.ts";
 import { MASKS, type MaskKind, type MaskSettings } from "./table.ts";
 
 export type WrittenMask = {
-  [Kind in MaskKind]: MaskSettings[Kind] extends undefined ? Kind : Record<Kind, MaskSettings[Kind]>;
+  [Kind in MaskKind]:
+    | (undefined extends MaskSettings[Kind] ? Kind : never)
+    | (MaskSettings[Kind] extends undefined ? never : Record<Kind, NonNullable<MaskSettings[Kind]>>);
 }[MaskKind];
 
 const entries = Object.entries(MASKS);
-const bare = entries.flatMap(([kind, { syntax }]) => (syntax ? [] : kind));
+const bare = entries.flatMap(([kind, { syntax }]) => (!syntax || syntax.isOptional ? kind : []));
 const withSetting = entries.flatMap(([kind, { syntax }]) => (syntax ? { kind, ...syntax } : []));
 const usages = [...bare, ...withSetting.map(({ kind, usage }) => `{ ${kind}: ${usage} }`)];
 

@@ -1,11 +1,11 @@
 import type * as zod from "zod";
-import { pseudonymOf } from "./pseudonym.ts";
+import { folded, pseudonymOf } from "./pseudonym.ts";
 
 /** Every mask, with the type of its setting. A policy writes `kind` if there is none, and else `{ kind: setting }`. */
 export interface MaskSettings {
   hide: undefined;
   redact: undefined;
-  pseudonym: undefined;
+  pseudonym: "folded" | undefined;
   email_domain: undefined;
   constant: string | number;
   keep_first: number;
@@ -24,10 +24,14 @@ export interface KeptPart {
   readonly domain?: boolean;
   readonly period?: Period;
   readonly bucketWidth?: number;
+  /** All but letter case and outer spaces. */
+  readonly foldedText?: boolean;
 }
 
 interface SettingSyntax<Setting> {
   readonly usage: string;
+  /** The mask may also be written without a setting. */
+  readonly isOptional?: true;
   /** Zod is passed in, so that query processes, which read no policy, start without it. */
   schema(z: typeof zod): zod.ZodType<Setting>;
 }
@@ -68,12 +72,14 @@ export const MASKS: { readonly [Kind in MaskKind]: Definition<MaskSettings[Kind]
     kept: () => ({}),
   },
   pseudonym: {
-    syntax: undefined,
+    syntax: { usage: "folded", isOptional: true, schema: (z) => z.literal("folded") },
     reveals: "equality",
-    meaning: () =>
-      "pseudonyms. Joins on the same mask, groups and distinct counts hold (letter case counts); order, sums, patterns and matches on real values do not.",
-    reference: (text, _, key) => pseudonymOf(text, key),
-    kept: () => ({}),
+    meaning: (form) =>
+      "pseudonyms. Joins on the same mask, groups and distinct counts hold " +
+      `(${form ? "the case of A to Z and outer spaces are ignored" : "letter case counts"}); ` +
+      "order, sums, patterns and matches on real values do not.",
+    reference: (text, form, key) => pseudonymOf(form ? folded(text) : text, key),
+    kept: (form) => ({ foldedText: form !== undefined }),
   },
   email_domain: {
     syntax: undefined,

@@ -4,7 +4,8 @@ import { NameIndex } from "../disclosure/name-index.ts";
 import { asConfigError, ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import { byDatabase } from "../gateway/targets.ts";
-import { HIDE, isPseudonym } from "../masks/mask.ts";
+import { HIDE, isExactPseudonym, isPseudonym } from "../masks/mask.ts";
+import { folded, pseudonymOf } from "../masks/pseudonym.ts";
 import { didYouMean } from "../nearest-name.ts";
 import type { SharedOptions } from "./options.ts";
 import { UnmaskedReader } from "./unmasked-reader.ts";
@@ -21,6 +22,8 @@ interface Pseudonymised extends Pick<RoleView, "role" | "target" | "dialect"> {
   readonly column: DisclosedColumn;
 }
 
+type Sought = { readonly value: string } | { readonly pseudonymStart: string };
+
 interface Match {
   readonly pseudonym: string;
   readonly value: string;
@@ -31,9 +34,10 @@ export function reveal(written: string, text: string, options: RevealOptions): P
   const sought = options.reverse ? { value: text } : { pseudonymStart: pseudonymStart(text) };
   return withViews(options, async (gateway, views) => {
     const [policy, pseudonymKey] = [await gateway.owner.policy(), await gateway.owner.pseudonymKey()];
-    const place = findPseudonymised(written, views, options);
+    const places = findPseudonymised(written, views, options);
+    const [place] = places;
     const reader = await UnmaskedReader.open(place.target);
-    const found = await lookUp(reader, place, pseudonymKey, sought)
+    const found = await lookUpEach(reader, places, pseudonymKey, sought)
       .catch((error) => Promise.reject(asConfigError(error)))
       .finally(() => reader.close());
     const isAudited = gateway.audit({
@@ -57,8 +61,12 @@ function pseudonymStart(text: string): string {
   throw new ConfigError("A pseudonym is 4 to 16 hex digits. To look up the pseudonym of a value, add --reverse.");
 }
 
-/** Either name may hold a dot, so every split is tried. */
-function findPseudonymised(written: string, views: readonly RoleView[], { tell }: RevealOptions): Pseudonymised {
+/** Once for each form of pseudonym that a role gives the column. Either name may hold a dot, so every split is tried. */
+function findPseudonymised(
+  written: string,
+  views: readonly RoleView[],
+  { tell }: RevealOptions,
+): [Pseudonymised, ...Pseudonymised[]] {
   const candidates = views.flatMap(({ role, target, dialect, disclosure }) =>
     disclosure.tables.items.flatMap((table) =>
       table.columns.filter(({ mask }) => isPseudonym(mask)).map((column) => ({ role, target, dialect, table, column })),
@@ -79,9 +87,26 @@ function findPseudonymised(written: string, views: readonly RoleView[], { tell }
     if (first.role.name !== undefined) throw new ConfigError(choice);
     tell(`Looking in the top level's database only. ${choice}`);
   }
-  if (first) return first;
+  if (first) {
+    const isOtherForm = ({ column }: Pseudonymised): boolean => column.mask?.setting !== first.column.mask?.setting;
+    const other = matches.find((each) => isOtherForm(each) && byDatabase([first, each]).length === 1);
+    return other ? [first, other] : [first];
+  }
   const names = candidates.map(({ table, column }) => `${table.name}.${column.name}`);
   throw new ConfigError(`The policy pseudonymises no column "${written}".${didYouMean(written, names)}`);
+}
+
+async function lookUpEach(
+  reader: UnmaskedReader,
+  places: readonly Pseudonymised[],
+  key: string,
+  sought: Sought,
+): Promise<Match[]> {
+  const found = new Map<string, Match>();
+  for (const place of places) {
+    for (const match of await lookUp(reader, place, key, sought)) found.set(match.pseudonym + match.value, match);
+  }
+  return [...found.values()];
 }
 
 /** Searches every row, ignoring row filters. The engine computes the pseudonyms, so they are those that callers get. */
@@ -89,7 +114,7 @@ async function lookUp(
   reader: UnmaskedReader,
   { table, column }: Pseudonymised,
   key: string,
-  sought: { readonly value: string } | { readonly pseudonymStart: string },
+  sought: Sought,
 ): Promise<Match[]> {
   const masked = reader.dialect.quoteName(column.name);
   const raw = "value behind the pseudonym";
@@ -100,9 +125,11 @@ async function lookUp(
   ];
   reader.lookThrough([{ ...table, columns, filters: [], rows: undefined, sealed: false }], key);
   const value = reader.dialect.quoteName(raw);
+  const byValue = (text: string): [string, string] =>
+    isExactPseudonym(column.mask) ? [`${value} = ?`, text] : [`${masked} = ?`, pseudonymOf(folded(text), key)];
   const [condition, parameter] =
-    "value" in sought ? [`${value} = ?`, sought.value] : [`${masked} LIKE ?`, `${sought.pseudonymStart}%`];
-  const sql = `SELECT DISTINCT ${masked}, ${value} FROM ${table.sqlName} WHERE ${condition} ORDER BY 1`;
+    "value" in sought ? byValue(sought.value) : [`${masked} LIKE ?`, `${sought.pseudonymStart}%`];
+  const sql = `SELECT DISTINCT ${masked}, ${value} FROM ${table.sqlName} WHERE ${condition} ORDER BY 1, 2`;
   const { rows } = await reader.query(sql, [parameter], { max_rows: MOST_MATCHES, max_cell_bytes: 100_000 });
   return rows.map(([pseudonym, found]) => ({ pseudonym: String(pseudonym), value: String(found) }));
 }

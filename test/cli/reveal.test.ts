@@ -38,3 +38,16 @@ test.each([
 ])("reveal %j exits with %i", async (args, status, message) => {
   expect(await reveal(...args)).toEqual({ status, stdout: "", stderr: expect.stringMatching(message) });
 });
+
+test("a folded pseudonym gives every spelling, and is found from any, though another role has the plain one", async () => {
+  const db = writeSqlite("CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('Ada@x.org'), (' ADA@x.org')");
+  const roleWith = (v) => ({ tables: { t: { masks: { v } } } });
+  const policy = writePolicy({ roles: { plain: roleWith("pseudonym"), folded: roleWith({ pseudonym: "folded" }) } });
+  const ask = (...args) =>
+    run(["reveal", "t.v", ...args, "--db", db, "--policy", policy], { env: { MCP_PSEUDONYM_KEY: KEY } });
+  const pseudonym = pseudonymOf("ada@x.org");
+  expect(await ask("--reverse", "adA@X.org")).toMatchObject({ status: 0, stdout: `${pseudonym}\n` });
+  const { stdout, stderr } = await ask(pseudonym, "--json");
+  expect(JSON.parse(stdout).map(({ value }) => value)).toEqual([" ADA@x.org", "Ada@x.org"]);
+  expect(stderr).toBe("");
+});

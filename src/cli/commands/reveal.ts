@@ -21,12 +21,14 @@ export function addReveal(program: CliCommand): void {
 async function runReveal(column: string, sought: string, options: RevealOptions & { json?: boolean }): Promise<void> {
   const matches = await (await import("../../owner/reveal.ts")).reveal(column, sought, options);
   const [first, ...others] = matches;
+  // Under a folded pseudonym, several spellings share one.
+  const isAmbiguous = others.some(({ pseudonym }) => pseudonym !== first?.pseudonym);
   if (options.json) printJson(matches);
-  else if (others.length > 0) {
+  else if (options.reverse ? isAmbiguous : others.length > 0) {
     const rows = matches.map(({ pseudonym, value }) => [pseudonym, value]);
     (await import("../table.ts")).printTable(["pseudonym", "value"], rows);
   } else if (first) print(options.reverse ? first.pseudonym : first.value);
-  if (others.length > 0) tell("Several values match, and there may be more. Give more digits.");
+  if (isAmbiguous && !options.reverse) tell("Several values match, and there may be more. Give more digits.");
   if (first) return;
   tell(`No row of ${column} has that ${options.reverse ? "value" : "pseudonym under this key"}.`);
   process.exitCode = EXIT.failed;

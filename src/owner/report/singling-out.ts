@@ -2,7 +2,7 @@ import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import { isReference } from "../../disclosure/source-schema.ts";
 import { Refusal } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
-import { isPseudonym } from "../../masks/mask.ts";
+import { isExactPseudonym } from "../../masks/mask.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import { variablesIn } from "../../sql/variables.ts";
 import { factsOf } from "../draft/judge/column-facts.ts";
@@ -44,7 +44,7 @@ export async function findSinglingOut(
 ): Promise<PeopleTable[]> {
   const tables = view.disclosure.tables.items;
   const countable = tables.map((table) => forCounting(table, reader.dialect));
-  reader.lookThrough(countable, "");
+  reader.lookThrough(countable, "any key shows which pseudonyms are equal");
   const examined: PeopleTable[] = [];
   for (const table of tables.filter(holdsPeople)) {
     onTable(table.name);
@@ -58,10 +58,12 @@ function holdsPeople(table: DisclosedTable): boolean {
   return subjectOf(table.name, facts).about === "people";
 }
 
-/** The table as the role sees it, but without pseudonyms, a sealed copy, or the row filters that need variables. */
+/** The table as the role sees it, but without exact pseudonyms, a sealed copy, or the row filters that need variables. */
 function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
-  // Pseudonyms join exactly as their values do.
-  const columns = table.columns.map((column) => (isPseudonym(column.mask) ? { ...column, mask: undefined } : column));
+  // They join as their values do.
+  const columns = table.columns.map((column) =>
+    isExactPseudonym(column.mask) ? { ...column, mask: undefined } : column,
+  );
   // Each rule is judged alone: an inherited one holds for every caller, though the role adds one with a variable.
   const filters = table.filters.flatMap((filter) =>
     filter.kind !== "all" && variablesIn(filter.sql, dialect).length === 0 ? filter : [],

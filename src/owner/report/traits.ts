@@ -46,7 +46,10 @@ function stepsFrom(table: DisclosedTable, disclosure: Disclosure): Step[] {
     const parent = disclosure.tables.find(referencedTable) as DisclosedTable;
     const canJoin = keys.every((key) => {
       const ends = [columnOf(table, key.column), columnOf(parent, key.referencedColumn)];
-      return ends.every((end) => end && isPublic(end)) || ends.every((end) => isPseudonym(end?.mask));
+      return (
+        ends.every((end) => end && isPublic(end)) ||
+        ends.every((end) => isPseudonym(end?.mask) && end?.mask?.setting === ends[0]?.mask?.setting)
+      );
     });
     return canJoin ? { parent, keys } : [];
   });

@@ -20,6 +20,9 @@ const MASKS = [
   ["redact", "INTEGER", [[0, "***"]]],
   ["pseudonym", "TEXT", ["ada@example.org", "Żółć 😀", ""].map((value) => [value, pseudonym(value)])],
   ["pseudonym", "BIGINT", [42, -1, 9007199254740993n].map((value) => [value, pseudonym(String(value))])],
+  [{ pseudonym: "folded" }, "TEXT", [["  Ada@Example.ORG ", "ada@example.org"], ["ÉI İ\tZ\n", "Éi İ\tz\n"], ["  ", ""],
+    ["@[`{", "@[`{"]].map(([value, form]) => [value, pseudonym(form)])],
+  [{ pseudonym: "folded" }, "BIGINT", [[42, pseudonym("42")]]],
   [{ keep_first: 2 }, "TEXT", [["abc", "ab***"], ["ab", "***"], ["", "***"], ["😀éx", "😀é***"]]],
   [{ keep_last: 4 }, "TEXT", [["4111 1234", "***1234"], ["1234", "***"]]],
   [{ keep_last: 2 }, "INTEGER", [[12345, "***45"]]],
@@ -109,6 +112,19 @@ export function maskTests({ write }) {
       { env: { MCP_PSEUDONYM_KEY: key } },
     );
     expect(await server.rows("SELECT name FROM customers")).toContainEqual([pseudonym("Ada", key)]);
+  });
+
+  test("a key under a folded pseudonym is no longer taken to be unique", async () => {
+    const db = await write("CREATE TABLE t (k TEXT PRIMARY KEY, n INTEGER); INSERT INTO t VALUES ('a', 1), ('A ', 2)");
+    for (const sealed of [false, true]) {
+      const server = await open(db, {
+        tables: { t: { public_columns: ["n"], masks: { k: { pseudonym: "folded" } }, sealed } },
+      });
+      expect(await server.rows("SELECT k, sum(n) FROM t GROUP BY k")).toEqual([[pseudonym("a"), 3]]);
+      expect(await server.rows("SELECT count(*) FROM t a JOIN t b ON a.k = b.k")).toEqual([[4]]);
+      // PostgreSQL refuses this, and SQLite picks a row. Neither may split the group.
+      expect((await server.ask("SELECT k, n FROM t GROUP BY k")).data?.rows.length ?? 1).toBe(1);
+    }
   });
 
   test("pseudonyms join and group", async () => {

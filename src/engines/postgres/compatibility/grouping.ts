@@ -1,5 +1,5 @@
 import type { Node, SelectStmt } from "libpg-query";
-import { isPseudonym } from "../../../masks/mask.ts";
+import { isExactPseudonym } from "../../../masks/mask.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as } from "../guard/tree.ts";
@@ -60,7 +60,7 @@ export function groupingOf(select: SelectStmt, resolution: Resolution, idOf: Exp
     const key = read.table.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
     const grouped = new Set(origins.map(({ column }) => column));
     // Any other mask gives several rows the same key.
-    const isKeyed = key.every((column) => grouped.has(column) && (!column.mask || isPseudonym(column.mask)));
+    const isKeyed = key.every((column) => grouped.has(column) && (!column.mask || isExactPseudonym(column.mask)));
     return key.length > 0 && isKeyed ? read : [];
   });
   return keyed.length > 0 ? { keyed, inAnySet, expressions, location, added: new Set() } : undefined;

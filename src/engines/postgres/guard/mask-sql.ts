@@ -1,6 +1,6 @@
 import type { MaskSql } from "../../../masks/mask.ts";
 import { PSEUDONYM_DIGITS } from "../../../masks/pseudonym.ts";
-import { isDate, type Period } from "../../../masks/table.ts";
+import { isDate, type MaskSettings, type Period } from "../../../masks/table.ts";
 import { quoteName, quoteText } from "../names.ts";
 import { type ColumnType, DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import { ALLOWED_TYPES } from "./allowed-names.ts";
@@ -35,9 +35,9 @@ export const POSTGRES_MASKS: MaskSql<Raw> = {
     return `${quoteText(value)}::${DATES.includes(scalarOf(type)) && isDate(value) ? "date" : "text"}`;
   },
   redact: ({ raw }) => `CASE WHEN pg_catalog.num_nonnulls(${raw}) = 1 THEN '***' END`,
-  pseudonym({ raw, type, pads }) {
-    const [inner, outer] = pads();
-    const bytes = scalarOf(type) === "bytea" ? raw : `pg_catalog.convert_to(${raw}::text, 'UTF8')`;
+  pseudonym(column, form) {
+    const [inner, outer] = column.pads();
+    const bytes = pseudonymInput(column, form);
     return `left(encode(sha256(${outer}::bytea || sha256(${inner}::bytea || ${bytes})), 'hex'), ${PSEUDONYM_DIGITS})`;
   },
   keep_first: (column, length) => asText(`${endOf("left", column, length)} || '***'`),
@@ -54,6 +54,15 @@ export const POSTGRES_MASKS: MaskSql<Raw> = {
   },
   bucket: (column, width) => bucketSql(column.raw, textOf(column), scalarOf(column.type), width),
 };
+
+/** The bytes that a pseudonym is made of. */
+export function pseudonymInput({ raw, type }: Raw, form: MaskSettings["pseudonym"]): string {
+  // In the C collation, `lower` changes only A to Z.
+  const fold = (text: string): string => `pg_catalog.lower(pg_catalog.btrim(${text}) COLLATE "C")`;
+  if (scalarOf(type) !== "bytea")
+    return `pg_catalog.convert_to(${form ? fold(`${raw}::text`) : `${raw}::text`}, 'UTF8')`;
+  return form ? `pg_catalog.decode(${fold(`pg_catalog.encode(${raw}, 'escape')`)}, 'escape')` : raw;
+}
 
 function dateOfText(text: string, period: Period): string {
   const looksLikeDate = `${text} ~ '^(?!0000)[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]($|[ T])'`;

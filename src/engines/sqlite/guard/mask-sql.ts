@@ -1,10 +1,11 @@
 import type { MaskSql } from "../../../masks/mask.ts";
 import { quoteText } from "../dialect.ts";
+import type { MaskFunctions } from "./mask-functions.ts";
 
 interface Raw {
   /** The column's quoted name. */
   readonly raw: string;
-  readonly pseudonymFunction: string;
+  readonly functions: MaskFunctions;
 }
 
 const asText = (sql: string): string => `CAST(${sql} AS TEXT)`;
@@ -19,8 +20,7 @@ export const SQLITE_MASKS: MaskSql<Raw> = {
   hide: () => "NULL",
   constant: (_, value) => (typeof value === "string" ? quoteText(value) : `(${value})`),
   redact: ({ raw }) => asText(`CASE WHEN typeof(${raw}) <> 'null' THEN '***' END`),
-  // As hex, since the driver would alter text that is not valid UTF-8, and end it at a NUL.
-  pseudonym: ({ raw, pseudonymFunction }) => asText(`${pseudonymFunction}(hex(${raw}), typeof(${raw}))`),
+  pseudonym: ({ raw, functions }, form) => asText(functions.callSql(form ? "foldedPseudonym" : "pseudonym", raw)),
   keep_first: ({ raw }, n) => unlessBlob(raw, `iif(length(${raw}) > ${n}, substr(${raw}, 1, ${n}), '') || '***'`),
   keep_last: ({ raw }, n) => unlessBlob(raw, `'***' || iif(length(${raw}) > ${n}, substr(${raw}, -${n}), '')`),
   email_domain({ raw }) {

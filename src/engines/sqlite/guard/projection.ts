@@ -14,7 +14,7 @@ export function projectColumn({ source, storage }: StoredTable, column: Disclose
   const stored = (name: string): string => quoteName(name) + (storage.uncollatable.has(name) ? " COLLATE BINARY" : "");
   return columnSql(column, {
     masks: SQLITE_MASKS,
-    rawOf: ({ name }) => ({ raw: stored(name), pseudonymFunction: source.pseudonymFunction }),
+    rawOf: ({ name }) => ({ raw: stored(name), functions: source.maskFunctions }),
     public: ({ name }) => stored(name),
     computed: ownerExpression,
   });

@@ -3,7 +3,6 @@ import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Cell } from "../../../guard/query.ts";
 import { type Analysis, type Plan, RunFailed, type Session } from "../../../guard/session.ts";
-import { pseudonymOf } from "../../../masks/pseudonym.ts";
 import type { Attachment } from "../file/attachment.ts";
 import { type BoundValue, isStatementFault } from "../file/driver.ts";
 import { REGEXP_HINT } from "../file/regexp.ts";
@@ -103,7 +102,7 @@ export class SqliteSession implements Session<QueryJob> {
 
   /** Each plan moves a table towards its copy, and a copy has no hidden order, so one of them is safe. */
   *#plans(job: QueryJob, { demands, columns, notes }: Accepted): Generator<Plan> {
-    this.#providePseudonyms(job.scope.pseudonymKey);
+    this.#provideMaskFunctions(job.scope.pseudonymKey);
     const values = job.parameters.map(toBoundValue);
     const { storageOf, canShowInPlace } = this.#views;
     const routes = new Map<Demand, Route>();
@@ -165,16 +164,9 @@ export class SqliteSession implements Session<QueryJob> {
     }
   }
 
-  /** Under a name that no caller can guess and the rehearsal does not have. */
-  #providePseudonyms(key: string): void {
+  #provideMaskFunctions(key: string): void {
     if (this.#hasKey) return;
-    const { database, pseudonymFunction } = this.source;
-    const decoder = new TextDecoder(database.prepare("PRAGMA encoding").get().encoding, { ignoreBOM: true });
-    const isUtf16 = decoder.encoding !== "utf-8";
-    database.function(pseudonymFunction, { deterministic: true }, (hex: string, type: string) => {
-      const bytes = Buffer.from(hex, "hex");
-      return type === "null" ? null : pseudonymOf(isUtf16 && type === "text" ? decoder.decode(bytes) : bytes, key);
-    });
+    this.source.maskFunctions.provide(this.source.database, key);
     this.#hasKey = true;
   }
 }

@@ -3,9 +3,10 @@ import { type DisclosedTable, tracedReads } from "../../../disclosure/disclosure
 import type { Token } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
 import type { Attachment } from "../file/attachment.ts";
-import { type Database, rowsOf, unguessableName } from "../file/driver.ts";
+import { type Database, rowsOf } from "../file/driver.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
+import { MaskFunctions } from "./mask-functions.ts";
 import { type RewrittenView, rewriteView } from "./missing-collations.ts";
 import { tableFunctionAddresses } from "./program.ts";
 
@@ -21,7 +22,7 @@ export class Source {
   readonly database: Database;
   readonly schemaName: string;
   readonly catalog: Attachment["catalog"];
-  readonly pseudonymFunction = unguessableName();
+  readonly maskFunctions = new MaskFunctions();
   readonly tableFunctions: ReadonlySet<unknown>;
   readonly #rewrittenViews = new Map<string, RewrittenView | undefined>();
   #authorizer: Authorizer | undefined;
@@ -110,7 +111,7 @@ export class Source {
     if (action === SQLITE_SELECT || action === SQLITE_RECURSIVE) return SQLITE_OK;
     const isAllowed =
       action === SQLITE_FUNCTION
-        ? ALLOWED_FUNCTIONS.has(name ?? "") || name === this.pseudonymFunction
+        ? ALLOWED_FUNCTIONS.has(name ?? "") || this.maskFunctions.has(name)
         : action === SQLITE_READ &&
           (!name || schema === "temp" || (schema === "main" ? !isCatalogName(table ?? "") : view !== null));
     return isAllowed ? SQLITE_OK : SQLITE_DENY;

@@ -3,12 +3,13 @@ import { setImmediate } from "node:timers/promises";
 import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
-import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
+import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
 import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
 import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
+import { MaskFunctions } from "../guard/mask-functions.ts";
 import { SQLITE_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { bindVariables } from "../guard/variables.ts";
@@ -16,6 +17,8 @@ import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { reliedOn } from "./relied-on.ts";
 
 type Changes = Omit<Twins, "original" | "twin">;
+
+const MASK_FUNCTIONS = new MaskFunctions();
 
 /** A source table, and what the scope makes of it. */
 interface Target {
@@ -48,6 +51,7 @@ export class Scrambler {
     this.#schema = schema;
     this.#scope = scope;
     this.#reliedOn = reliedOn(schema, scope.disclosure);
+    MASK_FUNCTIONS.provide(database, "any key shows which pseudonyms are equal");
     const options = { useBigIntArguments: true };
     database.function("scrambled", options, (value: Stored, salt: Stored) => scramble(value, this.#mask, String(salt)));
     database.function("lengthened", options, (value: Stored, salt: Stored) => longer(value, this.#mask, String(salt)));
@@ -215,7 +219,7 @@ function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: strin
 /** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if the value does. */
 function shownSql(mask: Mask | undefined, raw: string): string[] {
   if (!mask || ignoresValue(mask)) return [];
-  return [isPseudonym(mask) ? raw : maskSql(SQLITE_MASKS, mask, { raw, pseudonymFunction: "" })];
+  return [isExactPseudonym(mask) ? raw : maskSql(SQLITE_MASKS, mask, { raw, functions: MASK_FUNCTIONS })];
 }
 
 /** Something that tells most rows apart. */
