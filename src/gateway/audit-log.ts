@@ -13,6 +13,8 @@ export interface AuditEntry {
   readonly code?: ErrorCode;
   readonly row_count?: number;
   readonly tables?: readonly string[];
+  /** `table.column`, once for each value that was turned into its pseudonym. */
+  readonly looked_up?: readonly string[];
   readonly duration_ms?: number;
   readonly policy?: string;
   readonly role?: string;

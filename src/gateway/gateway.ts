@@ -6,6 +6,7 @@ import type { Dialect } from "../sql/dialect.ts";
 import { type AuditEntry, AuditLog } from "./audit-log.ts";
 import type { Database } from "./database.ts";
 import type { Enforcer } from "./enforcer.ts";
+import { LookupLimit } from "./lookup-limit.ts";
 import type { AuditFacts, Call, Caller, Operation, Reply } from "./operation.ts";
 import { auditEntry, failure, toRefusal } from "./outcome.ts";
 import { OwnerAccess } from "./owner-access.ts";
@@ -27,6 +28,7 @@ export class Gateway {
   readonly #auditLog: AuditLog | undefined;
   /** For callers who have no database, and so will be refused. */
   readonly #spareScheduler = new Scheduler();
+  readonly #lookupLimit = new LookupLimit();
   /** For each call in flight, the way to refuse it at once. */
   readonly #inFlight = new Set<(refusal: Refusal) => void>();
 
@@ -128,6 +130,7 @@ export class Gateway {
     const surroundings = {
       queue: () => ({ scheduler: this.#inForce.databaseOf(call.role)?.scheduler ?? this.#spareScheduler, workers }),
       enforce,
+      lookupLimit: this.#lookupLimit,
     };
     return new Promise((resolve, reject) => {
       this.#inFlight.add(reject);

@@ -1,4 +1,5 @@
 import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { Lookup } from "../disclosure/lookups.ts";
 import type { ErrorCode } from "../errors.ts";
 import type { Parameter, QueryResult } from "../guard/query.ts";
 import type { Limits } from "../policy/limits.ts";
@@ -47,12 +48,21 @@ export interface Access {
   /** What the operation adds to its audit line. */
   readonly facts: AuditFacts;
   query(sql: string, parameters?: readonly Parameter[], limits?: Partial<Limits>): Promise<QueryResult>;
+  /** The pseudonyms, by parameter. It counts each against the caller's limit, and throws a `Refusal` past that. */
+  lookUp(guesses: readonly Guess[]): ReadonlyMap<string, string>;
+}
+
+/** A look-up's argument. It may be a real hidden value, so it goes into no reply and no log. */
+export interface Guess {
+  readonly lookup: Lookup;
+  readonly text: string;
 }
 
 export interface AuditFacts {
   sql?: string;
   tables?: readonly string[];
   row_count?: number;
+  looked_up?: readonly string[];
   /** The hash of the policy that the call ran under. By its end, another may be in force. */
   policy?: string;
 }

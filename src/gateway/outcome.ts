@@ -53,6 +53,7 @@ export function auditEntry(
     code: refusal?.code,
     row_count: refusal ? undefined : facts.row_count,
     tables: facts.tables ?? refusal?.details.tables,
+    looked_up: facts.looked_up,
     duration_ms: Math.round(milliseconds * 10) / 10,
     policy: facts.policy ?? policy.hash,
     role,

@@ -3,8 +3,10 @@ import { ConfigError, Refusal } from "../errors.ts";
 import { Deadline } from "../guard/deadline.ts";
 import { Locked, SchemaChanged } from "../guard/query.ts";
 import { unavailable } from "../guard/refusals.ts";
+import { MASKS } from "../masks/table.ts";
 import { type Enforcer, NotApplied, type RoleView } from "./enforcer.ts";
-import type { AuditFacts, Call, Operation } from "./operation.ts";
+import type { LookupLimit } from "./lookup-limit.ts";
+import type { AuditFacts, Call, Guess, Operation } from "./operation.ts";
 import { roleFaultMessage } from "./owner-log.ts";
 import { hasDrifted, schemaMismatch } from "./pin.ts";
 import type { EnforcedRole } from "./policy-in-force.ts";
@@ -18,6 +20,7 @@ interface Surroundings {
   /** Asked for each turn, since an edit may move the role to another database. */
   queue(): { readonly scheduler: Scheduler; readonly workers: number };
   enforce(): Promise<EnforcedRole>;
+  readonly lookupLimit: LookupLimit;
 }
 
 /**
@@ -29,6 +32,8 @@ export class RunningCall<Data> {
   readonly #operation: Operation<Data>;
   readonly #facts: AuditFacts;
   readonly #surroundings: Surroundings;
+  /** The column of each parameter that has been counted, so that another attempt does not count it again. */
+  readonly #lookedUp = new Map<string, string>();
   /** Starts with the call's first turn. */
   #deadline: Deadline | undefined;
   #resumeDeadline: (() => void) | undefined;
@@ -99,11 +104,25 @@ export class RunningCall<Data> {
         facts: this.#facts,
         query: (sql, parameters = [], tighter = {}) =>
           engine.query({ ...common, sql, parameters, limits: { ...limits, ...tighter } }),
+        lookUp: (guesses) => this.#lookUp(guesses, view, scope.pseudonymKey),
       });
     } catch (error) {
       if (error instanceof SchemaChanged) this.#timeoutRefusal = () => rulesTookTooLong(deadline);
       throw error;
     }
+  }
+
+  /** A guess counts before its query runs, since a failure or a slow answer can also tell whether it matched. */
+  #lookUp(guesses: readonly Guess[], { limits, dialect }: RoleView, key: string): Map<string, string> {
+    const uncounted = guesses.filter(({ lookup }) => !this.#lookedUp.has(lookup.parameter));
+    if (uncounted.length > 0) {
+      this.#surroundings.lookupLimit.take(this.#call.subject, uncounted.length, limits.max_lookups_per_hour);
+      for (const { lookup } of uncounted) this.#lookedUp.set(lookup.parameter, lookup.name);
+      this.#facts.looked_up = [...this.#lookedUp.values()];
+    }
+    const pseudonymOf = ({ lookup: { column, mask }, text }: Guess): string =>
+      String(MASKS.pseudonym.reference(dialect.storedText(text, column), mask.setting, key));
+    return new Map(guesses.map((guess) => [guess.lookup.parameter, pseudonymOf(guess)]));
   }
 
   async #waitForRules({ applying }: NotApplied, deadline: Deadline): Promise<void> {

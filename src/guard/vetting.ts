@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Disclosure, OwnerSql } from "../disclosure/disclosure.ts";
+import { canMatch, type Lookup, lookupsOfQuery } from "../disclosure/lookups.ts";
 import { type ErrorAt, Refusal } from "../errors.ts";
+import { maskLabel } from "../masks/mask.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { withDepth } from "../sql/tokens.ts";
 import { numberVariables, variableName } from "../sql/variables.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "./deadline.ts";
-import { Locked, type QueryRequest } from "./query.ts";
+import { Locked, type QueryRequest, type QueryResult } from "./query.ts";
 import { parentsFirst, sqlToVet } from "./sql-to-vet.ts";
 
 /** An engine may take a parameter's type from its value, so a dry run needs one. */
@@ -16,7 +18,7 @@ const SAMPLES = { integer: 0, number: 0.5, boolean: false, string: "", text: "" 
 interface Compiler {
   readonly dialect: Dialect;
   vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void>;
-  query(request: QueryRequest): Promise<unknown>;
+  query(request: QueryRequest): Promise<QueryResult>;
 }
 
 /** Throws `errorAt(…)` unless every row filter and computed column can be embedded, and the engine can keep every rule. */
@@ -52,8 +54,12 @@ export async function vetNamedQueries(engine: Compiler, disclosure: Disclosure, 
     const unused = declared.find((parameter) => !names.includes(parameter));
     if (unused) throw role.errorAt(["queries", name, "parameters", unused], `the SQL has no :${unused}.`);
     const parameters = names.map((parameter) => SAMPLES[written.parameters[parameter]?.type ?? "string"]);
+    const lookups = lookupsOfQuery(name, role, disclosure, engine.dialect);
     try {
-      await Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) => engine.query({ ...dryRun, sql, parameters, deadline }));
+      const { tables } = await Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) =>
+        engine.query({ ...dryRun, sql, parameters, deadline }),
+      );
+      for (const lookup of lookups) vetLookup(lookup, tables, disclosure, role);
     } catch (error) {
       // This check only tells the owner early. The query goes through the pipeline whenever it is called.
       if (error instanceof Locked) continue;
@@ -61,4 +67,15 @@ export async function vetNamedQueries(engine: Compiler, disclosure: Disclosure, 
       throw role.errorAt(["queries", name, "sql"], `${error.message} ${error.details.hint ?? ""}`);
     }
   }
+}
+
+/** One that can match nothing would answer "nobody" to every call. A query without a table just gives the pseudonym. */
+function vetLookup(lookup: Lookup, tablesRead: readonly string[], { tables }: Disclosure, role: Role): void {
+  const columns = tablesRead.flatMap((name) => tables.get(name)?.columns ?? []);
+  if (columns.length === 0 || columns.some(({ mask }) => canMatch(lookup, mask))) return;
+  throw role.errorAt(
+    ["queries", lookup.query, "parameters", lookup.parameter, "pseudonym_of"],
+    `${lookup.name} has the mask ${maskLabel(lookup.mask)}, and no column of ${tablesRead.join(" or ")} does, so ` +
+      `:${lookup.parameter} would match nothing. Name the column that the SQL compares it with.`,
+  );
 }

@@ -157,3 +157,20 @@ test.each([
   const { stdout } = await run(["prove", "--db", writeSqlite(sql), "--policy", writePolicy({ tables })]);
   expect([stdout.match(/^[A-Z]{4,}(?=:)/gm), stdout.includes("is evidence")]).toEqual([[verdict], isEvidence]);
 });
+
+test("a look-up is compared with a value that matches, whatever the limit, or is listed as not tested", async () => {
+  const parameters = { a: { pseudonym_of: "people.email" }, b: { pseudonym_of: "people.phone" } };
+  const found = "FROM people JOIN contacts USING (id) WHERE email = :a AND phone = :b";
+  const queries = {
+    leaky: { sql: `SELECT contact ${found} AND id > 3`, parameters },
+    sound: { sql: `SELECT region ${found}`, parameters },
+    empty: { sql: `SELECT contact ${found} AND id < 0`, parameters },
+  };
+  const tables = { people: people({ masks: { email: "pseudonym", phone: "pseudonym" } }), contacts: ALL };
+  const { differences, untouched } = await prove({ tables, queries, limits: { max_lookups_per_hour: 1 } });
+  expect(differences).toContain(queries.leaky.sql);
+  expect(differences).not.toContain(queries.sound.sql);
+  expect(untouched.filter((each) => each.includes("named query"))).toEqual([
+    "the named query empty (no value that was tried gave its look-up a match)",
+  ]);
+});

@@ -1,5 +1,6 @@
 import { loadModule, type ScanToken } from "libpg-query";
 import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
+import { integerText } from "../../sql/integer-text.ts";
 import type { Token } from "../../sql/tokens.ts";
 import { looksLikeCatalog, PolicyNames, quoteName } from "./names.ts";
 import { isComment, SqlText } from "./sql-text.ts";
@@ -19,6 +20,7 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     quoteName,
     sqlNameOf: (relation) => names.toSql(relation),
     referenceSql,
+    storedText,
     textType: "text",
     tokenize,
     placeholder: (number) => ` $${number} `,
@@ -29,6 +31,15 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
 function referenceSql({ name, comparedAs }: KeyEnd, key: KeyEnd): string {
   return quoteName(name) + (comparedAs && key.comparedAs && comparedAs !== key.comparedAs ? key.comparedAs : "");
 }
+
+const storedText: Dialect["storedText"] = (typed, { type, affinity }) => {
+  if (affinity === "INTEGER" || /^numeric(\(\d+,0\))?$/.test(type)) return integerText(typed);
+  // A cast to text drops the padding.
+  if (/^character\(\d+\)$/.test(type)) return typed.replace(/(?<! ) +$/, "");
+  if (type !== "uuid") return typed;
+  const digits = typed.replaceAll(/^\{|\}$|-/g, "").toLowerCase();
+  return /^[0-9a-f]{32}$/.test(digits) ? digits.replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") : typed;
+};
 
 export async function loadDialect(): Promise<Dialect> {
   await loadModule();

@@ -1,4 +1,5 @@
 import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
+import { integerText } from "../../sql/integer-text.ts";
 import { foldCase, tokenize } from "./tokens.ts";
 
 /** Backticks, because SQLite reads a double-quoted name that matches no column as a string. */
@@ -27,6 +28,7 @@ export const sqliteDialect: Dialect = {
   quoteName,
   sqlNameOf: quoteName,
   referenceSql,
+  storedText: (typed, { affinity }) => (affinity === "INTEGER" || affinity === "NUMERIC" ? integerText(typed) : typed),
   textType: "TEXT",
   tokenize,
   placeholder: (number) => `?${number}`,

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Lookup } from "../../disclosure/lookups.ts";
 import type { Operation } from "../../gateway/operation.ts";
-import { MOST_PARAMETERS, query } from "../../gateway/operations/query.ts";
+import { MOST_PARAMETERS, type QueryData, query } from "../../gateway/operations/query.ts";
 import type { Parameter } from "../../guard/query.ts";
 import type { NamedQuery } from "../../policy/role.ts";
 import type { Dialect } from "../../sql/dialect.ts";
@@ -12,13 +14,46 @@ import type { Ask } from "./compare.ts";
 const STRINGS = ["1", "2000-01-01", "00000000-0000-0000-0000-000000000001"];
 const BY_TYPE = { integer: [1], number: [1], boolean: [true], string: STRINGS, text: STRINGS };
 const MOST_ATTEMPTS = 30;
+const PSEUDONYM_OF_NOBODY = "0000000000000000";
 
 type Choices = readonly (readonly Parameter[])[];
 
-export function namedWithValues(named: NamedQuery, dialect: Dialect, ask: Ask): Promise<Operation<unknown>> {
+/**
+ * A look-up is given what its column shows, since a guess would match no row. So it is also not counted against the
+ * limit. Undefined if no such value changes the reply: comparing that would test nothing.
+ */
+export async function namedWithValues(
+  named: NamedQuery,
+  lookups: readonly Lookup[],
+  dialect: Dialect,
+  ask: Ask,
+): Promise<Operation<unknown> | undefined> {
   const { sql, names } = numberVariables(named.sql, dialect);
-  const choices = names.map((name) => BY_TYPE[named.parameters[name]?.type ?? "string"]);
-  return firstThatRuns(sql, choices, ask);
+  const lookupOf = (name: string): Lookup | undefined => lookups.find(({ parameter }) => parameter === name);
+  const guessed = names.map((name) =>
+    lookupOf(name) ? [PSEUDONYM_OF_NOBODY] : BY_TYPE[named.parameters[name]?.type ?? "string"],
+  );
+  const forNobody = await firstThatRuns(sql, guessed, ask);
+  if (lookups.length === 0) return bound(sql, forNobody);
+
+  const shown = new Map<string, Parameter[]>();
+  for (const lookup of lookups) shown.set(lookup.parameter, await valuesShown(lookup, dialect, ask));
+  const replyForNobody = await ask(bound(sql, forNobody));
+  for (let row = 0; row < MOST_ATTEMPTS; row++) {
+    const operation = bound(
+      sql,
+      names.map((name, at) => shown.get(name)?.[row] ?? (forNobody[at] as Parameter)),
+    );
+    if (!isDeepStrictEqual(await ask(operation), replyForNobody)) return operation;
+  }
+  return undefined;
+}
+
+async function valuesShown({ table, column }: Lookup, dialect: Dialect, ask: Ask): Promise<Parameter[]> {
+  const name = dialect.quoteName(column.name);
+  const sql = `SELECT ${name} FROM ${table.sqlName} WHERE ${name} IS NOT NULL LIMIT ${MOST_ATTEMPTS}`;
+  const { data } = await ask(bound(sql, []));
+  return (data as QueryData | null)?.rows.map(([value]) => String(value)) ?? [];
 }
 
 export async function loggedWithValues(logged: string, dialect: Dialect, ask: Ask): Promise<Operation<unknown>> {
@@ -30,10 +65,10 @@ export async function loggedWithValues(logged: string, dialect: Dialect, ask: As
     if (ok) return withOnes;
     if (error?.code !== "INVALID_INPUT") break;
   }
-  return firstThatRuns(sql, Array(length).fill([...STRINGS, 1]), ask);
+  return bound(sql, await firstThatRuns(sql, Array(length).fill([...STRINGS, 1]), ask));
 }
 
-async function firstThatRuns(sql: string, choices: Choices, ask: Ask): Promise<Operation<unknown>> {
+async function firstThatRuns(sql: string, choices: Choices, ask: Ask): Promise<Parameter[]> {
   const combinations = choices.reduce((count, { length }) => count * length, 1);
   const mixed = (number: number): Parameter[] => {
     let rest = number;
@@ -47,9 +82,9 @@ async function firstThatRuns(sql: string, choices: Choices, ask: Ask): Promise<O
   const alike = STRINGS.map((_, kind) => choices.map((each) => each[kind % each.length] as Parameter));
   const counted = Array.from({ length: Math.min(combinations, MOST_ATTEMPTS) }, (_, number) => mixed(number));
   for (const values of combinations > 1 ? [...alike, ...counted] : []) {
-    if ((await ask(bound(sql, values))).error?.code !== "QUERY_FAILED") return bound(sql, values);
+    if ((await ask(bound(sql, values))).error?.code !== "QUERY_FAILED") return values;
   }
-  return bound(sql, mixed(0));
+  return mixed(0);
 }
 
 function bound(sql: string, parameters: Parameter[]): Operation<unknown> {

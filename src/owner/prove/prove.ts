@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Disclosure } from "../../disclosure/disclosure.ts";
+import { lookupsOfQuery } from "../../disclosure/lookups.ts";
 import { ConfigError } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { Gateway } from "../../gateway/gateway.ts";
@@ -55,7 +56,8 @@ interface Call {
   readonly probe?: Probe;
   /** Set on a named query. */
   readonly name?: string;
-  operation(ask: Ask): Operation<unknown> | Promise<Operation<unknown>>;
+  /** Undefined for a look-up that finds nothing. */
+  operation(ask: Ask): Operation<unknown> | Promise<Operation<unknown> | undefined>;
 }
 
 export async function prove(options: ProveOptions, workspace: Workspace, onProgress: OnProgress): Promise<Proof> {
@@ -161,7 +163,8 @@ function callsFor(
     ...named.map(([name, each]) => ({
       label: each.sql,
       name,
-      operation: (ask: Ask) => namedWithValues(each, dialect, ask),
+      operation: (ask: Ask) =>
+        namedWithValues(each, lookupsOfQuery(name, view.role, view.disclosure, dialect), dialect, ask),
     })),
     ...logged.map((sql) => ({ label: sql, operation: (ask: Ask) => loggedWithValues(sql, dialect, ask) })),
   ];
@@ -176,7 +179,12 @@ async function compareAll(
   const called = new Set<string>();
   for (const [at, { label, probe, name, operation }] of calls.entries()) {
     onProgress(`comparing replies: ${at + 1} of ${calls.length}`);
-    const outcome = await compare(await operation(sides[0]), sides, probe?.expected);
+    const chosen = await operation(sides[0]);
+    if (!chosen) {
+      evidence.untouched.push(`the named query ${name} (no value that was tried gave its look-up a match)`);
+      continue;
+    }
+    const outcome = await compare(chosen, sides, probe?.expected);
     if (outcome === "different") evidence.differences.push(label);
     const isCompared = outcome === "same" || outcome === "different";
     evidence[isCompared ? "compared" : outcome]++;
