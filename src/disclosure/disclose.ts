@@ -8,40 +8,45 @@ import { discloseListedTable } from "./listed-table.ts";
 import { maskByNameOf } from "./masks-by-name.ts";
 import { NameIndex } from "./name-index.ts";
 import { discloseOpenForm } from "./open-form.ts";
-import { foreignKeysOf } from "./references.ts";
+import { withKeysOfTheirTime } from "./references.ts";
 import { withRowFilters } from "./row-filters.ts";
 import { ruleWarnings } from "./rule-warnings.ts";
 import { obstacleToSearch } from "./searchable.ts";
 import { keyColumnsOf, type SourceSchema } from "./source-schema.ts";
+import { discloseSummaries } from "./summaries.ts";
+import { withPointersToSummaries } from "./summary-reads.ts";
+import { summaryWarnings } from "./summary-warnings.ts";
 import { tableRulesOf } from "./table-rules.ts";
 
 /** Decides what a role may see. Pure. Throws a `ConfigError` for any rule that cannot be applied. */
 export function disclose(role: Role, source: SourceSchema, dialect: Dialect): Disclosure {
   const { openForm, errorAt } = role;
   const relations = new NameIndex(source.relations, dialect);
-  const { listed, denied, drops } = tableRulesOf(role, relations, dialect);
+  const { listed, everListed, denied, drops } = tableRulesOf(role, relations, dialect);
   const context = { naming: dialect, maskByName: maskByNameOf(role, dialect), errorAt };
   const unfiltered = [...listed].map(([relation, rules]) => {
     if (relation.broken) throw errorAt(rules.at(-1)?.path ?? [], `cannot be read: ${relation.broken}`);
-    // A later role's `references` must not lead an inherited `via` elsewhere, so each rule keeps the keys of its time.
-    const keyed = rules.map((rule, at) => ({
-      ...rule,
-      foreignKeys: foreignKeysOf(relation, rules.slice(0, at + 1), relations, dialect, errorAt),
-    }));
+    const keyed = withKeysOfTheirTime(relation, rules, relations, dialect, errorAt);
     const table = discloseListedTable(relation, rules, context);
-    return [{ ...table, foreignKeys: keyed.at(-1)?.foreignKeys ?? [] }, keyed] as const;
+    return { table: { ...table, foreignKeys: keyed.at(-1)?.foreignKeys ?? [] }, rules: keyed };
   });
   const granted = openForm
     ? discloseOpenForm(relations, denied, openForm.maskedColumns, context)
-    : withRowFilters(new Map(unfiltered), role, dialect);
+    : withRowFilters(unfiltered, role, dialect);
+  const summaries = discloseSummaries(role, { relations, granted, everListed, dialect, errorAt });
 
   const restricted = new NameIndex([...denied].map(({ name }) => ({ name })).sort(byName), dialect);
+  const applied = { granted, summaries, drops, relations, dialect };
   return {
-    ...disclosureOf(granted, source, dialect),
+    ...disclosureOf(
+      [...granted.map((table) => withPointersToSummaries(table, summaries, dialect)), ...summaries],
+      source,
+      dialect,
+    ),
     restricted,
     functions: role.functions,
     extensions: role.extensions,
-    ruleWarnings: ruleWarnings(role, { granted, drops, relations, dialect }),
+    ruleWarnings: [...ruleWarnings(role, applied), ...summaryWarnings(role, applied)],
   };
 }
 
@@ -89,6 +94,7 @@ function fingerprintOf(tables: readonly DisclosedTable[]): string {
     keyColumnsOf(table)
       .map((key) => JSON.stringify([key.column, key.referencedTable, key.referencedColumn]))
       .sort(),
+    ...(table.summary ? [table.summary.minGroup, table.summary.measures.map(({ aggregate }) => aggregate)] : []),
   ]);
   return createHash("sha256").update(JSON.stringify(structure)).digest("hex");
 }

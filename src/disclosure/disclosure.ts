@@ -1,5 +1,6 @@
 import type { PolicyPath } from "../errors.ts";
 import { ignoresValue, type Mask } from "../masks/mask.ts";
+import type { Aggregate } from "../policy/role.ts";
 import type { NameIndex } from "./name-index.ts";
 import type { ForeignKey, FullTextIndex, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
 
@@ -22,8 +23,11 @@ export interface Disclosure {
 export interface DisclosedTable
   extends Pick<
     SourceRelation,
-    "name" | "sqlName" | "withoutHeirs" | "kind" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"
+    "name" | "sqlName" | "withoutHeirs" | "reads" | "fullText" | "withholdsRows" | "shadowedBy"
   > {
+  readonly kind: SourceRelation["kind"] | "summary";
+  /** Set on a summary, which the database does not have. Its `filters` and `rows` are those of its input. */
+  readonly summary?: Summary;
   /** Where the role's rules have it, to point errors there. */
   readonly path: PolicyPath;
   readonly description?: string;
@@ -38,6 +42,35 @@ export interface DisclosedTable
   readonly sealed: boolean;
   /** Set on a full-text table that can be searched. */
   readonly searchModule?: FullTextIndex["module"];
+}
+
+/** How a summary's rows are worked out. It may name hidden things. */
+export interface Summary {
+  /** The `from` table with its filters, and with only the columns that the summary reads, all raw. No caller reads it. */
+  readonly input: DisclosedTable;
+  /** The tables whose filters the input's `via` follows, each after its own parents. */
+  readonly followed: readonly DisclosedTable[];
+  readonly by: readonly SummaryInput[];
+  /** One column, or the primary key. */
+  readonly person: readonly SummaryInput[];
+  /** `person` is the primary key, by default. */
+  readonly isRowPerson: boolean;
+  readonly minGroup: number;
+  readonly measures: readonly Measure[];
+}
+
+export interface SummaryInput {
+  /** One of the input's. */
+  readonly column: DisclosedColumn;
+  /** Where the role's rules name it. */
+  readonly path: PolicyPath;
+}
+
+/** Without a column, it counts rows. */
+export interface Measure extends Partial<SummaryInput> {
+  readonly name: string;
+  readonly aggregate: Aggregate;
+  readonly path: PolicyPath;
 }
 
 /** `role` is the one that writes it, and undefined for the top level. */
@@ -59,7 +92,9 @@ export interface DisclosedColumn extends Omit<SourceColumn, "comment">, Decision
   readonly description?: string;
   /** The owner's SQL, on a computed column. */
   readonly computed?: string;
-  /** Where the role's rules have that SQL. */
+  /** On a masked column: the columns of summaries that give real figures for it, as `summary.column`. */
+  readonly summarisedIn?: readonly string[];
+  /** Where the role's rules have `computed`. */
   readonly path?: PolicyPath;
 }
 
@@ -79,6 +114,7 @@ export type DecidingRule =
   | "masks"
   | "mask_by_name"
   | "computed"
+  | "summaries"
   | "not listed"
   | "sensitive name"
   | "generated from a masked column"
@@ -93,6 +129,11 @@ export function isPublic(column: DisclosedColumn): boolean {
 /** False for a column whose mask gives the same value in every row. */
 export function readsValue({ mask }: DisclosedColumn): boolean {
   return !(mask && ignoresValue(mask));
+}
+
+/** What an engine reads for it: a table or view of the database. */
+export function sourceOf(table: DisclosedTable): DisclosedTable {
+  return table.summary?.input ?? table;
 }
 
 /** What is known of the relations that it derives from. */
@@ -114,6 +155,7 @@ export interface OwnerSql {
 
 /** All the SQL that the policy runs over a table's raw rows, other than masks. */
 export function ownerSqlOf(table: DisclosedTable): OwnerSql[] {
+  if (table.summary) return ownerSqlOf(table.summary.input);
   const computed = table.columns.flatMap((column) =>
     column.computed === undefined ? [] : { table, column, sql: column.computed, path: column.path ?? table.path },
   );

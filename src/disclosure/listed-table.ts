@@ -95,10 +95,10 @@ function deciderOf(
   };
 }
 
-function computedColumns(
+export function computedColumns(
   relation: SourceRelation,
   rules: readonly WrittenRule[],
-  { naming, errorAt }: Context,
+  { naming, errorAt }: Omit<Context, "maskByName">,
 ): DisclosedColumn[] {
   const columns = new Map<string, DisclosedColumn>();
   for (const { rule, role, path: toTable } of rules) {

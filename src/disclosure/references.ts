@@ -3,8 +3,25 @@ import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Naming } from "../sql/dialect.ts";
 import type { NameIndex } from "./name-index.ts";
 import { columnResolver, NameResolver } from "./resolve-names.ts";
-import type { ForeignKey, SourceRelation } from "./source-schema.ts";
+import type { ForeignKey, HasKeys, SourceRelation } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
+
+/** With the foreign keys that the table has in the role that writes it. */
+export type KeyedRule = WrittenRule & HasKeys;
+
+/** A later role's `references` must not lead an inherited `via` elsewhere, so each rule keeps the keys of its time. */
+export function withKeysOfTheirTime(
+  relation: SourceRelation,
+  rules: readonly WrittenRule[],
+  relations: NameIndex<SourceRelation>,
+  naming: Naming,
+  errorAt: ErrorAt,
+): KeyedRule[] {
+  return rules.map((rule, at) => ({
+    ...rule,
+    foreignKeys: foreignKeysOf(relation, rules.slice(0, at + 1), relations, naming, errorAt),
+  }));
+}
 
 /** Those that the database declares, and then the `references` of these rules. */
 export function foreignKeysOf(

@@ -2,28 +2,56 @@ import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Role } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import type { DisclosedColumn, DisclosedTable, RowFilter } from "./disclosure.ts";
+import type { KeyedRule } from "./references.ts";
 import { columnResolver } from "./resolve-names.ts";
-import type { ForeignKey, HasKeys } from "./source-schema.ts";
-import type { WrittenRule } from "./table-rules.ts";
+import type { ForeignKey } from "./source-schema.ts";
 
 /** A list in `via` repeats each parent's filter, so tables that share parents can double it at every step. */
 const LONGEST_FOLLOWED_FILTER = 100_000;
 const LONGEST_CHAIN = 30;
 
-/** With the foreign keys that the table has in the role that writes it. */
-type KeyedRule = WrittenRule & HasKeys;
+/** A table whose `filters` are still to be worked out. */
+interface Ruled {
+  readonly table: DisclosedTable;
+  readonly rules: readonly KeyedRule[];
+}
 
 /** Gives each table its `filters`, and in `rows` the one condition that they come to. */
 export function withRowFilters(
-  listed: ReadonlyMap<DisclosedTable, readonly KeyedRule[]>,
+  listed: readonly Ruled[],
   { requiresRows, errorAt }: Role,
   dialect: Dialect,
 ): DisclosedTable[] {
-  const byName = new Map([...listed.keys()].map((table) => [table.name, table]));
+  const byName = new Map(listed.map((each) => [each.table.name, each]));
+  const { filtered } = filterer((name) => byName.get(name), dialect, errorAt);
+  const tables = listed.map((each) => filtered(each, []));
+  const [first, ...others] = requiresRows ? tables.filter(({ filters }) => filters.length === 0) : [];
+  if (!first) return tables;
+  const also = others.length > 0 ? ` The same goes for ${others.map(({ name }) => name).join(", ")}.` : "";
+  const ways = "Give it a condition, { via: COLUMN } or all, or take the table out of the role.";
+  throw errorAt(first.path, `has no \`rows\`, and require_rows is set. ${ways}${also}`);
+}
+
+/** The same for one table that is no table's parent. `followed` are those that its `via` leads to, parents first. */
+export function followedFilters(
+  ruled: Ruled,
+  parentCalled: (name: string) => Ruled | undefined,
+  dialect: Dialect,
+  errorAt: ErrorAt,
+): { table: DisclosedTable; followed: DisclosedTable[] } {
+  const parents = new Map<string, Ruled | undefined>();
+  const once = (name: string): Ruled | undefined =>
+    parents.get(name) ?? parents.set(name, parentCalled(name)).get(name);
+  const { filtered, done } = filterer(once, dialect, errorAt);
+  const table = filtered(ruled, []);
+  return { table, followed: [...done.values()].flatMap((each) => (each.table === table ? [] : each.table)) };
+}
+
+function filterer(parentCalled: (name: string) => Ruled | undefined, dialect: Dialect, errorAt: ErrorAt) {
   const done = new Map<DisclosedTable, { readonly table: DisclosedTable; readonly chain: number }>();
 
   /** `children` are the tables that wait for this one's filter. */
-  function filtered(table: DisclosedTable, children: readonly DisclosedTable[]): DisclosedTable {
+  function filtered({ table, rules }: Ruled, children: readonly DisclosedTable[]): DisclosedTable {
     const known = done.get(table);
     if (known) return known.table;
     let chain = 1;
@@ -31,8 +59,9 @@ export function withRowFilters(
     const follow = (column: string, { role, foreignKeys }: KeyedRule, path: PolicyPath): RowFilter => {
       const key = soleKeyOf(column, { ...table, foreignKeys }, path, dialect, errorAt);
       const leads = `${column} leads to ${key.referencedTable}`;
-      const parent = byName.get(key.referencedTable);
-      if (!parent) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
+      const ruled = parentCalled(key.referencedTable);
+      if (!ruled) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
+      const parent = ruled.table;
       const line = [...children, table];
       if (line.includes(parent)) {
         const cycle = [...line.slice(line.indexOf(parent)), parent].map(({ name }) => name).join(" to ");
@@ -40,7 +69,7 @@ export function withRowFilters(
       }
       const tooLong = `\`via\` leads through more than ${LONGEST_CHAIN} tables. Give one of them a condition.`;
       if (line.length >= LONGEST_CHAIN) throw errorAt(path, tooLong);
-      const { rows } = filtered(parent, line);
+      const { rows } = filtered(ruled, line);
       if (rows === undefined) throw errorAt(path, `${leads}, which has no row filter to follow. Give that table one.`);
       chain = Math.max(chain, 1 + (done.get(parent)?.chain ?? 0));
       if (chain > LONGEST_CHAIN) throw errorAt(path, tooLong);
@@ -50,7 +79,7 @@ export function withRowFilters(
       return { kind: "via", role, path, column, key, ...viaSql(table, key, { ...parent, rows }, dialect) };
     };
 
-    const filters = (listed.get(table) ?? []).flatMap((written): RowFilter[] => {
+    const filters = rules.flatMap((written): RowFilter[] => {
       const { role } = written;
       const { rows } = written.rule;
       const path = [...written.path, "rows"];
@@ -65,12 +94,7 @@ export function withRowFilters(
     return result;
   }
 
-  const tables = [...listed.keys()].map((table) => filtered(table, []));
-  const [first, ...others] = requiresRows ? tables.filter(({ filters }) => filters.length === 0) : [];
-  if (!first) return tables;
-  const also = others.length > 0 ? ` The same goes for ${others.map(({ name }) => name).join(", ")}.` : "";
-  const ways = "Give it a condition, { via: COLUMN } or all, or take the table out of the role.";
-  throw errorAt(first.path, `has no \`rows\`, and require_rows is set. ${ways}${also}`);
+  return { filtered, done };
 }
 
 /** The line break ends a comment. `vetRules` makes sure that the SQL cannot close the parenthesis itself. */

@@ -4,7 +4,8 @@ import type { DisclosedTable, Disclosure } from "./disclosure.ts";
 /** Where a role's row filters leave more rows readable than they seem to, or fewer. */
 export function rowWarnings(disclosure: Disclosure): string[] {
   const tables = disclosure.tables.items;
-  const filtered = tables.find(({ rows }) => rows !== undefined);
+  // A summary's own `rows` may only choose what is summed up.
+  const filtered = tables.find(({ rows, summary }) => rows !== undefined && !summary);
   if (!filtered) return [];
   const silent = tables.filter(({ filters }) => filters.length === 0);
   const ofChildren = new Map(silent.map((table) => [table, filteredParents(table, disclosure)]));
@@ -31,9 +32,9 @@ function filteredParents({ name, foreignKeys }: DisclosedTable, { tables }: Disc
     );
 }
 
-function notLifted({ name, filters }: DisclosedTable): string[] {
+function notLifted({ name, filters, summary }: DisclosedTable): string[] {
   const inherited = filters.find(({ kind }) => kind !== "all");
-  if (!inherited || filters.at(-1)?.kind !== "all") return [];
+  if (summary || !inherited || filters.at(-1)?.kind !== "all") return [];
   return [`${name} keeps the row filter of ${labelOf(inherited.role)}: \`rows: all\` cannot lift an inherited one.`];
 }
 

@@ -29,17 +29,22 @@ export interface Drop {
   readonly wasInherited: boolean;
 }
 
-/** The tables that a role lists, each with its rules from the oldest ancestor's on, and those that it denies. */
-export function tableRulesOf(
-  applied: Role,
-  relations: NameIndex<SourceRelation>,
-  naming: Naming,
-): { listed: Map<SourceRelation, readonly WrittenRule[]>; denied: Set<SourceRelation>; drops: Drop[] } {
+interface TableRules {
+  /** Each with its rules from the oldest ancestor's on. */
+  readonly listed: Map<SourceRelation, readonly WrittenRule[]>;
+  /** The same, as if no role had dropped or denied a table. */
+  readonly everListed: Map<SourceRelation, readonly WrittenRule[]>;
+  readonly denied: Set<SourceRelation>;
+  readonly drops: Drop[];
+}
+
+export function tableRulesOf(applied: Role, relations: NameIndex<SourceRelation>, naming: Naming): TableRules {
   const { errorAt } = applied;
   const resolver = new NameResolver(relations, errorAt, "table");
   // A name that the database lacks is an error only at the end, since a later role may drop it.
   const identity = (written: string): SourceRelation | string => relations.findInPolicy(written) ?? naming.key(written);
   const mentions = new Map<SourceRelation | string, Mention>();
+  const everListed: TableRules["everListed"] = new Map();
   const drops: Drop[] = [];
 
   for (const { role, path: toRole } of lineOf(applied)) {
@@ -65,7 +70,9 @@ export function tableRulesOf(
         const cause = `${labelOf(role.parent.name)} does not list ${resolver.one(written, path).name}.`;
         throw errorAt(path, `${cause} To add it to this role, give it public_columns, which may be [].`);
       }
-      mentions.set(table, { written, path, rules: [...inherited, { rule, role: role.name, path }] });
+      const entry = { rule, role: role.name, path };
+      mentions.set(table, { written, path, rules: [...inherited, entry] });
+      if (typeof table !== "string") everListed.set(table, [...(everListed.get(table) ?? []), entry]);
     }
     for (const [at, written] of role.deniedTables.entries()) {
       const table = identity(written);
@@ -81,6 +88,7 @@ export function tableRulesOf(
   const found = [...mentions.values()].map(({ written, path, rules }) => [resolver.one(written, path), rules] as const);
   return {
     listed: new Map(found.filter(([, rules]) => rules.length > 0)),
+    everListed,
     denied: new Set(found.flatMap(([relation, rules]) => (rules.length > 0 ? [] : relation))),
     drops,
   };

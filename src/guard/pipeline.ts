@@ -16,10 +16,10 @@ export async function runQuery<Sent extends Request>(session: Session<Sent>, req
   const given = request.parameters.length;
   if (analysis.parameterCount !== given) throw wrongParameterCount(analysis.parameterCount, given);
 
-  const maskedUses = analysis.uses.flatMap(({ table, column: { name, mask } }) =>
-    mask ? { name: `${table.name}.${name}`, mask } : [],
+  const maskedUses = analysis.uses.flatMap(({ table, column: { name, mask, summarisedIn } }) =>
+    mask ? { name: `${table.name}.${name}`, mask, summarisedIn } : [],
   );
-  const hiddenUses = maskedUses.flatMap(({ name, mask }) => (ignoresValue(mask) ? name : []));
+  const hiddenUses = maskedUses.filter(({ mask }) => ignoresValue(mask));
   if (request.refusesHiddenUse && hiddenUses.length > 0) throw wouldMislead(hiddenUses);
 
   const found = { tables: analysis.tables.map(({ name }) => name), maskedUses };

@@ -37,6 +37,8 @@ export interface MaskedUse {
   /** `table.column`. */
   readonly name: string;
   readonly mask: Mask;
+  /** The columns of summaries that give real figures for it. */
+  readonly summarisedIn?: readonly string[];
 }
 
 export interface CollectedRows {

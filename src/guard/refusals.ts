@@ -1,4 +1,4 @@
-import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import { Refusal } from "../errors.ts";
 import { didYouMean } from "../nearest-name.ts";
 
@@ -68,10 +68,16 @@ export function wrongParameterCount(expected: number, given: number): Refusal {
   });
 }
 
-export function wouldMislead(columns: readonly string[]): Refusal {
-  const names = listOf(columns);
+/** Empty, or a sentence with a space before it. */
+export function pointerToSummaries(uses: readonly Pick<DisclosedColumn, "name" | "summarisedIn">[]): string {
+  const columns = [...new Set(uses.flatMap(({ summarisedIn = [] }) => summarisedIn))];
+  return columns.length > 0 ? ` For real figures by group, query a summary: ${listOf(columns)}.` : "";
+}
+
+export function wouldMislead(uses: readonly Pick<DisclosedColumn, "name" | "summarisedIn">[]): Refusal {
+  const names = listOf(uses.map(({ name }) => name));
   return new Refusal("QUERY_REJECTED", `The query works on masked data (${names}), so its answer would mislead.`, {
-    hint: "Select a masked column plainly or leave it out. Do not filter, join, sort, group, rename or compute on it.",
+    hint: `Select a masked column plainly or leave it out. Do not filter, join, sort, group, rename or compute on it.${pointerToSummaries(uses)}`,
   });
 }
 

@@ -3,11 +3,15 @@ import { type DisclosedTable, type Disclosure, type OwnerSql, ownerSqlOf } from 
 // A row filter may be put together from several roles' rules and from other tables' filters. Each piece must compile
 // alone, and mean the same in the whole.
 
-/** These tables and all that their `via` leads to, each after those that it follows. */
+/** These tables and all that their `via` leads to, each after those that it follows. A summary gives its input. */
 export function parentsFirst(tables: readonly DisclosedTable[], disclosure: Disclosure): DisclosedTable[] {
   const ordered = new Set<DisclosedTable>();
   const add = (table: DisclosedTable | undefined): void => {
     if (!table || ordered.has(table)) return;
+    if (table.summary) {
+      for (const each of [...table.summary.followed, table.summary.input]) ordered.add(each);
+      return;
+    }
     for (const filter of table.filters)
       if (filter.kind === "via") add(disclosure.tables.get(filter.key.referencedTable));
     ordered.add(table);

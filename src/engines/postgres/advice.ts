@@ -1,4 +1,4 @@
-import { ownerSqlOf, readsValue } from "../../disclosure/disclosure.ts";
+import { ownerSqlOf, readsValue, sourceOf } from "../../disclosure/disclosure.ts";
 import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
@@ -93,7 +93,7 @@ function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<R
     const names = [...relation.columns.keys()].filter((name) => isNeeded(name) || needed.get(relation)?.has(name));
     needed.set(relation, new Set(names));
   };
-  for (const table of accesses.flatMap(({ disclosure }) => disclosure.tables.items)) {
+  for (const table of accesses.flatMap(({ disclosure }) => disclosure.tables.items.map(sourceOf))) {
     const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
     for (const { sql } of ownerSqlOf(table)) {

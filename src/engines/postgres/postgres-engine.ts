@@ -1,4 +1,4 @@
-import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import { type DisclosedTable, type Disclosure, sourceOf } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import { ConfigError, type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
@@ -19,7 +19,7 @@ import { Catalog } from "./schema/catalog.ts";
 import { STAMP } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
 import { LEAVE_PATH } from "./schema/search-path.ts";
-import { compileOwnerSql, vetAgainstCatalog } from "./vet.ts";
+import { compileOwnerSql, vetAgainstCatalog, vetSummaries } from "./vet.ts";
 import { StepFailed, statement } from "./wire/client.ts";
 import { Connections, type Transaction } from "./wire/connections.ts";
 import { ROLE_SETTINGS } from "./wire/settings.ts";
@@ -74,10 +74,11 @@ export class PostgresEngine implements Engine {
     let tables = parentsFirst(disclosure.tables.items, disclosure);
     while (tables.length > 0) {
       const locked = await this.#onSchema((transaction) => compileOwnerSql(transaction, tables, catalog, errorAt));
-      if (!locked) return;
+      if (!locked) break;
       this.#unvetted.set(locked, errorAt);
       tables = tables.slice(tables.indexOf(locked) + 1);
     }
+    vetSummaries(disclosure, catalog, errorAt);
   }
 
   /** `textParameters` are the indexes of those whose type the server could not tell in an earlier attempt. */
@@ -116,7 +117,9 @@ export class PostgresEngine implements Engine {
   async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
     const accesses = disclosures.map((disclosure) => this.#accessOf(disclosure));
     const catalog = this.#catalog;
-    const locked = disclosures.flatMap(({ tables }) => tables.items).filter((table) => this.#unvetted.has(table));
+    const locked = disclosures
+      .flatMap(({ tables }) => tables.items.map(sourceOf))
+      .filter((table) => this.#unvetted.has(table));
     return [
       ...new Set(locked.map(({ name }) => `${name} is locked, so its rows and computed rules are not checked yet.`)),
       ...(catalog ? await this.#onSchema((transaction) => advise(transaction, accesses, catalog)) : []),

@@ -1,12 +1,19 @@
-import { type DisclosedTable, type Disclosure, type OwnerSql, readsValue } from "../../disclosure/disclosure.ts";
+import {
+  type DisclosedTable,
+  type Disclosure,
+  type OwnerSql,
+  readsValue,
+  sourceOf,
+} from "../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../disclosure/source-schema.ts";
 import { ConfigError, type ErrorAt } from "../../errors.ts";
-import { sqlToVet } from "../../guard/sql-to-vet.ts";
+import { parentsFirst, sqlToVet } from "../../guard/sql-to-vet.ts";
 import { ignoresValue } from "../../masks/mask.ts";
 import { didYouMean } from "../../nearest-name.ts";
 import { listedFunction } from "./guard/access.ts";
 import { checkMeaning } from "./guard/owner-meaning.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
+import { summaryFault } from "./guard/summary.ts";
 import type { Catalog } from "./schema/catalog.ts";
 import { UNSAFE_EXTENSIONS } from "./schema/extensions.ts";
 import { DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "./schema/types.ts";
@@ -24,18 +31,29 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
     const fault = extensionFault(name, catalog);
     if (fault) throw errorAt(["extensions", at], fault);
   }
-  for (const table of disclosure.tables.items) {
+  for (const disclosed of disclosure.tables.items) {
+    const table = sourceOf(disclosed);
     const { path } = table;
     const { columns } = catalog.relationOf(table);
     const unreadable = table.columns.filter(readsValue).find(({ name }) => columns.get(name)?.isReadable === false);
     if (unreadable)
       throw errorAt(path, `the connected role may not read ${table.name}.${unreadable.name}. Grant it, or hide it.`);
-    const loophole = wayRoundRelatives(table, disclosure, catalog);
+    const loophole = (disclosed.summary ? wayRoundParentFilter : wayRoundRelatives)(table, disclosure, catalog);
     if (loophole) throw errorAt(path, loophole);
+  }
+  for (const table of parentsFirst(disclosure.tables.items, disclosure)) {
     for (const filter of table.filters) {
       const fault = filter.kind === "via" && unevenTypes(table, filter.key, catalog);
       if (fault) throw errorAt(filter.path, fault);
     }
+  }
+}
+
+/** Call after `compileOwnerSql`, which finds the types of computed columns. */
+export function vetSummaries({ tables }: Disclosure, catalog: Catalog, errorAt: ErrorAt): void {
+  for (const { summary } of tables.items) {
+    const fault = summary && summaryFault(summary, catalog);
+    if (fault) throw errorAt(fault.path, fault.cause);
   }
 }
 
@@ -95,6 +113,17 @@ function wayRoundRelatives(table: DisclosedTable, disclosure: Disclosure, catalo
     if (shown) return `is a way round the mask on ${name}.${shown.name}. ${mend}`;
   }
   return undefined;
+}
+
+/** A summary of a partition or heir counts rows of its parent, so the parent's filter must hold for it too. */
+function wayRoundParentFilter(input: DisclosedTable, { tables }: Disclosure, catalog: Catalog): string | undefined {
+  const conditionsOf = (table?: DisclosedTable): string[] =>
+    table?.filters.flatMap((filter) => (filter.kind === "all" ? [] : filter.sql)) ?? [];
+  const ancestors = catalog.relationsOf(catalog.lineage.withAncestors([catalog.relationOf(input).oid])).slice(1);
+  const name = ancestors
+    .map(({ policyName }) => policyName)
+    .find((each) => conditionsOf(tables.get(each)).some((sql) => !conditionsOf(input).includes(sql)));
+  return name && `is a way round the row filter of ${name}. Repeat that filter here, or sum up ${name}.`;
 }
 
 /**

@@ -11,6 +11,7 @@ import type { Engine, Twins } from "../engine.ts";
 import { adviceOn } from "./advice.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
+import { vetSummary } from "./guard/summary.ts";
 import { type Job, NotCompiled, type OutcomeOf, type ScopeExcerpt } from "./messages.ts";
 import { QueryProcess } from "./query-process.ts";
 import { possibleNames, tokenize } from "./tokens.ts";
@@ -39,6 +40,7 @@ export class SqliteEngine implements Engine {
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
+    for (const table of disclosure.tables.items) vetSummary(table, errorAt);
     const tables = parentsFirst(disclosure.tables.items, disclosure).filter((table) => ownerSqlOf(table).length > 0);
     if (tables.length === 0) return;
     const scope = excerpt({ id: "", disclosure, variables: {}, pseudonymKey: "" }, tables);

@@ -1,5 +1,7 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
+import { whatIsLeftOut } from "../../disclosure/summaries.ts";
 import type { CollectedRows, MaskedUse } from "../../guard/query.ts";
+import { pointerToSummaries } from "../../guard/refusals.ts";
 import { meaningOf } from "../../masks/mask.ts";
 import type { Limits } from "../../policy/limits.ts";
 import { firstThatFit } from "./budget.ts";
@@ -7,7 +9,9 @@ import { firstThatFit } from "./budget.ts";
 // What a reply says so that its reader draws no wrong conclusion.
 
 export function maskedUseNotes(uses: readonly MaskedUse[], budget: number): string[] {
-  const notes = uses.map(({ name, mask }) => `${name} is masked: the query saw ${meaningOf(mask)}`);
+  const notes = uses.map(
+    (use) => `${use.name} is masked: the query saw ${meaningOf(use.mask)}${pointerToSummaries([use])}`,
+  );
   const kept = firstThatFit(notes, budget);
   const left = notes.length - kept.length;
   return left > 0 ? [...kept, `The query worked on the masked values of ${left} more column(s).`] : kept;
@@ -27,6 +31,9 @@ export function filterNotes(tables: readonly DisclosedTable[]): string[] {
   return [
     ...noteOn(filtered, "only the rows that the policy allows are visible and counted."),
     ...noteOn(withheld, "the database's row security withholds rows. Only the others are visible and counted."),
+    ...tables.flatMap(({ name, summary }) =>
+      summary ? `${name} is a summary: ${whatIsLeftOut(summary.minGroup)} Totals over its rows miss those.` : [],
+    ),
   ];
 }
 

@@ -7,6 +7,7 @@ import { stoppingDrills } from "./faults/stopping.ts";
 import { loadDrills } from "./faults/under-load.ts";
 import type { Harness } from "./harness.ts";
 import { maskTests } from "./masks.ts";
+import { summaryTests } from "./summaries.ts";
 import { hiddenDataTests } from "./twins/hidden-data.ts";
 import { hiddenRowTests } from "./twins/hidden-rows.ts";
 import { nameCaptureTests } from "./twins/name-capture.ts";
@@ -17,6 +18,7 @@ import { viaTests } from "./via.ts";
 export function sharedSuite(harness: Harness) {
   describe("answers", () => answerTests(harness));
   describe("masks", () => maskTests(harness));
+  describe("summaries", () => summaryTests(harness));
   describe("via", () => viaTests(harness));
 
   // The last three are the three rules of docs/architecture.md.

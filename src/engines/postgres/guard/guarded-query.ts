@@ -1,4 +1,4 @@
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, sourceOf } from "../../../disclosure/disclosure.ts";
 import type { QueryRequest } from "../../../guard/query.ts";
 import { groupByKeyEdits } from "../compatibility/group-by-key.ts";
 import { keyLookups } from "../compatibility/key-lookups.ts";
@@ -25,6 +25,7 @@ export interface GuardedQuery extends Omit<CheckedTree, "edits"> {
   readonly tables: readonly DisclosedTable[];
   /** Every relation that it may open, or whose definition decides what it may see. */
   readonly relations: readonly Relation[];
+  readonly orderBlind: Projections["orderBlind"];
   /** A function or a row security policy runs, which may open other relations. */
   readonly runsUnknownCode: boolean;
   /** Its conditions can use a value that differs each time it is planned. */
@@ -72,13 +73,13 @@ export function guardQuery(query: CheckedQuery, request: QueryRequest, asText: r
     ...prefixes,
   ]);
 
-  const { ownerExpressions, frame, bound } = projections;
+  const { ownerExpressions, frame, bound, orderBlind } = projections;
   const given = request.parameters.map((value) => ({
     value: value === null ? null : String(value),
     typeOid: parameterType(value),
   }));
   const named = new Set([
-    ...tables.map((table) => catalog.relationOf(table)),
+    ...tables.map((table) => catalog.relationOf(sourceOf(table))),
     ...ownerExpressions.flatMap(({ relations }) => relations),
   ]);
   const relations = catalog.relationsOf(
@@ -96,6 +97,7 @@ export function guardQuery(query: CheckedQuery, request: QueryRequest, asText: r
     parameters: [...given, ...bound].map((each, at) => (asText.includes(at) ? { ...each, typeOid: OID.text } : each)),
     tables,
     relations,
+    orderBlind,
     runsUnknownCode,
     planMayVary: names.callsListedFunction || projections.hasVaryingColumn,
     runsDatabaseCode: runsUnknownCode || relations.some(computesWhenRead),

@@ -1,3 +1,4 @@
+import { sourceOf } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import type { Index, Relation } from "../schema/catalog.ts";
@@ -8,6 +9,7 @@ interface PlanNode {
   readonly "Node Type": string;
   readonly "Relation Name"?: string;
   readonly "Index Name"?: string;
+  readonly "Subplan Name"?: string;
   readonly Plans?: readonly PlanNode[];
 }
 
@@ -19,8 +21,7 @@ interface PlanVerdict {
 
 /** A check on the rewriting: refuses a plan that opens a relation which no projection reads. */
 export function checkPlan(plan: PlanNode, query: GuardedQuery): PlanVerdict {
-  const nodes = [plan];
-  for (const node of nodes) for (const child of node.Plans ?? []) nodes.push(child);
+  const nodes = nodesOf(plan);
   const byName = listsBy(query.relations, ({ name }): string | undefined => name);
   const named = (name: string | undefined): Relation[] => byName.get(name) ?? [];
   const stray = nodes.find((node) => node["Relation Name"] !== undefined && named(node["Relation Name"]).length === 0);
@@ -32,7 +33,7 @@ export function checkPlan(plan: PlanNode, query: GuardedQuery): PlanVerdict {
   }
 
   // A bitmap scan is not among these: it returns rows in the order of the heap.
-  const inIndexOrder = nodes.filter((node) => /^Index (Only )?Scan$/.test(node["Node Type"]));
+  const inIndexOrder = nodesOf(plan, query.orderBlind).filter((node) => /^Index (Only )?Scan$/.test(node["Node Type"]));
   const eachIndexOnce = new Map(inIndexOrder.map((node) => [`${node["Relation Name"]}\0${node["Index Name"]}`, node]));
   const hasHiddenOrder = [...eachIndexOnce.values()].some((node) => {
     const verdicts = named(node["Relation Name"]).flatMap((relation) => {
@@ -44,6 +45,13 @@ export function checkPlan(plan: PlanNode, query: GuardedQuery): PlanVerdict {
   return { hasHiddenOrder, isParallel: nodes.some((node) => node["Node Type"].startsWith("Gather")) };
 }
 
+function nodesOf(plan: PlanNode, skipped?: ReadonlySet<string | undefined>): PlanNode[] {
+  const nodes = [plan];
+  for (const node of nodes)
+    for (const child of node.Plans ?? []) if (!skipped?.has(child["Subplan Name"])) nodes.push(child);
+  return nodes;
+}
+
 /** One of its relations has an index whose order is hidden. */
 export function mayHaveHiddenOrder(query: GuardedQuery): boolean {
   return query.relations.some((relation) => relation.indexes.some((index) => !isOrderShown(index, relation, query)));
@@ -52,7 +60,7 @@ export function mayHaveHiddenOrder(query: GuardedQuery): boolean {
 /** True when the caller can read the index's columns, in every row that is returned or affects the order. */
 function isOrderShown({ columns, isBtree }: Index, relation: Relation, { tables, access }: GuardedQuery): boolean {
   const showing = access.tablesShowing(relation);
-  const views = tables.filter((table) => {
+  const views = tables.map(sourceOf).filter((table) => {
     const { kind, sources } = access.catalog.relationOf(table);
     return kind === "v" && sources.columns.has(relation.oid);
   });

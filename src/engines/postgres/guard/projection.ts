@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
-import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../../disclosure/source-schema.ts";
+import { ConfigError } from "../../../errors.ts";
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import type { Scope } from "../../../guard/query.ts";
+import { inputName } from "../../../guard/summary-sql.ts";
 import { hmacPads } from "../../../masks/pseudonym.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
@@ -13,7 +15,8 @@ import { hidesRows, type RoleAccess } from "./access.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { POSTGRES_MASKS, type Raw } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";
-import { sortingOf } from "./row-order.ts";
+import { addsUpInAnyOrder, sortingOf } from "./row-order.ts";
+import { packedSummary, summaryFault, unpackedSummary } from "./summary.ts";
 
 /** Names the caller's query, and starts the name of each projection. It is random so that it clashes with no other. */
 export const UNIQUE_NAME = `q${randomBytes(12).toString("hex")}`;
@@ -43,6 +46,8 @@ export class Projections {
   /** The key, the variables and the look-ups. They are numbered after the caller's, out of the caller's reach. */
   readonly bound: BoundValue[] = [];
   readonly ownerExpressions: OwnerExpression[] = [];
+  /** The parts of the plan, by name, whose result is the same in whatever order they read rows. */
+  readonly orderBlind = new Set<string | undefined>();
   hasVaryingColumn = false;
   readonly #scope: Scope;
   readonly #access: RoleAccess;
@@ -65,6 +70,7 @@ export class Projections {
 
   /** The CTE that gives the table as the caller may see it, less any rows that `lookups` leave out. */
   nameFor(table: DisclosedTable, withHeirs: boolean, lookups: readonly Lookup[]): string {
+    if (table.summary) return this.#summary(table, table.summary);
     const relation = this.#access.catalog.relationOf(table);
     const source = `${withHeirs ? "" : "ONLY "}${relation.sqlName}`;
     const masked = this.#define(source, () => {
@@ -88,6 +94,28 @@ export class Projections {
     });
   }
 
+  /** A materialised CTE is worked out whole and on its own, so nothing of the caller's reaches a group that is left out. */
+  #summary(table: DisclosedTable, summary: Summary): string {
+    const { catalog } = this.#access;
+    // Start-up has checked this, unless the table was locked.
+    const fault = summaryFault(summary, catalog);
+    if (fault) throw new ConfigError(`The summary ${table.name} cannot work: ${fault.cause}`);
+    const relation = catalog.relationOf(summary.input);
+    const input = this.#define(`input of ${table.name}`, () => {
+      const columns = summary.input.columns.map((column) => {
+        const { name, computed } = column;
+        const raw = computed
+          ? this.#ownerSql(computed, relation).sql
+          : `${quoteName(relation.name)}.${quoteName(name)}`;
+        return `${raw} AS ${inputName(summary, column)}`;
+      });
+      return `SELECT ${columns} FROM ${this.#visibleRows(summary.input, relation, relation.sqlName)}`;
+    });
+    const packed = this.#define(`packed ${table.name}`, () => packedSummary(summary, input, catalog), "MATERIALIZED");
+    if (addsUpInAnyOrder(summary, this.#access)) this.orderBlind.add(`CTE ${packed}`);
+    return this.#define(`summary ${table.name}`, () => unpackedSummary(table, packed));
+  }
+
   /** What follows FROM. It means `WHERE table.rows`, but a unique key is joined, since that can run in parallel and IN cannot. */
   #visibleRows({ filters, rows }: DisclosedTable, relation: Relation, source: string): string {
     if (rows === undefined) return source;
@@ -104,12 +132,12 @@ export class Projections {
     return `${sources} WHERE ${conditions.join(" AND ")}`;
   }
 
-  #define(key: string, write: () => string): string {
+  #define(key: string, write: () => string, mode = "NOT MATERIALIZED"): string {
     const known = this.#names.get(key);
     if (known) return known;
     const name = `${UNIQUE_NAME}_${this.#names.size}`;
     this.#names.set(key, name);
-    this.#definitions.push(`${name} AS NOT MATERIALIZED (${write()})`);
+    this.#definitions.push(`${name} AS ${mode} (${write()})`);
     return name;
   }
 

@@ -1,4 +1,4 @@
-import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
 import { memoize } from "../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
@@ -22,7 +22,8 @@ interface Sorting {
 
 /** Undefined if the table needs no sorting. */
 export const sortingOf = memoize((table: DisclosedTable, access: RoleAccess): Sorting | undefined => {
-  const reason = reasonToSort(table, access);
+  // A summary sorts its own rows.
+  const reason = table.summary ? undefined : reasonToSort(table, access);
   return reason === undefined ? undefined : { reason, ...sortKeys(table, access.catalog) };
 });
 
@@ -41,6 +42,17 @@ export const ignoresScanOrder = memoize((table: DisclosedTable, access: RoleAcce
     )
   );
 });
+
+/** False if a view, a subquery or a function of the owner's comes between the tables and the summary. */
+export function addsUpInAnyOrder({ input, followed }: Summary, { catalog }: RoleAccess): boolean {
+  return [input, ...followed].every((table) => {
+    const relation = catalog.relationOf(table);
+    const conditions = table.filters.flatMap((filter) => (filter.kind === "condition" ? filter.sql : []));
+    const written = [...conditions, ...table.columns.flatMap(({ computed }) => computed ?? [])];
+    const expressions = written.map((sql) => ownerExpression(sql, relation, catalog, () => "$1"));
+    return relation.kind !== "v" && expressions.every((each) => each.relations.length === 1 && !each.runsUnknownCode);
+  });
+}
 
 function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undefined {
   const { catalog } = access;

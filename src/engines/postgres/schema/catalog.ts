@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { urlParts } from "../../../address.ts";
-import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import { ConfigError } from "../../../errors.ts";
 import { didYouMean } from "../../../nearest-name.ts";
@@ -164,9 +164,21 @@ export class Catalog {
     return ["pg_catalog", ...this.path.schemas, PUBLIC];
   }
 
-  /** For a name from a disclosure of this very schema. */
-  relationOf({ name }: { readonly name: string }): Relation {
-    return this.byName.get(name) as Relation;
+  /** For a table of a disclosure of this very schema. A summary gets a stand-in, with the columns that it groups by. */
+  relationOf({ name, summary }: Pick<DisclosedTable, "name" | "summary">): Relation {
+    if (!summary) return this.byName.get(name) as Relation;
+    const { columns: all, ...input } = this.relationOf(summary.input);
+    const columns = summary.by.flatMap(({ column }) => all.get(column.name) ?? []);
+    const bare = {
+      oid: "0",
+      kind: "r" as const,
+      view: null,
+      keys: null,
+      indexes: null,
+      partitionKey: null,
+      parents: [],
+    };
+    return this.#toRelation({ ...input, ...bare, schema: this.names.defaultSchema, name, columns });
   }
 
   /** The first of that name in `schemas`: by default, what a name without a schema means in psql. */

@@ -92,8 +92,10 @@ export function saferRoute(route: Route, demand: Demand, storage: Storage): Rout
 }
 
 /** A subquery of the owner's would find the masked views, not the source's tables, unless it runs while sealing. */
-function mustBeCopied({ rows, columns }: DisclosedTable): boolean {
-  return rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
+function mustBeCopied({ rows, columns, summary }: DisclosedTable): boolean {
+  return (
+    summary !== undefined || rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed))
+  );
 }
 
 function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): boolean {

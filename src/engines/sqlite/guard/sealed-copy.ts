@@ -1,4 +1,4 @@
-import { type DisclosedColumn, type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, readsValue, sourceOf } from "../../../disclosure/disclosure.ts";
 import { isKey } from "../../../disclosure/source-schema.ts";
 import { isPseudonym } from "../../../masks/mask.ts";
 import { quoteName } from "../dialect.ts";
@@ -6,7 +6,8 @@ import { prepareCommand, rowsOf, unguessableName } from "../file/driver.ts";
 import { ownerExpression } from "./owner-sql.ts";
 import { projectColumn, valueOrder } from "./projection.ts";
 import { readsClock } from "./reads-clock.ts";
-import { areComparedAsText, collationsOf, type StoredTable } from "./storage.ts";
+import { areComparedAsText, collationsOf, readStorage, type StoredTable } from "./storage.ts";
+import { summarySelect } from "./summary.ts";
 import { bindVariables, refuseGuessing, type Variables } from "./variables.ts";
 import { viewOrder } from "./view-order.ts";
 
@@ -39,21 +40,16 @@ export interface SealedCopy {
 
 /** Call inside `changeTemp`, with no masked view in place: the owner's SQL must see the source's tables. */
 export function sealCopy(stored: StoredTable, variables: Variables): SealedCopy {
-  const { table, source, storage } = stored;
+  const { table, source } = stored;
   const { database, dataVersion } = source.file;
   const copy = unguessableName();
   const builtAt = performance.now();
-  const lifetimeMs = readsClock(table, source) ? CLOCK_COPY_LIFETIME_MS : Number.POSITIVE_INFINITY;
+  const lifetimeMs = readsClock(sourceOf(table), source) ? CLOCK_COPY_LIFETIME_MS : Number.POSITIVE_INFINITY;
   const drop = (): void => database.exec(`DROP TABLE IF EXISTS temp.${copy}`);
 
-  const projected = table.columns
-    .filter(readsValue)
-    .map((column, at) => `${projectColumn(stored, column)} AS ${copy}_${at}`);
-  const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
-  const select = `SELECT ${projected.join() || "NULL"} FROM ${source.relationSql(table.name)} ${unindexed}`;
-  const fields = describeFields(stored, copy, select);
+  const fields = describeFields(stored, copy, selectOf(stored, copy, "1"));
   try {
-    fill(stored, copy, fields, select, variables);
+    fill(stored, copy, fields, variables);
   } catch (error) {
     drop();
     throw error;
@@ -79,6 +75,30 @@ export function sealCopy(stored: StoredTable, variables: Variables): SealedCopy 
   };
 }
 
+/** What the copy holds, in no order, if `condition` is the row filter. Its columns are called `copy_0` and so on. */
+function selectOf(stored: StoredTable, copy: string, condition: string): string {
+  const { table, source } = stored;
+  const { summary } = table;
+  if (!summary) {
+    const kept = table.columns.filter(readsValue);
+    return rowsOfSource(stored, kept, (_, at) => `${copy}_${at}`, condition);
+  }
+  const input = { table: summary.input, source, storage: readStorage(source, summary.input) };
+  return summarySelect(summary, copy, (nameOf) => rowsOfSource(input, summary.input.columns, nameOf, condition));
+}
+
+function rowsOfSource(
+  stored: StoredTable,
+  columns: readonly DisclosedColumn[],
+  nameOf: (column: DisclosedColumn, at: number) => string,
+  condition: string,
+): string {
+  const { table, source, storage } = stored;
+  const projected = columns.map((column, at) => `${projectColumn(stored, column)} AS ${nameOf(column, at)}`);
+  const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
+  return `SELECT ${projected.join() || "NULL"} FROM ${source.relationSql(table.name)} ${unindexed} WHERE ${condition}`;
+}
+
 /** CREATE TABLE AS gives each column the affinity of its expression, STRICT's ANY included, but no collation. */
 function describeFields({ table, source }: StoredTable, copy: string, select: string): Fields {
   source.database.exec(`CREATE TEMP TABLE ${copy} AS ${select} LIMIT 0`);
@@ -99,7 +119,7 @@ function describeFields({ table, source }: StoredTable, copy: string, select: st
   );
 }
 
-function fill(stored: StoredTable, copy: string, fields: Fields, select: string, variables: Variables): void {
+function fill(stored: StoredTable, copy: string, fields: Fields, variables: Variables): void {
   const { table, source, storage } = stored;
   const leading = joinColumnOf(table);
   const publicRowidAlias = leading ? undefined : storage.publicRowidAlias;
@@ -114,12 +134,12 @@ function fill(stored: StoredTable, copy: string, fields: Fields, select: string,
   ];
   const orderBy = publicRowidAlias === undefined && order.length > 0 ? `ORDER BY ${order}` : "";
   const condition = ownerExpression(table.rows ?? "1");
-  refuseGuessing(source, table, condition, variables);
+  refuseGuessing(source, sourceOf(table), condition, variables);
   const filter = bindVariables(condition, variables);
 
   source.database.exec(`CREATE TEMP TABLE ${copy} (${definitions.join() || "nothing_varies"})`);
   // The OFFSET keeps SQLite from flattening the subquery, so that each mask is computed once and not again for the sort.
-  const rows = `SELECT * FROM (${select} WHERE ${filter.sql} LIMIT -1 OFFSET 0) ${orderBy}`;
+  const rows = `SELECT * FROM (${selectOf(stored, copy, filter.sql)} LIMIT -1 OFFSET 0) ${orderBy}`;
   prepareCommand(source.database, `INSERT INTO temp.${copy} ${rows}`).run(...filter.values);
 }
 

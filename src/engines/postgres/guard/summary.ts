@@ -1,0 +1,103 @@
+import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
+import type { PolicyPath } from "../../../errors.ts";
+import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
+import { qualifiedSql, quoteName } from "../names.ts";
+import type { Catalog } from "../schema/catalog.ts";
+import { type ColumnType, canBeGrouped, DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "../schema/types.ts";
+
+/** Equal values of these types are the same text. */
+const OF_ONE_SPELLING = [...INTEGERS, ...DATES, "bool", "uuid", "enum", "time", "money", "bytea"];
+/** Such as a and A, or 1.0 and 1.00. */
+const OF_MANY_SPELLINGS = [...TEXTS, ...FLOATS, "citext", "numeric", "interval", "jsonb", "inet", "cidr"];
+const SUMMABLE = [...INTEGERS, ...FLOATS, "numeric", "money", "bool"];
+
+/** Undefined for a computed column that is not vetted yet. */
+function typeOf(column: DisclosedColumn, { input }: Summary, catalog: Catalog): ColumnType | undefined {
+  if (column.computed !== undefined) return catalog.computedTypes.get(column);
+  return catalog.relationOf(input).columns.get(column.name)?.type;
+}
+
+/** Why the summary cannot work, as far as the types are known. */
+export function summaryFault(summary: Summary, catalog: Catalog): { path: PolicyPath; cause: string } | undefined {
+  const isOneOf = (names: readonly string[]) => (type: ColumnType) => names.includes(scalarOf(type));
+  const demands = [
+    ...summary.by.map((each) => ({
+      ...each,
+      fits: isOneOf([...OF_ONE_SPELLING, ...OF_MANY_SPELLINGS]),
+      cause: "cannot form groups. Use a computed column that gives text",
+    })),
+    ...summary.person.map((each) => ({ ...each, fits: canBeGrouped, cause: "cannot tell persons apart" })),
+    ...summary.measures.flatMap(({ aggregate, ...each }) =>
+      aggregate === "count"
+        ? []
+        : {
+            ...each,
+            fits: isOneOf(SUMMABLE),
+            cause: `has no ${aggregate} here. Use a computed column that gives a number`,
+          },
+    ),
+  ];
+  for (const { column, path, fits, cause } of demands) {
+    const type = column && typeOf(column, summary, catalog);
+    if (!type || fits(type)) continue;
+    const name =
+      column.computed === undefined ? column.type : `${type.baseRow?.name ?? "a row"}${type.isArray ? "[]" : ""}`;
+    return { path, cause: `${column.name} is ${name}, which ${cause}.` };
+  }
+  return undefined;
+}
+
+/**
+ * One row, with an array for each column of the summary. `input` names a CTE that has the columns of its input, called
+ * by their position. Call it only if there is no `summaryFault`.
+ */
+export function packedSummary(summary: Summary, input: string, catalog: Catalog): string {
+  const nameOf = (column: DisclosedColumn): string => `input.${inputName(summary, column)}`;
+  const { outputs, grouping } = summarySql(summary, nameOf, writerFor(summary, catalog));
+  const names = outputs.map((_, at) => `figure${at}`);
+  const order = `ORDER BY ${[...names.slice(0, summary.by.length), 'ROW(shown.*)::text COLLATE "C"']}`;
+  const arrays = names.map((name) => `pg_catalog.array_agg(${name} ${order}) AS ${name}`);
+  return `SELECT ${arrays} FROM (SELECT ${outputs} FROM ${input} AS input ${grouping}) AS shown (${names})`;
+}
+
+/**
+ * The summary's rows again. The planner cannot see into arrays, so it knows nothing of the groups that were left out, not
+ * even their number. It assumes that generate_subscripts gives 1,000 rows, and that keeps it from nested loops.
+ */
+export function unpackedSummary({ columns }: DisclosedTable, packed: string): string {
+  const unpacked = columns.map((_, at) => `pg_catalog.unnest(figure${at}) AS figure${at}`);
+  const named = columns.map(({ name }, at) => `figure${at} AS ${quoteName(name)}`);
+  return `SELECT ${named} FROM (SELECT ${unpacked}, pg_catalog.generate_subscripts(figure0, 1) FROM ${packed} OFFSET 0) AS shown`;
+}
+
+function writerFor(summary: Summary, catalog: Catalog): SummaryWriter {
+  const typed = (column: DisclosedColumn): ColumnType => typeOf(column, summary, catalog) as ColumnType;
+  // The order of floats decides their last digits. The digits after a numeric's point are those of one person's value.
+  const aggregate = (name: string) => (number: string, column: DisclosedColumn) => {
+    const { base } = typed(column);
+    if (FLOATS.includes(base)) return `pg_catalog.${name}(${number} ORDER BY ${number})`;
+    const figure = `pg_catalog.${name}(${number})`;
+    return name === "sum" && base !== "numeric" ? figure : `pg_catalog.trim_scale(${figure})`;
+  };
+  return {
+    count: "pg_catalog.count",
+    groupValue(value, column) {
+      const { base, baseRow } = typed(column);
+      // CASE gives a domain's base type, so that no literal of the caller's meets the domain's checks.
+      if (OF_ONE_SPELLING.includes(base)) return `CASE WHEN true THEN ${value} END`;
+      const first = `pg_catalog.min(pg_catalog.concat(${value}) COLLATE "C") FILTER (WHERE ${value} IS NOT NULL)`;
+      const type = `::${qualifiedSql(baseRow?.schema ?? "", baseRow?.name ?? "")}`;
+      return `(${first} COLLATE "default")${column.comparedAs ?? type}`;
+    },
+    number(value, column) {
+      const { base } = typed(column);
+      if (INTEGERS.includes(base)) return value;
+      if (base === "bool") return `${value}::int4`;
+      // Within these bounds nothing overflows. They leave out NaN too, which counts as larger than any number.
+      const number = `${value}::${FLOATS.includes(base) ? "float8" : "numeric"}`;
+      return `CASE WHEN ${number} BETWEEN -1e100 AND 1e100 THEN ${number} END`;
+    },
+    sum: aggregate("sum"),
+    avg: aggregate("avg"),
+  };
+}
