@@ -45,7 +45,7 @@ export interface Engine {
   advise?(disclosures: readonly Disclosure[]): Promise<string[]>;
   /**
    * Makes a copy of the database, and one that differs from it only in what `scope` hides. The copies of a file go into
-   * `folder`, and those of a server's database onto `scratch`.
+   * `folder`, and those of a server's database onto `scratch`. A scope that has a summary must have nothing else.
    */
   buildTwins?(scope: Scope, folder: string, onProgress: (step: string) => void, scratch?: Scratch): Promise<Twins>;
   /** For an engine that was opened on a scratch server: drops what `buildTwins` made, or was about to. */

@@ -2,6 +2,9 @@ import { type Disclosure, isPublic, tracedReads } from "../../disclosure/disclos
 import type { RelationRead } from "../../disclosure/source-schema.ts";
 import { type QueryData, query } from "../../gateway/operations/query.ts";
 import type { Twins } from "../../gateway/owner-access.ts";
+import type { Role } from "../../policy/role.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import { mentions } from "./calls.ts";
 import type { Ask } from "./compare.ts";
 import type { Causes, Evidence } from "./evidence.ts";
 
@@ -29,7 +32,7 @@ export function noteBlindSpots(disclosure: Disclosure, twins: Twins, evidence: E
     if (hidden)
       evidence.untouched.push(`${subject} on other values (it reads ${hidden}, and only the twins' values were tried)`);
   }
-  causes.listsOnlyViews = views.length > 0 && views.length === tables.items.length;
+  causes.listsOnlyViews ||= views.length > 0 && views.length === tables.items.length;
   for (const view of views) {
     if (view.reads === "unknown") evidence.untouched.push(`the sources of ${view.name} (they cannot all be traced)`);
     const readsUnlisted = !tracedReads(view).every(isRuled);
@@ -55,5 +58,16 @@ export async function noteEmptyViews({ tables }: Disclosure, original: Ask, evid
     if (columns.every((column) => evidence.unread.includes(`${name}.${column.name}`))) continue;
     const { ok, data } = await original(query({ query: `SELECT 1 FROM ${sqlName} LIMIT 1`, row_limit: 1 }));
     if (ok && (data as QueryData).rows.length === 0) evidence.untouched.push(`the view ${name} (it has no rows)`);
+  }
+}
+
+/** The twins agree on a summary's rows only in its own round, which has no other table. */
+export function noteQueriesOfSummaries({ queries, summaries }: Role, dialect: Dialect, evidence: Evidence): void {
+  for (const [name, { sql }] of Object.entries(queries)) {
+    for (const summary of Object.keys(summaries).filter((each) => mentions(sql, each, dialect))) {
+      evidence.untouched.push(
+        `the named query ${name} on the rows of ${summary} (a summary is empty beside other tables)`,
+      );
+    }
   }
 }

@@ -1,32 +1,22 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
-import type { Disclosure } from "../../disclosure/disclosure.ts";
-import { lookupsOfQuery } from "../../disclosure/lookups.ts";
 import { ConfigError } from "../../errors.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import type { Target } from "../../gateway/known-engines.ts";
-import type { Caller, Operation } from "../../gateway/operation.ts";
-import { query } from "../../gateway/operations/query.ts";
-import { inspectSchema } from "../../gateway/operations/schema.ts";
-import { statistics } from "../../gateway/operations/statistics.ts";
+import type { Caller } from "../../gateway/operation.ts";
 import type { Scratch, Twins } from "../../gateway/owner-access.ts";
 import { toSettings } from "../../gateway/settings.ts";
-import { isPseudonym } from "../../masks/mask.ts";
-import { toMask } from "../../masks/syntax.ts";
-import { type Role, withMasksChanged } from "../../policy/role.ts";
-import type { Dialect } from "../../sql/dialect.ts";
+import type { Role } from "../../policy/role.ts";
 import { LogReader } from "../audit/log-reader.ts";
 import type { OnProgress } from "../options.ts";
 import { callerOf, withGateway } from "../with-gateway.ts";
-import { noteBlindSpots, noteEmptyViews } from "./blind-spots.ts";
+import { noteBlindSpots, noteEmptyViews, noteQueriesOfSummaries } from "./blind-spots.ts";
+import { type Call, callsFor, summaryCalls } from "./calls.ts";
 import { type Ask, compare } from "./compare.ts";
 import { addTwins, type Causes, type Evidence, noEvidence, type Proof, toProof } from "./evidence.ts";
-import { functionProbes } from "./function-probes.ts";
-import { loggedWithValues, namedWithValues } from "./parameters.ts";
-import type { Probe } from "./probe.ts";
-import { probesFor } from "./probes.ts";
+import { type Round, roundsFor } from "./rounds.ts";
 import { type ProveOptions, scratchOf } from "./scratch.ts";
 import type { ScratchDatabases } from "./scratch-databases.ts";
 
@@ -51,15 +41,6 @@ interface Trial {
   readonly onProgress: OnProgress;
 }
 
-interface Call {
-  readonly label: string;
-  readonly probe?: Probe;
-  /** Set on a named query. */
-  readonly name?: string;
-  /** Undefined for a look-up that finds nothing. */
-  operation(ask: Ask): Operation<unknown> | Promise<Operation<unknown> | undefined>;
-}
-
 export async function prove(options: ProveOptions, workspace: Workspace, onProgress: OnProgress): Promise<Proof> {
   const loggedQueries = await latestQueries(toSettings(options).auditFile);
   const caller = callerOf(options);
@@ -69,14 +50,9 @@ export async function prove(options: ProveOptions, workspace: Workspace, onProgr
     const view = await gateway.owner.admit(caller);
     const scratch = scratchOf(options, view.target, workspace.databases);
     const trial = { gateway, caller, view, loggedQueries, workspace, scratch, evidence, causes, onProgress };
-    // Queries that use masked columns are run, not refused: privacy must not depend on that refusal.
-    const role: Role = { ...view.role, onMaskedUse: "warn", queries: {}, fingerprint: undefined };
-    await compareUnder(role, "1", trial);
-    if (!view.disclosure.usesPseudonyms) return;
-    // A pseudonymised value cannot be scrambled, since its pseudonym would change. Yet a view, a generated column or
-    // an index may leak it. So a second round redacts those columns.
-    const redacting = withMasksChanged(role, (mask) => (isPseudonym(mask) ? toMask("redact") : mask));
-    await compareUnder(redacting, "2", trial);
+    noteQueriesOfSummaries(view.role, view.dialect, evidence);
+    for (const [at, round] of roundsFor(view.role, view.disclosure).entries())
+      await compareIn(round, String(at + 1), trial);
   });
   return toProof(evidence, causes, loggedQueries.length);
 }
@@ -90,15 +66,15 @@ async function latestQueries(auditFile: string | undefined): Promise<string[]> {
   return [...queries.rkeys()];
 }
 
-async function compareUnder(role: Role, round: string, trial: Trial): Promise<void> {
+async function compareIn(round: Round, number: string, trial: Trial): Promise<void> {
   const { gateway, caller, view, workspace, scratch, evidence, onProgress } = trial;
-  const folder = join(workspace.folder, round);
+  const folder = join(workspace.folder, number);
   mkdirSync(folder);
-  // With a `database` of its own, the role would read that in the place of both twins, and they would always agree.
-  const movable = { ...role, database: undefined, schema: view.target.schema };
-  const policy = { ...(await gateway.owner.policy()), roles: [movable] };
+  const served = await gateway.owner.policy();
   const opened: Gateway[] = [];
-  const open = async ({ address: database, passwordCommand }: Target): Promise<Gateway> => {
+  const open = async ({ address: database, passwordCommand }: Target, role: Role): Promise<Gateway> => {
+    // With a `database` of its own, the role would read that in the place of both twins, and they would always agree.
+    const policy = { ...served, roles: [{ ...role, database: undefined, schema: view.target.schema }] };
     const settings = { ...gateway.settings, maxRows: undefined, fingerprint: undefined, database, passwordCommand };
     const each = new Gateway({ policy, lastSound: policy, refresh: async () => {} }, settings);
     opened.push(each);
@@ -106,16 +82,18 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     return each;
   };
   const askerOf = async (address: string, { passwordCommand }: Twins): Promise<Ask> => {
-    const twin = await open({ address, passwordCommand });
+    const twin = await open({ address, passwordCommand }, round.calling);
     return (operation) => twin.call({ ...caller, tool: "prove" }, operation);
   };
   try {
-    const { owner } = await open(view.target);
+    const { owner } = await open(view.target, round.probed);
     const [{ disclosure }] = (await owner.views()) as [RoleView];
     const twins = await owner.buildTwins(caller, folder, onProgress, scratch);
     addTwins(evidence, twins);
     noteBlindSpots(disclosure, twins, evidence, trial.causes);
-    const calls = callsFor(disclosure, twins, view.dialect, trial);
+    const calls = round.summary
+      ? summaryCalls(disclosure, view.dialect, trial)
+      : callsFor(disclosure, twins, view.dialect, trial);
     try {
       const original = await askerOf(twins.original, twins);
       const called = await compareAll(calls, [original, await askerOf(twins.twin, twins)], trial);
@@ -136,38 +114,6 @@ async function compareUnder(role: Role, round: string, trial: Trial): Promise<vo
     // What fails here is tried again, and reported, when the command ends.
     await workspace.databases.dropAll();
   }
-}
-
-function callsFor(
-  disclosure: Disclosure,
-  twins: Twins,
-  dialect: Dialect,
-  { view, caller, loggedQueries }: Trial,
-): Call[] {
-  const values = disclosure.variables.flatMap((name) => caller.variables?.[name] ?? []);
-  const hiddenTables = twins.hiddenTablesInSql ?? twins.hiddenTables.map((name) => dialect.quoteName(name));
-  const named = Object.entries(view.role.queries);
-  const logged = loggedQueries.filter((sql) => !named.some(([, each]) => each.sql === sql));
-  const probes = [
-    ...probesFor(disclosure, hiddenTables, values, dialect),
-    ...functionProbes(twins.functions ?? [], disclosure, dialect),
-  ];
-  return [
-    { label: "the schema", operation: () => inspectSchema({}) },
-    ...disclosure.tables.names.map((name) => ({ label: `statistics of ${name}`, operation: () => statistics(name) })),
-    ...probes.map((probe) => ({
-      label: probe.sql,
-      probe,
-      operation: () => query({ query: probe.sql, parameters: probe.parameters, row_limit: Infinity }),
-    })),
-    ...named.map(([name, each]) => ({
-      label: each.sql,
-      name,
-      operation: (ask: Ask) =>
-        namedWithValues(each, lookupsOfQuery(name, view.role, view.disclosure, dialect), dialect, ask),
-    })),
-    ...logged.map((sql) => ({ label: sql, operation: (ask: Ask) => loggedWithValues(sql, dialect, ask) })),
-  ];
 }
 
 /** Returns the signatures of the listed functions whose results were compared. */

@@ -1,4 +1,4 @@
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, sourceOf } from "../../../disclosure/disclosure.ts";
 import { ConfigError } from "../../../errors.ts";
 import type { Scope } from "../../../guard/query.ts";
 import { PLANTED } from "../../../masks/scramble.ts";
@@ -21,6 +21,7 @@ import { checkScratchServer, createDatabase, databaseOn, type Rights } from "./s
 import { Refused, ScratchSession } from "./scratch-session.ts";
 import { readPart, readServed, rowsOf } from "./served.ts";
 import { readStructure, type Structure } from "./structure.ts";
+import { thinOut } from "./thin-out.ts";
 import { filterSql, ownRows, POSITION, type Workshop } from "./workshop.ts";
 
 interface Original {
@@ -111,7 +112,7 @@ async function buildOriginal(
     await session.run("ANALYZE");
     const materialised = await fillViews(session, structure, workshop);
     for (const { sqlName } of materialised) await session.run(`ANALYZE ${sqlName}`);
-    for (const table of access.disclosure.tables.items) await noteIfEmptied(served, session, table, workshop);
+    for (const table of access.disclosure.tables.items) await noteIfEmptied(served, session, sourceOf(table), workshop);
     return { name, builder, structure, workshop, materialised };
   });
 }
@@ -146,7 +147,9 @@ async function makeDiffer(original: ScratchSession, twin: ScratchSession, built:
   const { findings } = workshop;
   await prepareEachThatFits(twin);
   const removals = new Map<Relation, number[]>();
-  for (const table of workshop.tables) removals.set(table, await new Scrambler(twin, table, workshop).run());
+  const summary = workshop.access.disclosure.tables.items.find((table) => table.summary);
+  for (const table of summary ? [] : workshop.tables)
+    removals.set(table, await new Scrambler(twin, table, workshop).run());
 
   workshop.onProgress("putting the rows in order");
   await layOutAlike([original, twin], workshop);
@@ -154,6 +157,7 @@ async function makeDiffer(original: ScratchSession, twin: ScratchSession, built:
     await twin.run(`DELETE FROM ${ownRows(table)} WHERE ${POSITION} = ANY ($1)`, [`{${positions}}`]);
     findings.removedRows += positions.length;
   }
+  if (summary) await thinOut(twin, summary, workshop);
   for (const session of [original, twin]) {
     await dropPositions(session, workshop);
     await refillViews(session, materialised, workshop);

@@ -75,7 +75,10 @@ export class TableCopy {
    */
   #kindsOfRow(source: Relation): string[] {
     const { access, reliedOn, variables } = this.#workshop;
-    const filtered = access.tablesShowing(source).find(({ rows }) => rows !== undefined);
+    const summed = access.disclosure.tables.items.flatMap(({ summary }) =>
+      summary?.input.name === source.policyName ? summary.input : [],
+    );
+    const filtered = [...access.tablesShowing(source), ...summed].find(({ rows }) => rows !== undefined);
     const both = (alias: string, condition: string): string[] =>
       ["NOT ", ""].map((not) => `${ownRows(source)} ${alias} WHERE ${not}${condition}`);
     if (filtered) {

@@ -1,4 +1,4 @@
-import { type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, readsValue, sourceOf } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 
@@ -36,7 +36,7 @@ export class Findings {
   /** The disclosed columns that rest on something which is not as in the served database. */
   unread({ disclosure, catalog }: RoleAccess): string[] {
     const unreadIn = (table: DisclosedTable): string[] => {
-      const relation = catalog.relationOf(table);
+      const relation = catalog.relationOf(sourceOf(table));
       const isLost = this.restsOnHollow(relation, catalog);
       const columns = table.columns.filter((column) => {
         const isPlain = this.plainColumns.has(relation.columns.get(column.name) as Column);

@@ -1,4 +1,4 @@
-import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import { ownerSqlOf, sourceOf } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import type { Relation } from "../schema/catalog.ts";
@@ -53,7 +53,7 @@ export async function refillViews(
 function withinReach({ disclosure, catalog }: RoleAccess, structure: Structure): Set<Relation> {
   const ownerSql = disclosure.tables.items.flatMap(ownerSqlOf);
   const read = [
-    ...disclosure.tables.items.map((table) => catalog.relationOf(table)),
+    ...disclosure.tables.items.map((table) => catalog.relationOf(sourceOf(table))),
     ...ownerSql.flatMap(
       ({ sql, table }) => ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1").relations,
     ),

@@ -1,4 +1,4 @@
-import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import { ownerSqlOf, sourceOf } from "../../../disclosure/disclosure.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import type { Relation } from "../schema/catalog.ts";
@@ -35,7 +35,7 @@ export function reliedOn(access: RoleAccess, structure: Structure): KeptColumns 
       (each) => access.tablesShowing(each).length === 0 && !disclosure.restricted.get(each.policyName),
     );
 
-  for (const table of disclosure.tables.items) {
+  for (const table of disclosure.tables.items.map(sourceOf)) {
     const relation = catalog.relationOf(table);
     keepAll(readBeneath(relation, catalog, structure).filter(([source]) => isUnlisted(source)));
     for (const { sql } of ownerSqlOf(table)) {

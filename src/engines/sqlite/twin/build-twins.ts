@@ -11,6 +11,7 @@ import { type Database, rowsOf } from "../file/driver.ts";
 import { provideRegexp } from "../file/regexp.ts";
 import { withBorrowedCollation } from "./borrowed-collation.ts";
 import { Scrambler } from "./scrambler.ts";
+import { thinOut } from "./thin-out.ts";
 
 /** The original is a copy too, so that a write to the owner's file cannot make the two differ. */
 export async function buildTwins(
@@ -26,7 +27,10 @@ export async function buildTwins(
     await copyDatabase(new DatabaseFile(file), original);
     await withCopy(original, async () => {});
     copyFileSync(original, twin);
-    const changes = await withCopy(twin, (database) => new Scrambler(database, schema, scope).run(onProgress));
+    const summary = scope.disclosure.tables.items.find((table) => table.summary);
+    const changes = await withCopy(twin, async (database) =>
+      summary ? thinOut(database, summary, schema, scope) : new Scrambler(database, schema, scope).run(onProgress),
+    );
     return { original, twin, ...changes };
   } catch (error) {
     throw new ConfigError(`${file}: cannot build a twin in ${folder}: ${messageOf(error)}`);
