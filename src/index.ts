@@ -1,13 +1,16 @@
 import { Gateway } from "./gateway/gateway.ts";
 import type { Caller, Reply } from "./gateway/operation.ts";
 import { type QueryArguments, type QueryData, query } from "./gateway/operations/query.ts";
-import { inspectSchema, type SchemaArguments, type SchemaData } from "./gateway/operations/schema.ts";
+import { inspectSchema, type SchemaArguments, type SchemaDataIn } from "./gateway/operations/schema.ts";
 import { statistics, type TableStatistics } from "./gateway/operations/statistics.ts";
 import type { GatewayOptions } from "./gateway/settings.ts";
 
 /** The standard tools as methods: the same guard, replies and audit log, without MCP. A refusal is `ok: false`. */
 export interface PrivateDatabase {
-  inspectSchema(args?: SchemaArguments, caller?: Caller): Promise<Reply<SchemaData>>;
+  inspectSchema<Format extends SchemaArguments["format"] = "full">(
+    args?: SchemaArguments & { readonly format?: Format },
+    caller?: Caller,
+  ): Promise<Reply<SchemaDataIn<Format>>>;
   query(args: QueryArguments, caller?: Caller): Promise<Reply<QueryData>>;
   statistics(table: string, caller?: Caller): Promise<Reply<TableStatistics>>;
   close(): Promise<void>;

@@ -83,6 +83,16 @@ export interface SourceColumn {
   readonly unordered?: boolean;
   /** For text on PostgreSQL: the cast and collation after which other text compares as this column does. */
   readonly comparedAs?: string;
+  /** Set on an enum, and on a domain or array of one. Replies take it through `publicEnumOf`. */
+  readonly enumeration?: Enumeration;
+}
+
+export interface Enumeration {
+  readonly schema: string;
+  readonly name: string;
+  readonly sqlName: string;
+  /** In the type's own order. */
+  readonly labels: readonly string[];
 }
 
 export interface ForeignKey {

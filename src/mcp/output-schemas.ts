@@ -26,9 +26,10 @@ const plain = (fields: Properties): ObjectSchema => object({}, { ...fields, note
 
 const notes = list(text);
 const rows = { columns: list(text), rows: list(list(anything)), row_count: integer, truncated: boolean };
+const enumValues = { values: list(text), values_note: text };
 const column = object(
   { name: text, type: text, affinity: text, nullable: boolean, primary_key_position: integer, masked: boolean },
-  { mask: text, description: text },
+  { mask: text, description: text, ...enumValues },
 );
 const foreignKey = object({ column: text, referenced_table: text, referenced_column: text });
 const table = object(
@@ -48,8 +49,8 @@ const columnStatistics = object(
 export const OUTPUT_SCHEMAS = {
   inspect_schema: enveloped(
     object(
-      { tables: list(table), restricted_tables: list(text), dialect: text, fingerprint: text, mermaid: text },
-      { next_cursor: text, notes },
+      { restricted_tables: list(text), dialect: text, fingerprint: text },
+      { text, tables: list(table), mermaid: text, next_cursor: text, notes },
     ),
   ),
   execute_safe_query: enveloped(object({ ...rows, effective_limit: integer, masked_columns: list(text) }, { notes })),
@@ -60,7 +61,7 @@ export const OUTPUT_SCHEMAS = {
   list_tables: plain({ tables: list(object({ name: text, accessible: boolean })), next_cursor: text }),
   describe_table: plain({
     table: text,
-    columns: list(object({ name: text, type: text, masked: boolean })),
+    columns: list(object({ name: text, type: text, masked: boolean }, enumValues)),
     next_cursor: text,
   }),
   run_query: plain(rows),

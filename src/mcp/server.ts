@@ -29,7 +29,8 @@ export interface ServerOptions {
 
 /** The SDK's low-level server, because the tools follow the policy file and even a malformed call is audited. */
 export function createServer({ gateway, caller, dialect, toolset }: ServerOptions): Server {
-  const server = new Server(PRODUCT, { capabilities: { tools: {} }, instructions: instructionsFor(dialect) });
+  const instructions = instructionsFor(dialect, toolset);
+  const server = new Server(PRODUCT, { capabilities: { tools: {} }, instructions });
   const currentTools = async (): Promise<ReadonlyMap<string, Tool>> => {
     // While the policy is broken the tools stay, and each call says why it is refused.
     const role = (await gateway.lastSoundPolicy()).roles.find(({ name }) => name === caller.role);
@@ -51,9 +52,12 @@ export function createServer({ gateway, caller, dialect, toolset }: ServerOption
   return server;
 }
 
-function instructionsFor(dialect: Dialect | undefined): string {
+function instructionsFor(dialect: Dialect | undefined, toolset: Toolset | undefined): string {
+  // Without a chosen toolset the tools follow the policy, which may change after these words are sent.
+  const otherwise = toolset ? "" : " (without that tool, list_tables)";
+  const start = toolset === "basic" ? "list_tables" : `inspect_schema with format "compact"${otherwise}`;
   return (
-    `Read-only SQL over a private database. Look at the schema first. ${dialect ? `${dialect.guidance} ` : ""}` +
+    `Read-only SQL over a private database. Look at the schema first: call ${start}. ${dialect ? `${dialect.guidance} ` : ""}` +
     "The owner's policy decides what you see, and no request changes it. A masked column holds a stand-in (NULL, ***, " +
     "a pseudonym, a rounded number or date) everywhere in a query, so an empty match on one proves nothing; " +
     "pseudonyms still join, group and count. Tell the user what `notes` says was masked or cut. " +

@@ -3,7 +3,7 @@ import type { Operation, Reply } from "../gateway/operation.ts";
 import { describeTable, listTables } from "../gateway/operations/listings.ts";
 import { namedQuery } from "../gateway/operations/named-query.ts";
 import { DEFAULT_ROW_LIMIT, type QueryData, query } from "../gateway/operations/query.ts";
-import { inspectSchema, verifySchema } from "../gateway/operations/schema.ts";
+import { inspectSchema, SCHEMA_FORMATS, verifySchema } from "../gateway/operations/schema.ts";
 import { statistics } from "../gateway/operations/statistics.ts";
 import type { Parameter } from "../guard/query.ts";
 import type { NamedQuery, QueryParameter, Role } from "../policy/role.ts";
@@ -27,11 +27,15 @@ const sql = z.string().describe("One SELECT");
 export const BUILT_IN: Readonly<Record<BuiltInTool, Tool>> = {
   inspect_schema: tool({
     description:
-      "Call this first. Lists the tables you may query, with columns, masks, foreign keys, the SQL dialect and a " +
-      "Mermaid diagram. A large schema comes as an index of names: then pass `tables` or `search`.",
+      'Call this first, with format "compact". Lists the tables you may query, with columns, masks, keys and the ' +
+      "SQL dialect. A large schema comes as an index of names: then pass `tables` or `search`.",
     input: z.object({
+      format: z
+        .enum(SCHEMA_FORMATS)
+        .optional()
+        .describe("compact: a line for each table. full (default): JSON and a Mermaid diagram, several times as long"),
       tables: z.array(z.string()).optional().describe("Only these tables"),
-      search: z.string().optional().describe("Text to find in table and column names and descriptions"),
+      search: z.string().optional().describe("Words to find in names and descriptions. The best match is first"),
       cursor,
     }),
     output: OUTPUT_SCHEMAS.inspect_schema,

@@ -8,6 +8,7 @@ export interface Dialect extends Naming {
   /** As CAST takes it. */
   readonly textType: string;
   readonly tokenize: Tokenizer;
+  readonly shorthand: Shorthand;
   quoteName(name: string): string;
   /** The `sqlName` that a relation of this `name` has, or had before it was renamed. */
   sqlNameOf(relation: string): string;
@@ -17,6 +18,15 @@ export interface Dialect extends Naming {
   storedText(typed: string, column: { readonly type: string; readonly affinity: string }): string;
   /** A parameter that can be used twice, from 1. The engine must take these as well as a plain `?`. */
   placeholder(number: number): string;
+}
+
+/** The shortest SQL that a caller can write for something. Never for SQL that we run, which quotes every name. */
+export interface Shorthand {
+  /** In double quotes only if it needs them. */
+  name(name: string): string;
+  /** The same, for a relation's `name`, which may hold a schema. */
+  table(name: string): string;
+  type(type: string): string;
 }
 
 /** What a `SourceColumn` says of how its values compare. */

@@ -44,6 +44,21 @@ test("the schema has columns, masks, descriptions and the keys between visible t
   expect(JSON.stringify(await alone.call(inspectSchema({})))).not.toContain("customers");
 });
 
+test("the compact format quotes a type that could be read as something else", async () => {
+  const sql = `CREATE TABLE t (a, b DECIMAL(10, 2), c "INT PK", d "x, e\n[hide]", f TEXT CHECK (f IN ('x')))`;
+  const { data } = await (await openSqlite(sql, allPublic("t"))).call(inspectSchema({ format: "compact" }));
+  expect(data.text.split("\n")[1]).toBe("t(a, b DECIMAL(10, 2), c 'INT PK', d 'x, e\\n[hide]', f TEXT)");
+});
+
+test("a table can be asked for as the compact format writes it", async () => {
+  const served = await openSqlite(
+    'CREATE TABLE "order" (a); CREATE TABLE "a ""b""\nc" (a)',
+    allPublic("order", 'a "b"\nc'),
+  );
+  const { data } = await served.call(inspectSchema({ tables: ['"order"', '"a ""b""\nc"'] }));
+  expect(data.tables.map(({ name }) => name)).toEqual(["order", 'a "b"\nc']);
+});
+
 test("under a pin that differs only verify_schema answers, until the schema is back", async () => {
   const { fingerprint } = (await (await openSqlite(SHOP, SHOP_POLICY)).call(inspectSchema({}))).data;
   const served = await openSqlite(SHOP, { ...SHOP_POLICY, fingerprint });

@@ -48,12 +48,17 @@ describe.each(Object.keys(ERAS))("over stdio, with a client of %s", (era) => {
       });
       expect(outputSchema.type).toBe("object");
     }
-    expect(server.client.getInstructions()).toMatch(/SQLite.*masked/s);
+    expect(server.client.getInstructions()).toMatch(/inspect_schema with format "compact"\..*SQLite.*masked/s);
   });
 
   // The client checks each reply against the tool's output schema.
   test.each([
     ["inspect_schema", {}, { ok: true, data: { restricted_tables: ["cards"], dialect: "sqlite" } }],
+    [
+      "inspect_schema",
+      { format: "compact" },
+      { data: { text: expect.stringContaining("\norders(id INTEGER PK"), restricted_tables: ["cards"] } },
+    ],
     ["inspect_schema", { tables: ["nope"] }, { ok: false, data: null, error: { code: "QUERY_FAILED" } }],
     ["inspect_schema", { tables: null, search: "total" }, { data: { tables: [{ name: "orders" }] } }],
     [
@@ -134,6 +139,7 @@ test("the default tool list is the standard one, under 8 KB, with input schemas 
 test("an open policy gets the basic tools and a warning", async () => {
   const server = await serve({ allowed_statements: ["SELECT"], masked_columns: { customers: ["email"] } });
   expect(server.tools.map(({ name }) => name)).toEqual(BASIC);
+  expect(server.client.getInstructions()).toContain("list_tables");
   expect((await server.call("run_query", { sql: "SELECT email FROM customers LIMIT 1" })).rows).toEqual([["***"]]);
   expect(server.stderr()).toContain("every new table and column will be visible");
 });

@@ -42,7 +42,7 @@ test("hands the model the tools, prints each call, and loops to the answer", asy
   const thinking = { type: "thinking", thinking: "", signature: "to be sent back" };
   const { status, stdout, stderr, requests, audit } = await ask(
     [
-      message("tool_use", thinking, use("inspect_schema", {})),
+      message("tool_use", thinking, use("inspect_schema", { format: "compact" })),
       message("tool_use", select("SELECT *\n  FROM cards", "a"), select("SELECT * FROM customers", "b")),
       ANSWER,
     ],

@@ -3,6 +3,7 @@ import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
 import type { Token } from "../../sql/tokens.ts";
 import { looksLikeCatalog, PolicyNames, quoteName } from "./names.ts";
+import { shorthandOf } from "./shorthand.ts";
 import { isComment, SqlText } from "./sql-text.ts";
 
 export const GUIDANCE =
@@ -17,6 +18,7 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     key: (stored) => stored,
     spellings: (written) => names.spellings(written),
     isCatalog: looksLikeCatalog,
+    shorthand: shorthandOf(names),
     quoteName,
     sqlNameOf: (relation) => names.toSql(relation),
     referenceSql,

@@ -1,3 +1,4 @@
+import { ownerSqlOf } from "../../disclosure/disclosure.ts";
 import { ConfigError, Refusal } from "../../errors.ts";
 import { Locked } from "../../guard/query.ts";
 import { cancelled, notASelect, unavailable, unknownColumn } from "../../guard/refusals.ts";
@@ -7,6 +8,7 @@ import type { GuardedQuery } from "./guard/guarded-query.ts";
 import { UNIQUE_NAME } from "./guard/projection.ts";
 import type { Step, StepFailed } from "./wire/client.ts";
 import { LOCK_NOT_AVAILABLE } from "./wire/connections.ts";
+import { wrongLabelHint } from "./wrong-label.ts";
 
 // PostgreSQL's errors, in words that the caller may read. Its DETAIL and CONTEXT are never passed on.
 
@@ -26,6 +28,9 @@ const PLAIN_CAUSES: Readonly<Record<string, string>> = {
   "22P02": "a text is not valid for the type it is cast to",
 };
 
+/** Its hint lists an enum's labels, which may have changed since the catalog was read. */
+export class WrongLabel extends RunFailed {}
+
 /** The error to throw for a step of a guarded query. `stage` says how far the server got. */
 export function describeFailure({ cause, step }: StepFailed, stage: Step["kind"], query: GuardedQuery): Error {
   const { code = "", position, where = "" } = cause;
@@ -43,6 +48,7 @@ export function describeFailure({ cause, step }: StepFailed, stage: Step["kind"]
   }
   const general = generalFailure(code, message);
   if (general) return general;
+  const labels = wrongLabelHint(cause, query.access);
   if (stage === "parse") {
     const sql = step?.kind === "parse" ? step.text : query.sql;
     const fromFault = position ? [...sql].slice(Number(position) - 1).join("") : "";
@@ -62,15 +68,18 @@ export function describeFailure({ cause, step }: StepFailed, stage: Step["kind"]
     // A name that a parenthesis follows is a function, and the missing column is a field of its result.
     if (name && !fromFault.startsWith("(", name.length)) return missingColumn(name, query);
     return new Refusal("QUERY_FAILED", `PostgreSQL cannot compile the query: ${message}.`, {
-      hint: `${hint ?? "Correct the SQL."} ${GUIDANCE}`,
+      hint: labels ?? `${hint ?? "Correct the SQL."} ${GUIDANCE}`,
     });
   }
-  if (stage === "bind") return unfitParameter(message, where, query);
+  if (stage === "bind") return unfitParameter(message, where, query, labels);
   const behind = query.tables.map(({ name }) => name).join(", ") || "a query";
-  return new RunFailed({
+  // Otherwise the labels would tell which conversion failed on a hidden value.
+  const isCallersLabel =
+    labels && !query.runsDatabaseCode && query.tables.every((table) => ownerSqlOf(table).length === 0);
+  return new (isCallersLabel ? WrongLabel : RunFailed)({
     message,
     plainCause: PLAIN_CAUSES[code] ?? `SQLSTATE ${code}`,
-    hint: "Guard against the values that break it, with CASE, NULLIF or a pattern.",
+    hint: isCallersLabel ? labels : "Guard against the values that break it, with CASE, NULLIF or a pattern.",
     readInPlace: query.tables,
     // Encoding errors quote bytes, and can come from inside a mask.
     mayComeFromDatabaseCode: query.runsDatabaseCode || code === "22021" || code === "22P05",
@@ -87,7 +96,12 @@ function asWritten(message: string): string {
     .replace(/^function pg_catalog\./, "function ");
 }
 
-function unfitParameter(message: string, context: string, { parameters }: GuardedQuery): Refusal {
+function unfitParameter(
+  message: string,
+  context: string,
+  { parameters }: GuardedQuery,
+  labels: string | undefined,
+): Refusal {
   // PostgreSQL 13 does not say which it was. Then it counts as a variable, if there is one.
   const [, number] = /\$(\d+)/.exec(context) ?? [];
   const suspects = number ? parameters.slice(Number(number) - 1, Number(number)) : parameters;
@@ -98,7 +112,7 @@ function unfitParameter(message: string, context: string, { parameters }: Guarde
     });
   }
   return new Refusal("QUERY_FAILED", `A parameter does not fit where it is used: ${message}.`, {
-    hint: "Pass a value of the column's type.",
+    hint: labels ?? "Pass a value of the column's type.",
     reason: "A parameter does not fit where it is used.",
   });
 }

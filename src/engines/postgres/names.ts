@@ -15,7 +15,8 @@ export function qualifiedSql(schema: string, name: string): string {
 
 const PART = '"(?:[^"]|"")+"|[^."][^.]*';
 const ONE_OR_TWO_PARTS = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
-const unquote = (part: string): string => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part);
+export const unquote = (part: string): string =>
+  part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part;
 
 /** How a policy writes tables and functions: with their schema, unless that is the default one. */
 export class PolicyNames {
@@ -36,8 +37,13 @@ export class PolicyNames {
 
   /** The reverse of `of`, with the schema written out. */
   toSql(policyName: string): string {
+    const { schema = this.defaultSchema, name } = this.partsOf(policyName);
+    return qualifiedSql(schema, name);
+  }
+
+  partsOf(policyName: string): { schema: string | undefined; name: string } {
     const [, schema, name = policyName] = ONE_OR_TWO_PARTS.exec(policyName) ?? [];
-    return qualifiedSql(schema === undefined ? this.defaultSchema : unquote(schema), unquote(name));
+    return { schema: schema && unquote(schema), name: unquote(name) };
   }
 
   /** First the name exactly as it is stored, then as SQL would read it: folded to lower case unless quoted. */

@@ -3,7 +3,7 @@ import { Refusal } from "../../errors.ts";
 import { SchemaChanged } from "../../guard/query.ts";
 import type { Plan, Prepared } from "../../guard/session.ts";
 import type { Limits } from "../../policy/limits.ts";
-import { describeFailure } from "./failures.ts";
+import { describeFailure, WrongLabel } from "./failures.ts";
 import { checkChosenCode } from "./guard/chosen-code.ts";
 import type { GuardedQuery } from "./guard/guarded-query.ts";
 import { checkPlan, mayHaveHiddenOrder } from "./guard/plan-check.ts";
@@ -142,7 +142,11 @@ export class PreparedQuery implements Prepared {
       hasHiddenOrder: verdicts.some((verdict) => verdict.hasHiddenOrder),
       columns: fields.map(({ name }) => name),
       notes: query.notes,
-      read: (add) => readRows(this.#transaction, query, { name: portal, fields, isParallel }, this.#limits, add),
+      read: (add) =>
+        readRows(this.#transaction, query, { name: portal, fields, isParallel }, this.#limits, add).catch((error) => {
+          if (error instanceof WrongLabel) this.isCatalogConfirmed = false;
+          throw error;
+        }),
     };
   }
 

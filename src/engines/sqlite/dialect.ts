@@ -1,5 +1,6 @@
 import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
+import { SHORTHAND } from "./shorthand.ts";
 import { foldCase, tokenize } from "./tokens.ts";
 
 /** Backticks, because SQLite reads a double-quoted name that matches no column as a string. */
@@ -25,6 +26,7 @@ export const sqliteDialect: Dialect = {
   key: foldCase,
   spellings: (written) => [foldCase(written)],
   isCatalog: (table) => /^sqlite_/i.test(table),
+  shorthand: SHORTHAND,
   quoteName,
   sqlNameOf: quoteName,
   referenceSql,

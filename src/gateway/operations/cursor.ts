@@ -8,7 +8,12 @@ const place = z.object({
   from: z.int().min(0),
   column: z.int().min(0).optional(),
   search: z.string().optional(),
+  /** A hash of the search's result. It follows descriptions too, which the fingerprint leaves out. */
+  order: z.string().optional(),
   tables: z.array(z.int().min(0)).optional(),
+  /** Every table with its columns, however many pages that takes. */
+  all: z.literal(true).optional(),
+  compact: z.literal(true).optional(),
 });
 
 /** Where a listing goes on. It holds the selection too, so a cursor works alone and on any replica. */
@@ -27,7 +32,11 @@ export function fromCursor(cursor: string, disclosure: Disclosure): Place {
   } catch {
     // Refused below, like an outdated one.
   }
-  throw new Refusal("INVALID_INPUT", "The cursor is not valid, or the schema has changed since.", {
+  throw outdatedCursor();
+}
+
+export function outdatedCursor(): Refusal {
+  return new Refusal("INVALID_INPUT", "The cursor is not valid, or the schema has changed since.", {
     hint: "Call again without a cursor.",
   });
 }

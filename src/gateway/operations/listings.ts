@@ -1,7 +1,8 @@
-import { unknownTable } from "../../guard/refusals.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, mostThatFit } from "./budget.ts";
 import { fromCursor, toCursor } from "./cursor.ts";
+import { namedTable } from "./named-table.ts";
+import { type EnumValues, enumValuesOf } from "./schema-full.ts";
 
 // The schema in the plain form of the basic toolset.
 
@@ -28,13 +29,17 @@ export function listTables(
 export function describeTable(
   written: string,
   cursor?: string,
-): Operation<Continued & { table: string; columns: { name: string; type: string; masked: boolean }[] }> {
+): Operation<Continued & { table: string; columns: ({ name: string; type: string; masked: boolean } & EnumValues)[] }> {
   return {
     perform(access) {
-      const table = access.disclosure.tables.find(written);
-      if (!table) throw unknownTable(written, access.disclosure);
+      const table = namedTable(written, access.disclosure);
       access.facts.tables = [table.name];
-      const columns = table.columns.map(({ name, type, mask }) => ({ name, type, masked: mask !== undefined }));
+      const columns = table.columns.map((column) => ({
+        name: column.name,
+        type: column.type,
+        masked: column.mask !== undefined,
+        ...enumValuesOf(column, budgetOf(access.limits) / 8),
+      }));
       return pageOf(columns, cursor, access, (page) => ({ table: table.name, columns: page }));
     },
   };

@@ -17,6 +17,7 @@ interface Data {
   readonly truncated?: boolean;
   readonly masked_columns?: readonly string[];
   readonly tables?: readonly unknown[];
+  readonly text?: string;
   readonly columns?: readonly unknown[];
   readonly matches?: boolean;
 }
@@ -41,9 +42,10 @@ export async function callTool(
   }
 }
 
-function summarise({ row_count, truncated, masked_columns = [], tables, columns, matches }: Data): string {
+function summarise({ row_count, truncated, masked_columns = [], tables, text, columns, matches }: Data): string {
   if (matches !== undefined) return matches ? "the fingerprint matches" : "the fingerprint differs";
   if (tables) return counted(tables.length, "table");
+  if (text !== undefined) return counted(text.split("\n").filter((line) => /^(?!--)./.test(line)).length, "table");
   if (row_count === undefined) return columns ? counted(columns.length, "column") : "answered";
   const masked = masked_columns.length > 0 ? `; ${counted(masked_columns.length, "column")} masked` : "";
   return `${counted(row_count, "row")}${truncated ? ", and more left out" : ""}${masked}`;

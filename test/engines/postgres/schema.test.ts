@@ -44,6 +44,34 @@ describePostgres("PostgreSQL's schema", () => {
     expect((await server.data('SELECT * FROM "Sales"."Q1", "Sales.Q1"')).columns).toEqual(["id", "id"]);
   });
 
+  test("the compact format names schemas and types as a query can", async () => {
+    const types = [
+      "int[]",
+      "bool",
+      "float8",
+      "varchar(9)[]",
+      "char(2)",
+      "timestamptz(3)",
+      "timestamp",
+      "timetz",
+      "numeric(5,2)",
+    ];
+    const columns = types.map((type, at) => `c${at} ${type}`).join(", ");
+    const url = await writePostgres(`CREATE SCHEMA "Sales"; CREATE TABLE "Sales".q1 (id int PRIMARY KEY);
+      CREATE TABLE "Sales.q1" (id int REFERENCES "Sales".q1, ${columns})`);
+    const server = await open(url, allPublic('"Sales".q1', '"Sales.q1"'));
+    expect((await server.call(inspectSchema({ format: "compact" }))).data.text.split("\n").slice(1)).toEqual([
+      `"Sales.q1"(id int ->"Sales".q1, ${columns})`,
+      '"Sales".q1(id int PK)',
+    ]);
+    for (const [written, name] of [
+      ['"Sales".q1', "Sales.q1"],
+      ['"Sales.q1"', '"Sales.q1"'],
+    ]) {
+      expect((await server.call(inspectSchema({ tables: [written] }))).data.tables[0].name).toBe(name);
+    }
+  });
+
   describe("the open form", () => {
     const shownUnder = async (rules) => {
       const server = await open(db, {

@@ -1,5 +1,6 @@
 import { describe } from "vitest";
 import { answerTests } from "./answers.ts";
+import { compactSchemaTests } from "./compact-schema.ts";
 import { auditDrills } from "./faults/audit.ts";
 import { lockDrills } from "./faults/locks.ts";
 import { malformedDrills } from "./faults/malformed.ts";
@@ -17,6 +18,7 @@ import { viaTests } from "./via.ts";
 /** What every engine promises. */
 export function sharedSuite(harness: Harness) {
   describe("answers", () => answerTests(harness));
+  compactSchemaTests(harness);
   describe("masks", () => maskTests(harness));
   describe("summaries", () => summaryTests(harness));
   describe("via", () => viaTests(harness));

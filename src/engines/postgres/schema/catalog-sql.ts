@@ -25,6 +25,7 @@ export const STAMP = `WITH owned AS MATERIALIZED (SELECT c.oid, c.xmin FROM pg_c
     changesIn("pg_constraint", "oid >= 16384"),
     changesIn("pg_index", ownedBy("indrelid")),
     changesIn("pg_policy", "true"),
+    changesIn("pg_enum", "true"),
     changesIn("pg_inherits", ownedBy("inhrelid")),
     changesIn("pg_rewrite", ownedBy("ev_class")),
     changesIn("pg_description", "objoid >= 16384"),
@@ -174,6 +175,8 @@ export interface TypeRow {
   /** Reading a value from text depends on that text alone. */
   readonly hasImmutableInput: boolean;
   readonly hasSortOrder: boolean;
+  /** Of an enum, in its order. */
+  readonly labels: readonly string[] | null;
 }
 
 /** All but row types, of which every table has one. */
@@ -182,6 +185,7 @@ export const TYPES = `SELECT t.oid, nspname AS schema, typname AS name, typtype 
     t.oid IN (SELECT opcintype FROM pg_opclass JOIN pg_am a ON a.oid = opcmethod WHERE opcdefault AND amname = 'btree') AS "hasSortOrder",
     ARRAY(SELECT DISTINCT unnest(${numbersIn("conbin", "funcid|opfuncid")})
       FROM pg_constraint WHERE contypid = t.oid ORDER BY 1) AS "checkedBy",
+    CASE WHEN typtype = 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END AS labels,
     CASE WHEN typtype = 'd' THEN typbasetype WHEN typoutput = 'array_out'::regproc AND typdelim = ',' THEN typelem END AS inner
   FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
   WHERE typtype <> 'c' AND NOT EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype = 'c') ORDER BY 1`;

@@ -15,7 +15,7 @@ import * as codeSql from "./code-sql.ts";
 import { Extensions } from "./extensions.ts";
 import { Lineage, type Sources } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
-import { affinityOf, type ColumnType, hasMinAndMax, resolveType, scalarOf, TEXTS } from "./types.ts";
+import { affinityOf, type ColumnType, enumerationOf, hasMinAndMax, resolveType, scalarOf, TEXTS } from "./types.ts";
 import { shapeOf, type ViewShape } from "./view-shape.ts";
 
 export interface Column extends sql.ColumnRow {
@@ -276,6 +276,7 @@ function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceCol
       : undefined,
     unordered: !hasMinAndMax(column.type),
     comparedAs: comparedAs(column),
+    enumeration: enumerationOf(column.type),
   };
 }
 

@@ -1,4 +1,5 @@
-import type { Affinity } from "../../../disclosure/source-schema.ts";
+import type { Affinity, Enumeration } from "../../../disclosure/source-schema.ts";
+import { shortName } from "../shorthand.ts";
 import type { TypeRow } from "./catalog-sql.ts";
 
 /** A type with its domains resolved. */
@@ -48,6 +49,12 @@ export function scalarOf({ base, isArray }: ColumnType): string {
 export function typeOffPath(type: ColumnType | undefined, path: { has(schema: string): boolean }): TypeRow | undefined {
   const row = type?.baseRow;
   return row?.kind === "b" && !path.has(row.schema) ? row : undefined;
+}
+
+export function enumerationOf({ baseRow }: ColumnType): Enumeration | undefined {
+  if (!baseRow?.labels) return undefined;
+  const { schema, name, labels } = baseRow;
+  return { schema, name, sqlName: `${shortName(schema)}.${shortName(name)}`, labels };
 }
 
 export function affinityOf(type: ColumnType): Affinity {

@@ -1,0 +1,36 @@
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { firstLabels, publicEnumOf, type ShownLabels } from "../../disclosure/enum-labels.ts";
+import { shorten } from "../../guard/row-collector.ts";
+
+/** A way to write tables into a schema reply. */
+export interface SchemaFormat<Body> {
+  /** How many entries a table has. One that is too wide for a reply is split between them. */
+  widthOf(table: DisclosedTable): number;
+  /** `longestText` is the bytes that one description or one list of labels may take. */
+  details(parts: readonly TablePart[], longestText: number): Body;
+  /** Names alone. */
+  index(tables: readonly DisclosedTable[]): Body;
+}
+
+/** The entries of a table from `start` to before `end`. */
+export interface TablePart {
+  readonly table: DisclosedTable;
+  readonly start: number;
+  readonly end: number;
+}
+
+export function isRowFiltered({ rows, withholdsRows }: DisclosedTable): boolean {
+  return rows !== undefined || !!withholdsRows;
+}
+
+/** The owner's words, cut to fit, and then ours. */
+export function descriptionOf({ description, sqlName, searchModule }: DisclosedTable, longestText: number): string {
+  const hint =
+    searchModule && `Full-text table (${searchModule.toUpperCase()}): search it with WHERE ${sqlName} MATCH 'words'.`;
+  return [description && shorten(description, longestText), hint].filter(Boolean).join(" ");
+}
+
+export function labelsOf(column: DisclosedColumn, longestText: number): ShownLabels | undefined {
+  const enumeration = publicEnumOf(column);
+  return enumeration && firstLabels(enumeration, longestText);
+}
