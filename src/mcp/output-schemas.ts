@@ -29,12 +29,12 @@ const rows = { columns: list(text), rows: list(list(anything)), row_count: integ
 const enumValues = { values: list(text), values_note: text };
 const column = object(
   { name: text, type: text, affinity: text, nullable: boolean, primary_key_position: integer, masked: boolean },
-  { mask: text, description: text, ...enumValues },
+  { mask: text, summarised_in: list(text), description: text, ...enumValues },
 );
 const foreignKey = object({ column: text, referenced_table: text, referenced_column: text });
 const table = object(
   { name: text },
-  { description: text, row_filtered: boolean, columns: list(column), foreign_keys: list(foreignKey) },
+  { description: text, summary: boolean, row_filtered: boolean, columns: list(column), foreign_keys: list(foreignKey) },
 );
 const columnStatistics = object(
   { column: text, masked: boolean, null_count: orNull(integer) },
@@ -61,6 +61,7 @@ export const OUTPUT_SCHEMAS = {
   list_tables: plain({ tables: list(object({ name: text, accessible: boolean })), next_cursor: text }),
   describe_table: plain({
     table: text,
+    description: text,
     columns: list(object({ name: text, type: text, masked: boolean }, enumValues)),
     next_cursor: text,
   }),

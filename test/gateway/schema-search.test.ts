@@ -12,7 +12,7 @@ async function serve(tables, more = {}) {
   return { ...(await openSqlite(sql, policy)), policy };
 }
 
-const namesIn = ({ tables, text }) => tables?.map(({ name }) => name) ?? text.match(/^\w+/gm) ?? [];
+const namesIn = ({ tables, text }) => tables?.map(({ name }) => name) ?? text.match(/(?<=^"?)\w+/gm) ?? [];
 
 describe.each(["full", "compact"])("in the %s format, a search", (format) => {
   const found = async (served, search, tables) =>

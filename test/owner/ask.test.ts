@@ -50,7 +50,7 @@ test("hands the model the tools, prints each call, and loops to the answer", asy
   );
   expect({ status, stderr }).toEqual({ status: 0, stderr: expect.not.stringContaining("server:") });
   expect(stdout.split("\n")).toEqual([
-    "> inspect_schema",
+    '> inspect_schema  {"format":"compact"}',
     "  2 tables",
     "> execute_safe_query  SELECT * FROM cards",
     `  REFUSED: Table "cards" is restricted by the owner's policy.`,

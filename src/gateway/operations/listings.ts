@@ -2,6 +2,7 @@ import type { Access, Operation } from "../operation.ts";
 import { budgetOf, mostThatFit } from "./budget.ts";
 import { fromCursor, toCursor } from "./cursor.ts";
 import { namedTable } from "./named-table.ts";
+import { descriptionOf } from "./schema-format.ts";
 import { type EnumValues, enumValuesOf } from "./schema-full.ts";
 
 // The schema in the plain form of the basic toolset.
@@ -29,18 +30,27 @@ export function listTables(
 export function describeTable(
   written: string,
   cursor?: string,
-): Operation<Continued & { table: string; columns: ({ name: string; type: string; masked: boolean } & EnumValues)[] }> {
+): Operation<
+  Continued & {
+    table: string;
+    description?: string;
+    columns: ({ name: string; type: string; masked: boolean } & EnumValues)[];
+  }
+> {
   return {
     perform(access) {
       const table = namedTable(written, access.disclosure);
       access.facts.tables = [table.name];
+      const longestText = Math.floor(budgetOf(access.limits) / 8);
       const columns = table.columns.map((column) => ({
         name: column.name,
         type: column.type,
         masked: column.mask !== undefined,
-        ...enumValuesOf(column, budgetOf(access.limits) / 8),
+        ...enumValuesOf(column, longestText),
       }));
-      return pageOf(columns, cursor, access, (page) => ({ table: table.name, columns: page }));
+      // Without it, a summary would pass for a table that has every group.
+      const described = table.summary && { description: descriptionOf(table, longestText) };
+      return pageOf(columns, cursor, access, (page) => ({ table: table.name, ...described, columns: page }));
     },
   };
 }

@@ -15,6 +15,7 @@ const LEGEND = {
   reference: "->t(c) references t.c",
   sameName: "->t references t's column of the same name",
   mask: "[m] masked by m",
+  pointer: "see s.c: that summary has real figures for it",
   labels: "{…} enum values",
   escape: "in quotes, \\\\ \\n \\u… are JSON escapes: write the character itself",
 };
@@ -38,7 +39,7 @@ export function compactFormat(shorthand: Shorthand): SchemaFormat<CompactBody> {
     },
     index(tables) {
       const writer = new LineWriter(shorthand, 0);
-      return writer.withLegend(tables.map((table) => writer.tableName(table.name)));
+      return writer.withLegend(tables.map(({ name, summary }) => writer.tableName(name) + (summary ? " summary" : "")));
     },
   };
 }
@@ -75,6 +76,7 @@ class LineWriter {
     const description = oneLine(descriptionOf(table, this.#longestText));
     return [
       `${this.tableName(table.name)}(${listed.join(", ")})`,
+      table.summary && "summary",
       isRowFiltered(table) && "rows filtered",
       description && `-- ${description}`,
     ]
@@ -87,7 +89,7 @@ class LineWriter {
   }
 
   #column(column: DisclosedColumn, { foreignKeys }: DisclosedTable): string {
-    const { name, nullable, primaryKeyPosition, mask, description } = column;
+    const { name, nullable, primaryKeyPosition, mask, summarisedIn, description } = column;
     const type = this.#plainOrQuoted(this.#shorthand.type(column.type), PLAIN_TYPE);
     // A mask may give NULL whatever the column holds.
     const isMarkedNotNull = !nullable && !mask && primaryKeyPosition === 0;
@@ -99,6 +101,7 @@ class LineWriter {
       primaryKeyPosition > 0 && "PK",
       ...new Set(references.map((key) => this.#target(key))),
       mask && this.#marked("mask", `[${this.#plainOrQuoted(maskLabel(mask), PLAIN_MASK)}]`),
+      ...(summarisedIn ?? []).map((pointer) => this.#pointer(pointer)),
       this.#labels(column),
       remark && `/* ${remark} */`,
     ]
@@ -115,6 +118,15 @@ class LineWriter {
     if (pairs.length === 1 && pairs[0]?.column === pairs[0]?.referencedColumn) return this.#marked("sameName", arrow);
     const columns = pairs.map(({ referencedColumn }) => this.#name(referencedColumn));
     return this.#marked("reference", `${arrow}(${columns.join(", ")})`);
+  }
+
+  /** A summary's name has no dot. */
+  #pointer(pointer: string): string {
+    const dot = pointer.indexOf(".");
+    return this.#marked(
+      "pointer",
+      `see ${this.tableName(pointer.slice(0, dot))}.${this.#name(pointer.slice(dot + 1))}`,
+    );
   }
 
   #labels(column: DisclosedColumn): string | undefined {

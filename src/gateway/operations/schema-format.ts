@@ -24,10 +24,14 @@ export function isRowFiltered({ rows, withholdsRows }: DisclosedTable): boolean 
 }
 
 /** The owner's words, cut to fit, and then ours. */
-export function descriptionOf({ description, sqlName, searchModule }: DisclosedTable, longestText: number): string {
+export function descriptionOf(table: DisclosedTable, longestText: number): string {
+  const { description = "", summary, sqlName, searchModule } = table;
+  // A summary's ends with what it leaves out, which is never cut.
+  const ours = summary ? description.slice(description.lastIndexOf("A summary: ")) : "";
+  const owners = ours ? description.slice(0, -ours.length).trimEnd() : description;
   const hint =
     searchModule && `Full-text table (${searchModule.toUpperCase()}): search it with WHERE ${sqlName} MATCH 'words'.`;
-  return [description && shorten(description, longestText), hint].filter(Boolean).join(" ");
+  return [shorten(owners, longestText), ours, hint].filter(Boolean).join(" ");
 }
 
 export function labelsOf(column: DisclosedColumn, longestText: number): ShownLabels | undefined {

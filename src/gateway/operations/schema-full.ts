@@ -20,6 +20,7 @@ export interface EnumValues {
 interface TableDetails {
   readonly name: string;
   readonly description?: string;
+  readonly summary?: true;
   readonly row_filtered?: true;
   readonly columns: readonly ColumnDetails[];
   readonly foreign_keys: readonly { column: string; referenced_table: string; referenced_column: string }[];
@@ -33,6 +34,7 @@ interface ColumnDetails extends EnumValues {
   readonly primary_key_position: number;
   readonly masked: boolean;
   readonly mask?: string;
+  readonly summarised_in?: readonly string[];
   readonly description?: string;
 }
 
@@ -43,7 +45,10 @@ export const FULL_FORMAT: SchemaFormat<FullBody> = {
     const tables = parts.map(narrowed);
     return { tables: tables.map((table) => tableDetails(table, longestText)), mermaid: mermaidDiagram(tables) };
   },
-  index: (tables) => ({ tables: tables.map(({ name }) => ({ name })), mermaid: mermaidDiagram([]) }),
+  index: (tables) => ({
+    tables: tables.map(({ name, summary }) => ({ name, ...(summary && { summary: true as const }) })),
+    mermaid: mermaidDiagram([]),
+  }),
 };
 
 export function enumValuesOf(column: DisclosedColumn, longestText: number): EnumValues {
@@ -65,6 +70,7 @@ function tableDetails(table: DisclosedTable, longestText: number): TableDetails 
   return {
     name: table.name,
     ...(description && { description }),
+    ...(table.summary && { summary: true }),
     ...(isRowFiltered(table) && { row_filtered: true }),
     columns: table.columns.map((column) => columnDetails(column, longestText)),
     foreign_keys: keyColumnsOf(table).map((key) => ({
@@ -76,7 +82,7 @@ function tableDetails(table: DisclosedTable, longestText: number): TableDetails 
 }
 
 function columnDetails(column: DisclosedColumn, longestText: number): ColumnDetails {
-  const { name, type, affinity, nullable, primaryKeyPosition, mask, description } = column;
+  const { name, type, affinity, nullable, primaryKeyPosition, mask, summarisedIn, description } = column;
   return {
     name,
     type,
@@ -85,6 +91,7 @@ function columnDetails(column: DisclosedColumn, longestText: number): ColumnDeta
     primary_key_position: primaryKeyPosition,
     masked: mask !== undefined,
     ...(mask && { mask: maskLabel(mask) }),
+    ...(summarisedIn && { summarised_in: summarisedIn }),
     ...(description && { description: shorten(description, longestText) }),
     ...enumValuesOf(column, longestText),
   };

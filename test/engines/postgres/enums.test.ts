@@ -26,6 +26,7 @@ const POLICY = {
       computed: { same: "hidden", also: "kept", failing: "secret::state" },
     },
   },
+  summaries: { ill: { from: "people", by: ["hidden"], person: "id" } },
 };
 const STATES = ["new", "it's paid"];
 const HINT = "Use one of its values, in this letter case: 'new', 'it''s paid'.";
@@ -74,7 +75,7 @@ describePostgres("an enum's labels", () => {
     expect((await served.ask("SELECT id FROM orders WHERE id = ' state: '")).error.hint).not.toContain("paid");
   });
 
-  test("of hidden, masked and computed columns are in no reply, so twins agree", async () => {
+  test("of hidden, masked and computed columns, and of a summary's groups, are in no reply, so twins agree", async () => {
     const schemas = [inspectSchema({}), inspectSchema({ format: "compact" }), inspectSchema({ search: "SECRET" })];
     const ofPeople = [
       describeTable("people"),
@@ -90,7 +91,13 @@ describePostgres("an enum's labels", () => {
       [`SELECT id FROM people WHERE ${column} = ?`, ["x"]],
     ]);
     const failingOnHidden = [["SELECT failing FROM people"], ["SELECT state FROM converted"]];
-    for (const asked of [...compared, ...failingOnHidden, ["SELECT 'x'::illness"], ["SELECT 'x'::vault.state"]]) {
+    for (const asked of [
+      ...compared,
+      ...failingOnHidden,
+      ["SELECT * FROM ill WHERE hidden = 'x'"],
+      ["SELECT 'x'::illness"],
+      ["SELECT 'x'::vault.state"],
+    ]) {
       const reply = await served.ask(...asked);
       expect(reply).toEqual(await twin.ask(...asked));
       expect(JSON.stringify(reply)).not.toMatch(/SECRET|paid/);

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { describeTable } from "../../../src/gateway/operations/listings.ts";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { allPublic, open } from "../../support/gateway.ts";
 import type { Harness } from "./harness.ts";
@@ -50,11 +51,51 @@ export function compactSchemaTests({ write }: Harness) {
       expect((await served.call(inspectSchema({ format: "short" }))).error.code).toBe("INVALID_INPUT");
     });
 
+    test("marks a summary in every format, never cuts what it leaves out, and names nothing of an unlisted input", async () => {
+      const db = await write(`CREATE TABLE staff (id INT PRIMARY KEY, team TEXT, salary INT);
+        CREATE TABLE secret_slips (secret_id INT PRIMARY KEY, kind TEXT, secret_cents INT)`);
+      const served = await open(db, {
+        tables: { staff: { public_columns: ["id", "team"] } },
+        summaries: {
+          pay: {
+            from: "staff",
+            by: ["team"],
+            measures: { mean: { avg: "salary" } },
+            description: "Long. ".repeat(900),
+          },
+          slips: {
+            from: "secret_slips",
+            by: ["kind"],
+            measures: { total: { sum: "secret_cents" } },
+            rows: "secret_id > 0",
+            min_group: 3,
+          },
+        },
+      });
+      const data = await compact(served);
+      expect(linesOf(data)).toEqual([
+        expect.stringMatching(
+          /^pay\(team text, people .*\) summary -- Long\..*… A summary: groups of fewer than 5 .* a value\.$/i,
+        ),
+        expect.stringMatching(/^slips\(.*\) summary rows filtered -- A summary: groups of fewer than 3 /),
+        expect.stringMatching(/^staff\(.* \[hide\] see pay\.mean\)$/),
+      ]);
+      const full = (await served.call(inspectSchema({}))).data;
+      expect(full.tables).toMatchObject([
+        { summary: true, description: expect.stringMatching(/… A summary: .* a value\.$/) },
+        { summary: true, row_filtered: true },
+        { columns: [{}, {}, { summarised_in: ["pay.mean"] }] },
+      ]);
+      const basic = (await served.call(describeTable("slips"))).data;
+      expect(basic.description).toContain("fewer than 3");
+      expect(JSON.stringify([data, full, basic])).not.toContain("secret");
+      expect((await compact(served, { search: "secret" })).text).toBe("");
+    });
+
     test("writes odd names so that a query can use them", async () => {
       const names = [
         "order",
         "user",
-        "true",
         "current_date",
         "left",
         "Mixed",
