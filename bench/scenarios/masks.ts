@@ -3,6 +3,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { inMs, interleave, median, milliseconds } from "../measure.ts";
 import { startOurs } from "../servers.ts";
 import { bareDriver, POLICY, shopDatabase, WORK, withTables } from "../shop.ts";
+import { textMasks } from "../text-masks.ts";
 
 const JOIN = "SELECT s.plan, count(*) FROM customers c JOIN subscribers s ON s.email = c.email GROUP BY 1";
 
@@ -10,6 +11,7 @@ export default async function ({ folder, scale, report }) {
   const db = shopDatabase(folder, 2_000_000 * scale);
   await pseudonymJoin(folder, db, scale, report);
   await tenantFilter(folder, db, scale, report);
+  await textMasks({ folder, scale, report });
 }
 
 async function pseudonymJoin(folder, db, scale, report) {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { HIDE, keptBy, type Mask } from "./mask.ts";
+import { withCaseSwapped, withMadeUpAddresses, withOtherAddresses, withOtherHiddenValues } from "./scramble-parts.ts";
 
 export type Stored = string | number | bigint | Uint8Array | null;
 
@@ -15,7 +16,16 @@ const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "
  * guess: the caller keeps it only where the masked value really stays the same.
  */
 export function scramble(value: Stored, mask: Mask, salt: string): Stored {
-  const { firstCharacters, lastCharacters, domain, period, bucketWidth: width } = keptBy(mask);
+  const {
+    firstCharacters,
+    lastCharacters,
+    domain,
+    period,
+    bucketWidth: width,
+    foldedText,
+    prose,
+    jsonPaths,
+  } = keptBy(mask);
   const noise = createHash("sha512").update(`${salt}:${value}`).digest();
   const draw = (count: number, at = 0): number => noise.readUInt16LE((at * 2) % noise.length) % count;
   if (value === null) return null;
@@ -38,6 +48,9 @@ export function scramble(value: Stored, mask: Mask, salt: string): Stored {
       ? mixed(value)
       : part(0, start) + mixed(part(start, end)) + part(end);
   };
+  if (foldedText) return withCaseSwapped(value);
+  if (prose) return withOtherAddresses(value, mixed);
+  if (jsonPaths) return withOtherHiddenValues(value, jsonPaths, mixed) ?? mixed(value);
   if (firstCharacters) return mixedBetween(firstCharacters, value.length);
   if (lastCharacters) return mixedBetween(0, -lastCharacters);
   if (domain) return value.replace(/^[^@]*/, mixed);
@@ -63,9 +76,15 @@ export function withNewField(text: string, salt: string): string | undefined {
   return /^\s*\{\s*"/.test(text) ? text.replace("{", `{"${scramble("twin", HIDE, salt + text)}":0,`) : undefined;
 }
 
-/** Repeats a character at an end that `mask` hides. A date, JSON and a bucketed number would not stay what they are. */
+/**
+ * Changes the length of what `mask` hides, as a rule by repeating a character at one end. A date, JSON and a bucketed
+ * number would not stay what they are.
+ */
 export function lengthened(text: string, mask: Mask, salt: string): string {
-  const { lastCharacters, domain, bucketWidth } = keptBy(mask);
+  const { lastCharacters, domain, bucketWidth, foldedText, prose, jsonPaths } = keptBy(mask);
+  if (foldedText) return `${text} `;
+  if (prose) return withMadeUpAddresses(text, (example) => String(scramble(example, HIDE, salt)));
+  if (jsonPaths) return withNewField(text, salt) ?? `${text} `;
   if (bucketWidth || DATE.test(text) || JSON_START.test(text)) return text;
   const count = 1 + (createHash("sha256").update(`${salt}:${text}`).digest().readUInt8() % 3);
   const more = (end: RegExp): string => (end.exec(text)?.[0] ?? "x").repeat(count);

@@ -1,5 +1,8 @@
 import type * as zod from "zod";
+import { withOnlyPaths } from "./json-keys.ts";
+import { canonicalPaths, isPath, MOST_PATHS, PATH_SYNTAX, type PathTree, pathTree } from "./json-paths.ts";
 import { folded, pseudonymOf } from "./pseudonym.ts";
+import { scrubbed } from "./scrub.ts";
 
 /** Every mask, with the type of its setting. A policy writes `kind` if there is none, and else `{ kind: setting }`. */
 export interface MaskSettings {
@@ -7,15 +10,20 @@ export interface MaskSettings {
   redact: undefined;
   pseudonym: "folded" | undefined;
   email_domain: undefined;
+  scrub: undefined;
   constant: string | number;
   keep_first: number;
   keep_last: number;
   date: Period;
   bucket: number;
+  json_keys: readonly string[];
 }
 
 export type MaskKind = keyof MaskSettings;
 export type Period = "year" | "month" | "day";
+
+/** `scrub` and `json_keys` give NULL for a text of more bytes. One many times as long could make an engine fail. */
+export const LONGEST_TEXT = 16_000_000;
 
 /** The part of a value that a mask shows. `prove` changes the rest. */
 export interface KeptPart {
@@ -26,6 +34,9 @@ export interface KeptPart {
   readonly bucketWidth?: number;
   /** All but letter case and outer spaces. */
   readonly foldedText?: boolean;
+  /** All but addresses and long numbers. */
+  readonly prose?: boolean;
+  readonly jsonPaths?: PathTree;
 }
 
 interface SettingSyntax<Setting> {
@@ -37,7 +48,7 @@ interface SettingSyntax<Setting> {
 }
 
 /** A setting is something that `maskLabel` spells in one way only, so that no two settings share a fingerprint. */
-interface Definition<Setting extends undefined | string | number> {
+interface Definition<Setting extends undefined | string | number | readonly string[]> {
   readonly syntax: [Setting] extends [undefined] ? undefined : SettingSyntax<Setting>;
   /**
    * What a caller learns: nothing, whether there is a value, which values are equal, or a part of each.
@@ -92,6 +103,15 @@ export const MASKS: { readonly [Kind in MaskKind]: Definition<MaskSettings[Kind]
     },
     kept: () => ({ domain: true }),
   },
+  scrub: {
+    syntax: undefined,
+    reveals: "part",
+    meaning: () =>
+      "the text with [email], [url], [ip] and [number] in place of addresses and of 7 or more digits, whole dates included. " +
+      "Other words are real; a search for what was taken out never matches, and different texts can look equal.",
+    reference: (text) => scrubbed(text),
+    kept: () => ({ prose: true }),
+  },
   constant: {
     syntax: { usage: "VALUE", schema: (z) => z.union([z.string().regex(/^[^\0]*$/), z.number()]) },
     reveals: "nothing",
@@ -136,6 +156,23 @@ export const MASKS: { readonly [Kind in MaskKind]: Definition<MaskSettings[Kind]
       return Number((Math.floor(Number((Number(text) / width).toFixed(9))) * width).toPrecision(15));
     },
     kept: (bucketWidth) => ({ bucketWidth }),
+  },
+  json_keys: {
+    syntax: {
+      usage: "[PATH, ...]",
+      schema: (z) =>
+        z
+          .array(z.string().refine(isPath, PATH_SYNTAX))
+          .min(1, "expected at least one path")
+          .max(MOST_PATHS, `expected at most ${MOST_PATHS} paths`)
+          .overwrite(canonicalPaths),
+    },
+    reveals: "part",
+    meaning: (paths) =>
+      `a JSON object with only ${paths.join(", ")}, or NULL for what is no JSON object. ` +
+      "Those values are real; any other key looks absent even where it is stored.",
+    reference: (text, paths) => withOnlyPaths(text, pathTree(paths)),
+    kept: (paths) => ({ jsonPaths: pathTree(paths) }),
   },
 };
 

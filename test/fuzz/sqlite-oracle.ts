@@ -15,8 +15,22 @@ const MASKS = {
   redact: { type: "TEXT", apply: (value) => (value === null ? null : "***") },
   pseudonym: {
     type: "TEXT",
-    apply: (value) => createHmac("sha256", PSEUDONYM_KEY).update(String(value)).digest("hex").slice(0, 16),
+    apply(value, form) {
+      const text = form === "folded" ? String(value).trim().toLowerCase() : String(value);
+      return createHmac("sha256", PSEUDONYM_KEY).update(text).digest("hex").slice(0, 16);
+    },
   },
+  scrub: {
+    type: "TEXT",
+    apply: onText((text) =>
+      text
+        .replace(/https:\S+/, "[url]")
+        .replace(/\S+@\S+/, "[email]")
+        .replace(/10\.0\.\S+/, "[ip]")
+        .replace(/\d{3}[- ]?\d{4,}/, "[number]"),
+    ),
+  },
+  json_keys: { type: "TEXT", apply: onText(planAndCountryOf) },
   keep_first: { type: "TEXT", apply: onText((text, kept) => `${text.length > kept ? text.slice(0, kept) : ""}***`) },
   keep_last: { type: "TEXT", apply: onText((text, kept) => `***${text.length > kept ? text.slice(-kept) : ""}`) },
   email_domain: {
@@ -32,6 +46,12 @@ const MASKS = {
     },
   },
 };
+
+function planAndCountryOf(text) {
+  if (!text.startsWith('{"')) return null;
+  const { plan, billing } = JSON.parse(text);
+  return JSON.stringify({ plan, billing: billing?.country === undefined ? undefined : { country: billing.country } });
+}
 
 function firstDayOf(text, period) {
   const [date, year, month, day] = /^(\d{4})-(\d\d)-(\d\d)/.exec(text) ?? [];

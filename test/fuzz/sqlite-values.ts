@@ -24,6 +24,13 @@ export function hiddenValue(random, side) {
   );
 }
 
+const SCRUBBED = [
+  (random) => `${random.letters(3)}@${random.letters(2)}.org`,
+  (random) => `https://${random.letters(4)}.org/${random.below(99)}`,
+  (random) => `10.0.${random.below(256)}.1`,
+  (random) => `${random.between(100, 999)}${random.pick(["", " ", "-"])}${random.between(1000, 99999)}`,
+];
+
 const both = (make) => [make(0), make(1)];
 const twoDigits = (number) => String(number).padStart(2, "0");
 const notNull = (random, side) => `coalesce(${hiddenValue(random, side)}, 'v')`;
@@ -57,6 +64,39 @@ export const SECRETS = [
       return random.chance(50)
         ? both(() => random.pick([`${number}`, `'${number}'`]))
         : Array(2).fill(random.pick(TEXTS));
+    },
+  }),
+  (random) => ({
+    mask: { pseudonym: "folded" },
+    types: ["TEXT", ""],
+    pair() {
+      const spellings = random.pick([
+        ["'a'", "'A'", "' a '"],
+        ["'x@y.org'", "'X@Y.org '"],
+        ["7", "'7'", "' 7'"],
+      ]);
+      return both(() => random.pick(spellings));
+    },
+  }),
+  (random) => ({
+    mask: "scrub",
+    pair() {
+      if (random.chance(15)) return both(() => random.pick(["NULL", "x'61'"]));
+      const [word, taken] = [random.pick(["a", "A", "b 12"]), random.pick(SCRUBBED)];
+      return both(() => `'${word}, ${taken(random)}'`);
+    },
+  }),
+  (random) => ({
+    mask: { json_keys: ["plan", "billing.country"] },
+    types: ["TEXT", ""],
+    pair() {
+      if (random.chance(20)) return both(() => random.pick(["NULL", "7", "'{oops'", "'[1,2]'", "'{plan:1}'"]));
+      const shown = random.some(['"plan":"a"', '"plan":1', '"billing":{"zip":$,"country":null}'], 0, 2);
+      return both(() => {
+        const hidden = random.pick([`"${random.letters(3)}"`, '"\\u0000"', "1e999999", '{"plan":2}']);
+        const members = random.chance(50) ? [...shown, '"who": $'] : ['"billing":$', ...shown];
+        return `'{${members.join().replaceAll("$", hidden)}}'`;
+      });
     },
   }),
   (random) => {

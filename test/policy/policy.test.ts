@@ -23,6 +23,13 @@ test.each([
   [`${TABLE}    masks: { a: hash }`, /:4: tables\.t\.masks\.a: expected a mask/],
   [`${TABLE}    masks: { a: { keep_last: 0 } }`, /:4: tables\.t\.masks\.a/],
   [`${TABLE}    masks: { a: { bucket: -1 } }`, /:4: tables\.t\.masks\.a/],
+  [`${TABLE}    masks: { a: { pseudonym: lower } }`, /:4: tables\.t\.masks\.a.*folded/],
+  [`${TABLE}    masks: { a: { json_keys: plan } }`, /:4: .*json_keys: \[PATH/],
+  [`${TABLE}    masks: { a: { json_keys: [] } }`, /:4: .*at least one path/],
+  ...["", "a..b", "a.", "$.a", "a[0]", "a.*", "a, b", '"a', " a", "a\\b", "a\0", `${"a.".repeat(16)}a`].map((path) => [
+    `${TABLE}    masks:\n      a:\n        json_keys:\n          - plan\n          - ${JSON.stringify(path)}`,
+    /:8: .*keys joined by dots/,
+  ]),
   [`${TABLE}    rows:`, /:4: tables\.t\.rows/],
   [`${TABLE}    rows: " "`, /:4: .*expected SQL/],
   [`${TABLE}  t: {}`, /:4: duplicate key "t"/],

@@ -28,6 +28,8 @@ const MASKS = [
   [{ keep_last: 2 }, "INTEGER", [[12345, "***45"]]],
   ["email_domain", "TEXT", [["a@example.org", "***@example.org"], ["a@bücher.de ", "***@bücher.de"], ["nobody", null],
     ["a@", null], ["a@b.org, c@d.org", null], ["<a@b.org> Ada", null], ["a@b.org\nAda", null]]],
+  ["scrub", "TEXT", [["Ada (ada@example.org), 555-123-4567", "Ada ([email]), [number]"], ["", ""]]],
+  ["scrub", "BIGINT", [[5551234567, "[number]"], [42, "42"]]],
   [{ date: "year" }, "DATE", [["2024-02-29", "2024-01-01"]]],
   [{ date: "month" }, "TIMESTAMP", [["2024-02-29 23:59:59", "2024-02-01"]]],
   [{ date: "day" }, "TEXT", [["2024-02-29T10:00", "2024-02-29"], ["2023-02-29", null], ["2024-13-01", null],
@@ -37,6 +39,7 @@ const MASKS = [
   [{ bucket: 10 }, "NUMERIC", [[39.99, 30], [-0.5, -10]]],
   [{ bucket: 0.1 }, "DOUBLE PRECISION", [[0.3, 0.3], [0.39, 0.3], [-0.01, -0.1], [1e300, null]]],
   [{ bucket: 5 }, "TEXT", [["12", 10], ["1.2e1", 10], ["12 Main St", null], ["", null], ["1e999", null], ["NaN", null]]],
+  [{ json_keys: ["plan"] }, "INTEGER", [[1, null]]],
 ];
 
 export function maskTests({ write }) {

@@ -9,6 +9,7 @@ import { loadDrills } from "./faults/under-load.ts";
 import type { Harness } from "./harness.ts";
 import { maskTests } from "./masks.ts";
 import { summaryTests } from "./summaries.ts";
+import { textMaskTests } from "./text-masks.ts";
 import { hiddenDataTests } from "./twins/hidden-data.ts";
 import { hiddenRowTests } from "./twins/hidden-rows.ts";
 import { nameCaptureTests } from "./twins/name-capture.ts";
@@ -21,6 +22,7 @@ export function sharedSuite(harness: Harness) {
   compactSchemaTests(harness);
   describe("masks", () => maskTests(harness));
   describe("summaries", () => summaryTests(harness));
+  describe("masks of text and JSON", () => textMaskTests(harness));
   describe("via", () => viaTests(harness));
 
   // The last three are the three rules of docs/architecture.md.

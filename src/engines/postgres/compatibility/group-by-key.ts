@@ -4,7 +4,7 @@ import type { TableRead } from "../guard/table-reads.ts";
 import { as, eachAs, lastPartOf, partsOf, walk } from "../guard/tree.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog } from "../schema/catalog.ts";
-import { type ColumnType, canBeGrouped } from "../schema/types.ts";
+import { type ColumnType, canBeGrouped, scalarOf } from "../schema/types.ts";
 import { type Edit, insertAt, type SqlText } from "../sql-text.ts";
 import { endOfGroupBy, expressionIds, type Grouping, groupingOf } from "./grouping.ts";
 import type { Column } from "./namespace.ts";
@@ -105,7 +105,9 @@ const sqlOf = ({ origin, name }: Column): string => `${quoteName(origin?.read.al
 /** Undefined where a mask gives it a plain type of its own, and for a computed column. */
 function storedType({ origin }: Column): ColumnType | undefined {
   const mask = origin?.column.mask;
-  return mask && mask.kind !== "hide" ? undefined : origin?.read.relation.columns.get(origin.column.name)?.type;
+  const type = origin?.read.relation.columns.get(origin.column.name)?.type;
+  const keepsType = !mask || mask.kind === "hide" || (mask.kind === "json_keys" && type && scalarOf(type) === "json");
+  return keepsType ? type : undefined;
 }
 
 function isGroupable(column: Column): boolean {

@@ -1,14 +1,19 @@
+import { pathTree } from "../../../masks/json-paths.ts";
 import type { MaskSql } from "../../../masks/mask.ts";
 import { PSEUDONYM_DIGITS } from "../../../masks/pseudonym.ts";
-import { isDate, type MaskSettings, type Period } from "../../../masks/table.ts";
+import { isDate, LONGEST_TEXT, type MaskSettings, type Period } from "../../../masks/table.ts";
 import { quoteName, quoteText } from "../names.ts";
 import { type ColumnType, DATES, FLOATS, INTEGERS, scalarOf } from "../schema/types.ts";
 import { ALLOWED_TYPES } from "./allowed-names.ts";
+import { pickedFromTextSql, pickedSql } from "./json-keys-sql.ts";
+import { scrubSql } from "./scrub-sql.ts";
 
 export interface Raw {
   /** The column, as SQL. */
   readonly raw: string;
   readonly type: ColumnType;
+  /** The server's name for the database's encoding. */
+  readonly encoding: string;
   /** Gives the parameters that hold `hmacPads`. */
   pads(): readonly string[];
 }
@@ -16,6 +21,8 @@ export interface Raw {
 /** In the C collation, since patterns fail in some others. `asText` keeps the result from passing that on. */
 const textOf = ({ raw, type }: Raw): string =>
   scalarOf(type) === "bytea" ? "NULL::text" : `(${raw}::text COLLATE "C")`;
+const unlessTooLong = (text: string): string =>
+  `CASE WHEN pg_catalog.octet_length(${text}) <= ${LONGEST_TEXT} THEN ${text} END`;
 const asText = (sql: string): string => `(${sql}) COLLATE "default"`;
 
 /** `length` characters from one end, or none if that would be all of them. */
@@ -53,6 +60,14 @@ export const POSTGRES_MASKS: MaskSql<Raw> = {
     return `CASE WHEN ${raw} >= '0001-01-01' AND ${raw} < '10000-01-01' THEN ${first} END`;
   },
   bucket: (column, width) => bucketSql(column.raw, textOf(column), scalarOf(column.type), width),
+  scrub: (column) => asText(scrubSql(unlessTooLong(textOf(column)), column.encoding)),
+  json_keys(column, paths) {
+    const base = scalarOf(column.type);
+    if (base === "jsonb") return pickedSql(`${column.raw}::jsonb`, pathTree(paths));
+    const picked = pickedFromTextSql(unlessTooLong(textOf(column)), pathTree(paths), column.encoding);
+    // The schema says json, so the caller will use the functions of that type.
+    return base === "json" ? `${picked}::json` : picked;
+  },
 };
 
 /** The bytes that a pseudonym is made of. */

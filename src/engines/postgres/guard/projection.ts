@@ -145,6 +145,7 @@ export class Projections {
     const rawOf = ({ name }: DisclosedColumn): Raw => ({
       raw: `${quoteName(relation.name)}.${quoteName(name)}`,
       type: (relation.columns.get(name) as Column).type,
+      encoding: this.#access.catalog.encoding,
       pads: () => this.#padParameters(),
     });
     return {

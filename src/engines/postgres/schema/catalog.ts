@@ -57,6 +57,7 @@ interface Rows extends codeSql.CodeRows {
   readonly namingObjects: { oid: string }[];
   readonly schemas: { name: string }[];
   readonly extensions: { name: string }[];
+  readonly encoding: { name: string }[];
 }
 
 /** The database's structure at one moment, with what only this engine needs to know of it. */
@@ -77,6 +78,7 @@ export class Catalog {
   /** Those functions, and the operators and casts that are not built in, by oid. */
   readonly code: ReadonlyMap<string, readonly codeSql.Code[]>;
   readonly path: SearchPath;
+  readonly encoding: string;
   readonly surroundings: Surroundings;
   /** The types of computed columns, as the server gave them during vetting. */
   readonly computedTypes = new WeakMap<DisclosedColumn, ColumnType>();
@@ -110,6 +112,7 @@ export class Catalog {
       namingObjects: rowsOf(sql.TYPES_THAT_NAME_OBJECTS),
       schemas: rowsOf(sql.SCHEMAS),
       extensions: rowsOf(sql.EXTENSIONS),
+      encoding: rowsOf("SELECT getdatabaseencoding() AS name"),
       functions: rowsOf(codeSql.USER_FUNCTIONS),
       operatorsAndCasts: rowsOf(codeSql.OPERATORS_AND_CASTS),
       builtIns: rowsOf(codeSql.BUILT_INS),
@@ -125,6 +128,7 @@ export class Catalog {
       throw new ConfigError(`The database has no schema "${target.schema}".${didYouMean(target.schema, schemas)}`);
     }
     this.names = new PolicyNames(target.schema);
+    this.encoding = rows.encoding[0]?.name ?? "UTF8";
     this.#types = new Map(rows.types.map((type) => [type.oid, type]));
     this.#namingObjects = new Set(rows.namingObjects.map(({ oid }) => oid));
     this.functions = listsBy(rows.functions, ({ schema, name }) => this.names.of(schema, name));

@@ -38,6 +38,7 @@ const JSONS = ["json", "jsonb"];
 export function guessesFor(subject: Subject): Guess[] {
   const { column, base, mask, mayFillNull, isUnique, isPartitionKey, keepsLength, makeUp } = subject;
   const isFree = ignoresValue(mask);
+  const { foldedText, jsonPaths } = keptBy(mask);
   // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
   const saltOf = (position: number): string => (mask.kind === "redact" ? "" : String(position));
   const ofValue =
@@ -60,12 +61,13 @@ export function guessesFor(subject: Subject): Guess[] {
     ({ value, position }) =>
       value === null ? undefined : makeUp?.(position + shift);
 
+  if (foldedText) return STRINGS.includes(base) ? [longer, scrambled] : [];
   return [
     // Another row's key fits a partition, and leaves each with as many rows as before.
     ...(isPartitionKey ? [neighbours] : []),
     ...(isFree && !isPartitionKey ? [plant] : []),
     ...(mayFillNull && !isPartitionKey ? [swapNull] : []),
-    ...(STRINGS.includes(base) && !keepsLength ? [longer] : []),
+    ...((STRINGS.includes(base) || jsonPaths) && !keepsLength ? [longer] : []),
     scrambled,
     ...([...STRINGS, ...JSONS].includes(base) ? [ofValue(withNewField)] : []),
     ...(isFree || mask.kind === "redact" ? [madeUp(1), madeUp(2)] : []),
@@ -75,10 +77,10 @@ export function guessesFor(subject: Subject): Guess[] {
 
 /** Undefined for a type whose text would not stay valid. */
 function scrambleAs({ base, mask, isUnique }: Subject, value: string, salt: string): string | undefined {
-  const { bucketWidth, firstCharacters, lastCharacters } = keptBy(mask);
+  const { bucketWidth, firstCharacters, lastCharacters, prose, jsonPaths } = keptBy(mask);
   const eachOf = (digits: RegExp): string =>
     value.replace(digits, (digit, at) => String(scramble(digit, mask, salt + value + at)).replace(/[g-z]/, "f"));
-  if (firstCharacters || lastCharacters) return String(scramble(value, mask, salt));
+  if (firstCharacters || lastCharacters || prose || jsonPaths) return String(scramble(value, mask, salt));
   if (INTEGERS.includes(base)) {
     // A mirror image gives no two keys the same value, and turns their order round.
     const isKey = !bucketWidth && (isUnique || salt === "");

@@ -1,7 +1,7 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { HIDE, ignoresValue, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
+import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
 import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
-import { POSTGRES_MASKS } from "../guard/mask-sql.ts";
+import { POSTGRES_MASKS, pseudonymInput } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
 import type { Column, Relation } from "../schema/catalog.ts";
@@ -72,7 +72,7 @@ export class Scrambler {
       const masks = this.#showing
         .flatMap(({ columns }) => columns.filter(({ name }) => name === column.name))
         .map(({ mask }) => mask);
-      const isShown = masks.some((mask) => !mask || isPseudonym(mask));
+      const isShown = masks.some((mask) => !mask || isExactPseudonym(mask));
       const isPartitionKey = this.#parts.some(
         ({ kind, storageKey }) => kind === "p" && storageKey.includes(column.name),
       );
@@ -87,12 +87,16 @@ export class Scrambler {
       const base = findings.plainColumns.has(column) ? "text" : scalarOf(column.type);
       const keepsLength = this.#showing.some(({ name }) => mayBeJoined(access.disclosure, name, column.name));
       const subject = { column, base, makeUp, isPartitionKey, keepsLength, isUnique: unique.includes(column.name) };
-      const inHidden = await this.#scramble({ ...subject, mask: HIDE, mayFillNull: !isShown }, hidden);
+      const inHidden = await this.#scramble(
+        { ...subject, mask: HIDE, mayFillNull: !isShown && !masks.some(isPseudonym) },
+        hidden,
+      );
       const mask = masks.find((each) => each && !ignoresValue(each)) ?? HIDE;
       const inVisible = isShown
         ? 0
         : await this.#scramble({ ...subject, mask, mayFillNull: ignoresValue(mask) }, visible);
-      if (!isShown && (this.#showing.length > 0 ? inVisible : inHidden) === 0) {
+      // A later round redacts a folded pseudonym, and so changes a value without letters too.
+      if (!isShown && !isPseudonym(mask) && (this.#showing.length > 0 ? inVisible : inHidden) === 0) {
         findings.leave(place, "it has no value that could be changed");
       }
       if (inVisible > 0) findings.scrambled.add(place);
@@ -191,7 +195,9 @@ export class Scrambler {
     const computed = table.columns.flatMap(({ computed }) =>
       computed && isAffected(computed) ? ownerSql(computed, table, this.#workshop) : [],
     );
-    const masked = affected.flatMap(({ name, mask }) => throughMask(mask, relation.columns.get(name) as Column));
+    const masked = affected.flatMap(({ name, mask }) =>
+      throughMask(mask, relation.columns.get(name) as Column, catalog.encoding),
+    );
     return this.#over(
       table,
       `CASE WHEN ${filterSql(table, this.#workshop)} THEN ROW(${[...computed, ...masked]})::text END`,
@@ -209,9 +215,10 @@ export class Scrambler {
   }
 }
 
-/** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if the value does. */
-function throughMask(mask: Mask | undefined, { name, type }: Column): string[] {
+/** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if what it is made of does. */
+function throughMask(mask: Mask | undefined, { name, type }: Column, encoding: string): string[] {
   if (!mask || ignoresValue(mask)) return [];
-  const raw = quoteName(name);
-  return [isPseudonym(mask) ? raw : maskSql(POSTGRES_MASKS, mask, { raw, type, pads: () => [] })];
+  const column = { raw: quoteName(name), type, encoding, pads: () => [] };
+  if (isExactPseudonym(mask)) return [column.raw];
+  return [mask.kind === "pseudonym" ? pseudonymInput(column, mask.setting) : maskSql(POSTGRES_MASKS, mask, column)];
 }

@@ -1,4 +1,5 @@
 import type { MaskSql } from "../../../masks/mask.ts";
+import { LONGEST_TEXT } from "../../../masks/table.ts";
 import { quoteText } from "../dialect.ts";
 import type { MaskFunctions } from "./mask-functions.ts";
 
@@ -11,6 +12,11 @@ interface Raw {
 const asText = (sql: string): string => `CAST(${sql} AS TEXT)`;
 const unlessBlob = (raw: string, sql: string): string =>
   asText(`CASE WHEN typeof(${raw}) NOT IN ('null', 'blob') THEN ${sql} END`);
+const fits = (raw: string): string => `octet_length(${raw}) <= ${LONGEST_TEXT}`;
+
+/** True for an object in SQLite's binary JSON, whose type is in the low half of its first byte. */
+export const isJsonbObject = (raw: string): string =>
+  `typeof(${raw}) = 'blob' AND hex(substr(${raw}, 1, 1)) GLOB '?C' AND json_valid(${raw}, 8)`;
 
 /**
  * Each mask that reads its column is wrapped in a CAST. That gives it the same affinity in place and in a copy, and
@@ -35,6 +41,12 @@ export const SQLITE_MASKS: MaskSql<Raw> = {
     return unlessBlob(raw, `CASE WHEN ${isDate} THEN ${first[period]} END`);
   },
   bucket: ({ raw }, width) => `CAST(${bucketSql(raw, width)} AS NUMERIC)`,
+  scrub: ({ raw, functions }) => unlessBlob(raw, `CASE WHEN ${fits(raw)} THEN ${functions.callSql("scrub", raw)} END`),
+  json_keys({ raw, functions }, paths) {
+    const picked = (text: string): string => functions.callSql("jsonKeys", text, paths);
+    const byType = `CASE WHEN typeof(${raw}) = 'text' THEN ${picked(raw)} WHEN ${isJsonbObject(raw)} THEN ${picked(`json(${raw})`)} END`;
+    return asText(`CASE WHEN ${fits(raw)} THEN ${byType} END`);
+  },
 };
 
 function bucketSql(raw: string, width: number): string {

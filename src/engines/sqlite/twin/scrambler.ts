@@ -3,14 +3,14 @@ import { setImmediate } from "node:timers/promises";
 import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
-import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
+import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, keptBy, type Mask, maskSql } from "../../../masks/mask.ts";
 import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
 import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { MaskFunctions } from "../guard/mask-functions.ts";
-import { SQLITE_MASKS } from "../guard/mask-sql.ts";
+import { isJsonbObject, SQLITE_MASKS } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { bindVariables } from "../guard/variables.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
@@ -81,7 +81,7 @@ export class Scrambler {
           continue;
         }
         if (hasHiddenRows) this.#scramble(target, column, undefined);
-        if (mask && !isPseudonym(mask)) this.#scramble(target, column, mask);
+        if (mask && !isExactPseudonym(mask)) this.#scramble(target, column, mask);
       }
     }
     return { ...this.#changes, readersOfKept: this.#viewsOfKept() };
@@ -135,7 +135,11 @@ export class Scrambler {
     this.#mask = mask ?? HIDE;
     // The salt makes equal hidden values differ. Redacted ones stay equal, since a view may join on them.
     const salt = mask?.kind === "redact" ? "''" : `coalesce(${keyOf(relation)}, 0)`;
-    const other = `scrambled(${ignoresValue(this.#mask) ? filledIn(column, salt) : raw}, ${salt})`;
+    const changedBy = (change: string, value: string): string =>
+      mask?.kind === "json_keys"
+        ? `iif(${isJsonbObject(raw)}, jsonb(${change}(json(${raw}), ${salt})), ${change}(${raw}, ${salt}))`
+        : `${change}(${value}, ${salt})`;
+    const other = changedBy("scrambled", ignoresValue(this.#mask) ? filledIn(column, salt) : raw);
 
     const derived = table ? derivedFrom(column, table, visible) : [];
     const kept = mask ? [...derived, ...shownSql(mask, raw)] : derived.filter((sql) => sql === visible);
@@ -166,9 +170,10 @@ export class Scrambler {
     const keepsLength =
       /INTEGER|REAL/.test(column.affinity ?? "") || mayBeJoined(this.#scope.disclosure, relation.name, column.name);
     if (changed !== undefined && !keepsLength) {
-      changed = Math.max(changed, apply(`the length of ${place}`, `lengthened(${raw}, ${salt})`) ?? 0);
+      changed = Math.max(changed, apply(`the length of ${place}`, changedBy("lengthened", raw)) ?? 0);
     }
-    if (changed === 0 && mask) this.#leave(place, "it has no value that could be changed");
+    // A later round redacts a folded pseudonym, and so changes a value without letters too.
+    if (changed === 0 && mask && !isPseudonym(mask)) this.#leave(place, "it has no value that could be changed");
     this.#changes.changedValues += changed ?? 0;
     if (changed) this.#changes.scrambled.push(mask ? place : `hidden rows of ${relation.name}`);
   }
@@ -203,7 +208,9 @@ export class Scrambler {
 
 function longer(value: Stored, mask: Mask, salt: string): Stored {
   if (value instanceof Uint8Array) return Buffer.concat([value, Buffer.of(0)]);
-  return typeof value === "string" ? (withNewField(value, salt) ?? lengthened(value, mask, salt)) : value;
+  if (typeof value !== "string") return value;
+  const { foldedText, prose } = keptBy(mask);
+  return (foldedText || prose ? undefined : withNewField(value, salt)) ?? lengthened(value, mask, salt);
 }
 
 /** What the policy means to show of a column, other than through its own mask. A public generated column is not meant. */
@@ -216,7 +223,7 @@ function derivedFrom(source: SourceColumn, table: DisclosedTable, visible: strin
   return [...reading, ...masked];
 }
 
-/** SQL for what a mask shows of a value, if anything. A pseudonym stays the same only if the value does. */
+/** SQL for what a mask shows of a value, if anything. An exact pseudonym stays the same only if the value does. */
 function shownSql(mask: Mask | undefined, raw: string): string[] {
   if (!mask || ignoresValue(mask)) return [];
   return [isExactPseudonym(mask) ? raw : maskSql(SQLITE_MASKS, mask, { raw, functions: MASK_FUNCTIONS })];
