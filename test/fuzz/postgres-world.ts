@@ -7,7 +7,8 @@ import { askOracle, disclosedCopy } from "./postgres-oracle.ts";
 import { GATES, OWNER_ALIASES, OWNER_FUNCTION, UNLISTED_CODE, VARIABLES } from "./postgres-owner-sql.ts";
 import { queryMaker } from "./postgres-queries.ts";
 import { drawTable, drawView } from "./postgres-tables.ts";
-import { OWNER_TYPES } from "./postgres-values.ts";
+import { kindOf, OWNER_TYPES } from "./postgres-values.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "./summaries.ts";
 
 /** Statistics change only when a world says so, and no time goes on compiling or on surviving a crash. */
 export const CLUSTER_SETTINGS = {
@@ -44,6 +45,8 @@ const FEATURES = {
 const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN] = [55, 25];
 /** Tables this small would always be planned alike otherwise. */
 const PLANNER_SWITCHES = { enable_seqscan: 45, enable_bitmapscan: 20, enable_hashjoin: 15, enable_hashagg: 15 };
+const SUMMARY_TRAPS = { id: [77, 900, -5], c: ["(", "z", "7"], x: 2 ** 31 - 1 };
+const SUMMARY_TYPES = { id: "int4", c: "text", mean: "numeric" };
 const WORLDS_PER_VACUUM = 10;
 
 const DROP_ALL = `DO $$ DECLARE name text; BEGIN
@@ -178,6 +181,11 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
       : []),
     ...(canUse("uneven-statistics") ? [] : EVEN_CORRELATIONS),
   ]);
+  const summing = random.fork("summary");
+  const summary = summing.chance(WORLDS_WITH_SUMMARY) ? drawSummary(summing, SUMMARY_TRAPS) : undefined;
+  // Its statistics are left as uneven as they come: a summary hides those too.
+  for (const [side, script] of summary ? scripts.entries() : [])
+    script.push(...summary.fill(side), `ANALYZE ${SUMMED}`);
   const run = (client, script) => client.query([DROP_ALL, ...script].join(";\n"));
   await Promise.all(twins.map((twin, side) => run(twin, scripts[side])));
   for (const text of canUse("uneven-statistics") ? [SIZES] : [SIZES, COLUMN_SUMMARIES]) {
@@ -187,9 +195,16 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
   if (!canUse("uneven-statistics")) await Promise.all(twins.map((twin) => twin.query(EVEN_ESTIMATES)));
   const copies = [];
   for (const relation of relations) copies.push(...(await disclosedCopy(relation, twins)));
+  const schema = canUse("own-schema") ? "app" : "public";
+  const summaryColumns = summary?.columns.map((name) => ({ name, type: SUMMARY_TYPES[name] ?? "int8" }));
+  if (summary) {
+    const declared = summaryColumns.map(({ name, type }) => `${name} ${type}`);
+    copies.push(
+      `CREATE TABLE ${schema}.${SUMMARY} (${declared}); INSERT INTO ${schema}.${SUMMARY} VALUES ${summary.rows}`,
+    );
+  }
   await run(oracle, copies);
 
-  const schema = canUse("own-schema") ? "app" : "public";
   if (canUse("own-schema")) {
     const moves = relations.map(({ name }) => `ALTER TABLE ${name} SET SCHEMA app;`).join(" ");
     const namesakes = (side) => relations.map(({ name }) => `CREATE TABLE ${name} AS SELECT ${side} AS id;`).join(" ");
@@ -206,6 +221,7 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
   const wanted = relations.map((relation) => ({ ...relation, columns: relation.columns.map(({ name }) => name) }));
   const unlisted = "public.grants";
   const { policy, role, traits } = layeredPolicy(random.fork("policy"), wanted, { settings, unlisted });
+  if (summary) addSummary(summing, summary, policy, role, `public.${SUMMED}`);
   const ownersText = tables.flatMap(({ filter, computed }) => [filter, ...computed.map(({ sql }) => sql)]).join(" ");
   const names = {
     // Those that stand alone, which an alias of the caller's could capture.
@@ -221,18 +237,22 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
   };
   const queriesOf = (source, some) => queryMaker(source, { relations: some, names, functions, schema, canUse });
   const [drawQuery, drawChainQuery] = [queriesOf(random, unlinked), queriesOf(chainRandom, [...linked, unlinked[0]])];
+  const columns = summaryColumns?.map(({ name, type }) => ({ name, kind: kindOf(type), isPublic: true }));
+  const summed = { name: SUMMARY, columns, computed: [] };
+  const drawSummaryQuery = summary && queriesOf(summing, [summed, summed, unlinked[0]]);
+  const drawOther = () => (chain.length > 0 && chainRandom.chance(QUERIES_OF_CHAIN) ? drawChainQuery() : drawQuery());
   const tableNames = relations.map(({ name }) => name);
   return {
     policy,
     role,
-    tables: tableNames,
+    tables: [...tableNames, ...(summary ? [SUMMARY] : [])],
     unlisted,
-    traits: [...traits, ...traitsOfChain(chain)],
+    traits: [...traits, ...traitsOfChain(chain), ...(summary?.traits ?? [])],
     variables: VARIABLES,
     async beforeQueries(askers) {
       names.generated = await generatedNames(askers, tableNames);
     },
-    nextQuery: () => (chain.length > 0 && chainRandom.chance(QUERIES_OF_CHAIN) ? drawChainQuery() : drawQuery()),
+    nextQuery: () => (summary && summing.chance(QUERIES_OF_SUMMARY) ? drawSummaryQuery() : drawOther()),
     oracle: (sql, parameters) => (shadowsRandomName(sql) ? undefined : askOracle(oracle, sql, parameters)),
     // A regclass looks names up in the catalog.
     mayRefuse: ({ traits }, { code }) => code === "QUERY_REJECTED" && traits.includes("catalog"),

@@ -12,9 +12,11 @@ import { countRows, fill, hiddenTables } from "./sqlite-rows.ts";
 import { drawSearch, drawSearchTable } from "./sqlite-search.ts";
 import { drawTable } from "./sqlite-tables.ts";
 import { drawView } from "./sqlite-views.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, WORLDS_WITH_SUMMARY } from "./summaries.ts";
 
 /** In a hundred: the worlds that have a chain of tables, and the queries in those that may read it. */
 const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN] = [50, 25];
+const SUMMARY_TRAPS = { id: [73519, -(2n ** 63n)], c: ["{oops", "z"], x: 2n ** 63n - 1n };
 
 export function sqliteFlavour(folder) {
   const twins = [join(folder, "first.db"), join(folder, "second.db")];
@@ -31,9 +33,12 @@ export function sqliteFlavour(folder) {
         random.chance(base.filter ? 8 : 35) ? drawSearchTable(random, base) : [],
       );
       const indexing = searched.flatMap(({ sql }) => sql);
-      writeTwins(random, twins, { tables, chain, definitions, indexing, isAnalysed });
+      const summing = random.fork("summary");
+      const summary = summing.chance(WORLDS_WITH_SUMMARY) ? drawSummary(summing, SUMMARY_TRAPS) : undefined;
+      writeTwins(random, twins, { tables, chain, summary, definitions, indexing, isAnalysed });
       oracle?.close();
       oracle = openOracle(twins, relations);
+      for (const sql of summary ? summaryInOracle(summary) : []) oracle.ask(sql, []);
       // After the oracle has read them, with the BINARY that stands in for it.
       for (const file of twins) loseCollation(file);
 
@@ -60,7 +65,12 @@ export function sqliteFlavour(folder) {
         ]),
         ...settings,
       };
+      if (summary) {
+        addSummary(summing, summary, policy, role);
+        addSummary(summing, { ...summary, traits: new Set() }, sealedInOneRole);
+      }
       const queriesOf = (source, some) => queryMaker(source, some.map(asCallerSeesIt), nameMaker(source, some));
+      const drawSummaryQuery = summary && queriesOf(summing, [...Array(2).fill(summaryAsRelation(summary)), tables[0]]);
       const drawQuery = queriesOf(random, unlinked);
       const drawChainQuery = queriesOf(chain.random, [...chain.relations, tables[0]]);
       // A third server is slow, and the oracle asks nearly the same question.
@@ -72,9 +82,9 @@ export function sqliteFlavour(folder) {
       return {
         policy,
         role,
-        tables: wanted.map(({ name }) => name),
+        tables: [...wanted.map(({ name }) => name), ...(summary ? [SUMMARY] : [])],
         unlisted: "grants",
-        traits: [...traits, ...traitsOfChain(chain.tables)],
+        traits: [...traits, ...traitsOfChain(chain.tables), ...(summary?.traits ?? [])],
         referencePolicy: hasReference ? sealedInOneRole : undefined,
         variables: VARIABLES,
         oracle(sql, parameters) {
@@ -89,12 +99,20 @@ export function sqliteFlavour(folder) {
             // Only the twins judge the others. Under the reference, a sealed content table turns search off.
             return { ...search, dependsOnOrder: !isPlain || hasReference, cannotFail: true };
           }
-          const query =
+          const drawOther = () =>
             chain.tables.length > 0 && chain.random.chance(QUERIES_OF_CHAIN) ? drawChainQuery() : drawQuery();
+          const query = summary && summing.chance(QUERIES_OF_SUMMARY) ? drawSummaryQuery() : drawOther();
           // The reference must fail alike, but a copy's plan may meet other values.
           return { ...query, dependsOnOrder: query.dependsOnOrder || (hasReference && !query.cannotFail) };
         },
-        description: { definitions, indexing, isAnalysed, policy, role },
+        description: {
+          definitions,
+          indexing,
+          isAnalysed,
+          policy,
+          role,
+          summed: [0, 1].map((side) => summary?.fill(side)),
+        },
       };
     },
   };
@@ -123,7 +141,7 @@ function drawLinked(random, others) {
   return { random, tables, relations: [...tables, ...views] };
 }
 
-function writeTwins(random, twins, { tables, chain, definitions, indexing, isAnalysed }) {
+function writeTwins(random, twins, { tables, chain, summary, definitions, indexing, isAnalysed }) {
   const databases = twins.map((file) => new DatabaseSync(`${file}.new`, { enableForeignKeyConstraints: false }));
   for (const [side, database] of databases.entries()) {
     provideRegexp(database);
@@ -136,6 +154,7 @@ function writeTwins(random, twins, { tables, chain, definitions, indexing, isAna
     table.hasBothKindsOfRow = counts.some(({ visible, stored }) => visible > 0 && visible < stored);
   }
   for (const [side, database] of databases.entries()) {
+    for (const sql of summary?.fill(side) ?? []) database.exec(sql);
     database.exec(`${indexing.join(";")}; ${isAnalysed ? "ANALYZE;" : ""} COMMIT`);
     database.close();
     renameSync(`${twins[side]}.new`, twins[side]);
@@ -148,6 +167,23 @@ function loseCollation(file) {
   database.exec(`PRAGMA synchronous = OFF; PRAGMA writable_schema = ON;
     UPDATE sqlite_schema SET sql = replace(sql, 'COLLATE "BINARY"', 'COLLATE LOCALIZED') WHERE type = 'table'`);
   database.close();
+}
+
+/** Its groups have their columns' types. A figure has no affinity, which only an expression in a view can give. */
+function summaryInOracle({ columns, rule, rows }) {
+  const types = { id: "INTEGER", c: "TEXT", mean: "REAL", n: rule.computed && "REAL" };
+  const items = columns.map((name) => `${rule.by.includes(name) ? "" : "+"}${name} AS ${name}`);
+  return [
+    `CREATE TABLE "rows of summary" (${columns.map((name) => `${name} ${types[name] ?? ""}`)})`,
+    `INSERT INTO "rows of summary" VALUES ${rows}`,
+    `CREATE VIEW ${SUMMARY} AS SELECT ${items} FROM "rows of summary"`,
+  ];
+}
+
+function summaryAsRelation({ columns, rows }) {
+  const stored = columns.map((name) => ({ name }));
+  const filter = "id c who tenant x same summed";
+  return { name: SUMMARY, columns: stored, stored, computed: [], filter, size: rows.length, hasTraps: true, sql: [] };
 }
 
 const publicNames = (columns) => columns.flatMap(({ name, secret }) => (secret ? [] : name));

@@ -26,6 +26,9 @@ const WANTED = [
   "mask_by_name",
   "rows: all",
   "require_rows",
+  "summary: small group",
+  "summary: one person with many rows",
+  "summary: few have a value",
 ];
 
 export const missingTraits = ({ worldsWith }) => WANTED.filter((trait) => !worldsWith[trait]);
