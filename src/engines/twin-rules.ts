@@ -1,5 +1,6 @@
 import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import type { RelationRead } from "../disclosure/source-schema.ts";
+import { isPseudonym } from "../masks/mask.ts";
 
 // What every engine's twin leaves alone.
 
@@ -12,17 +13,19 @@ export function maskedViaKeys({ filters, columns }: DisclosedTable): string[] {
 }
 
 /**
- * Whether a view or function may join this redacted column to another. It then keeps its length, since only one of the
+ * Whether a view or function may join this redacted or pseudonymised column to another. It then keeps its length, since only one of the
  * two may have room for more.
  */
 export function mayBeJoined({ tables, functions }: Disclosure, table: string, column: string): boolean {
-  const isRedacted = (relation: string, name: string): boolean =>
-    tables.find(relation)?.columns.some((each) => each.name === name && each.mask?.kind === "redact") ?? false;
+  const keepsEquality = (relation: string, name: string): boolean =>
+    tables
+      .find(relation)
+      ?.columns.some((each) => each.name === name && (each.mask?.kind === "redact" || isPseudonym(each.mask))) ?? false;
   const readsItWithAnother = (reads: readonly RelationRead[]): boolean =>
     reads.some(({ relation, columns }) => relation === table && columns.includes(column)) &&
-    reads.flatMap(({ relation, columns }) => columns.filter((name) => isRedacted(relation, name))).length > 1;
+    reads.flatMap(({ relation, columns }) => columns.filter((name) => keepsEquality(relation, name))).length > 1;
   return (
-    isRedacted(table, column) &&
+    keepsEquality(table, column) &&
     (functions.length > 0 || tables.items.some(({ reads = [] }) => reads === "unknown" || readsItWithAnother(reads)))
   );
 }

@@ -9,9 +9,12 @@ describePostgres("on PostgreSQL", () => {
     const db = await writePostgres(`${TOWNS}
       CREATE SCHEMA hr;
       CREATE TABLE hr."Employees" (id uuid PRIMARY KEY, remote boolean, profile json, hired date);
-      INSERT INTO hr."Employees" SELECT gen_random_uuid(), i = 1, '{}', date '2020-01-01' + i FROM generate_series(1, 9) i;`);
+      INSERT INTO hr."Employees" SELECT gen_random_uuid(), i = 1, '{}', date '2020-01-01' + i FROM generate_series(1, 9) i;
+      UPDATE hr."Employees" SET profile = json_build_object('badge', hired, 'team', 1);`);
     const roles = Object.fromEntries(SINGLING_OUT.map(([name, customer]) => [name, townsPolicy(customer)]));
     roles.hr = { tables: { "hr.Employees": { public_columns: "all" } } };
+    for (const key of ["badge", "team"])
+      roles[key] = { tables: { "hr.Employees": { masks: { profile: { json_keys: [key] } } } } };
     const policy = writePolicy({ database: db, roles });
     const { call } = await connect(["--policy", policy, "--role", "hr"]);
     await call("execute_safe_query", { query: "UPDATE city SET label = $a$SECRET$a$, region = E'\\'SECRET'" });
@@ -20,6 +23,10 @@ describePostgres("on PostgreSQL", () => {
     const findings = (at) => rows(`#role-${at} .findings`).map((cells) => cells.slice(1, 3));
     expect(SINGLING_OUT.map((_, at) => findings(at))).toEqual(SINGLING_OUT.map(([, , expected]) => expected));
     expect(findings(SINGLING_OUT.length)).toContainEqual(["hired", "9 of 9"]);
+    expect([1, 2].map((at) => findings(SINGLING_OUT.length + at))).toEqual([
+      [["profile json_keys(badge)", "9 of 9"]],
+      [],
+    ]);
     expect(rows(".refusals")[0][2]).toBe("UPDATE city SET label = ?, region = ?");
     expect(page).not.toMatch(/SECRET|Counting failed/);
     expect(page).not.toContain(PASSWORD);

@@ -43,6 +43,8 @@ export const SINGLING_OUT = [
   ["a public column", { public_columns: ["id", "age"] }, [["age", "100 of 100"]]],
   ["a mask that makes groups", { masks: { age: { bucket: 10 }, email: "pseudonym" } }, []],
   ["a mask that does not", { masks: { age: { bucket: 1 } } }, [["age bucket(1)", "100 of 100"]]],
+  ["scrubbed text", { masks: { email: "scrub" } }, [["email scrub", "100 of 100"]]],
+  ["a folded pseudonym", { masks: { email: { pseudonym: "folded" } } }, []],
   ["a computed column", { computed: { twice: "age * 2" } }, [["twice computed", "100 of 100"]]],
   ["columns that do it together", { public_columns: ["band", "tier"] }, [["band, tier together", "100 of 100"]]],
   ["a row filter", { public_columns: ["band"], rows: "id <= 12" }, [["band", "8 of 12"]]],

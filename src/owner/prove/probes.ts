@@ -38,7 +38,8 @@ function toProbed(table: DisclosedTable, values: readonly string[], dialect: Dia
   const columns = table.columns.map((column) => {
     const name = quoteName(column.name);
     const asText = `CAST(${name} AS ${textType})`;
-    return { column, name, asText, sortable: column.unordered || column.computed !== undefined ? asText : name };
+    const mayNotSort = column.unordered || column.computed !== undefined || column.mask?.kind === "json_keys";
+    return { column, name, asText, sortable: mayNotSort ? asText : name };
   });
   const tokens = ownerSqlOf(table).flatMap(({ sql }) => tokenize(sql));
   const names = tokens.flatMap((token) => (token.kind === "word" || token.kind === "quoted" ? unquote(token) : []));

@@ -102,7 +102,7 @@ async function examine(table: DisclosedTable, traits: readonly Trait[], reader: 
 }
 
 /** `traits` share one path. A row whose traits are all NULL never counts as alone. */
-function countingSql(table: DisclosedTable, traits: readonly Trait[], { quoteName }: Dialect): string {
+function countingSql(table: DisclosedTable, traits: readonly Trait[], { quoteName, textType }: Dialect): string {
   const path = traits[0]?.path ?? [];
   const names = traits.map(({ column }) => quoteName(column.name));
   const read = path[0]?.keys.map((key) => quoteName(key.column)) ?? names;
@@ -110,7 +110,11 @@ function countingSql(table: DisclosedTable, traits: readonly Trait[], { quoteNam
     const pairs = keys.map((key) => `t${at + 1}.${quoteName(key.referencedColumn)} = t${at}.${quoteName(key.column)}`);
     return `LEFT JOIN ${parent.sqlName} AS t${at + 1} ON ${pairs.join(" AND ")}`;
   });
-  const values = names.map((name) => `t${path.length}.${name}`);
+  const values = traits.map(({ column }) => {
+    const value = `t${path.length}.${quoteName(column.name)}`;
+    // PostgreSQL cannot group json.
+    return column.mask?.kind === "json_keys" ? `CAST(${value} AS ${textType})` : value;
+  });
   return `SELECT sum(members), sum(CASE WHEN members = 1 AND filled > 0 THEN 1 ELSE 0 END), sum(filled) FROM (
     SELECT count(*) AS members, ${values.map((value) => `count(${value})`).join(" + ")} AS filled
     FROM (SELECT ${read.join(", ")} FROM ${table.sqlName} LIMIT ${MOST_ROWS}) AS t0 ${joins.join(" ")}

@@ -36,7 +36,7 @@ export function traitsOf(start: DisclosedTable, disclosure: Disclosure, most: nu
 /** Row numbers and pseudonyms are unique by design, and match nothing that an outsider knows. */
 function canIdentify(column: DisclosedColumn, table: DisclosedTable): boolean {
   const { name, mask, unordered, primaryKeyPosition, affinity, family } = column;
-  if (unordered || isReference(table, name)) return false;
+  if ((unordered && mask?.kind !== "json_keys") || isReference(table, name)) return false;
   if (primaryKeyPosition > 0 && (affinity === "INTEGER" || family === "uuid")) return false;
   return !mask || MASKS[mask.kind].reveals === "part";
 }

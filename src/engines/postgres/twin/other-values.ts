@@ -61,7 +61,10 @@ export function guessesFor(subject: Subject): Guess[] {
     ({ value, position }) =>
       value === null ? undefined : makeUp?.(position + shift);
 
-  if (foldedText) return STRINGS.includes(base) ? [longer, scrambled] : [];
+  if (foldedText && !STRINGS.includes(base)) return [];
+  // A check may allow lower case alone.
+  if (foldedText)
+    return keepsLength ? [scrambled] : [longer, scrambled, ofValue((value, salt) => lengthened(value, mask, salt))];
   return [
     // Another row's key fits a partition, and leaves each with as many rows as before.
     ...(isPartitionKey ? [neighbours] : []),
