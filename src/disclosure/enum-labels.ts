@@ -9,12 +9,9 @@ export interface ShownLabels {
   readonly cut?: string;
 }
 
-/**
- * The only way from a column to its labels. Those of any but a public column are hidden data. A summary may group by a
- * hidden column, and a label would name a group that it leaves out.
- */
+/** The only way from a column to its labels. Those of any but a public column are hidden data. */
 export function publicEnumOf(column: DisclosedColumn): Enumeration | undefined {
-  return isPublic(column) && column.decidedBy !== "summaries" ? column.enumeration : undefined;
+  return isPublic(column) ? column.enumeration : undefined;
 }
 
 /** The first labels, each whole, that fit in about `maxBytes` of JSON. */

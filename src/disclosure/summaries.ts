@@ -2,6 +2,7 @@ import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Role, SummaryRule } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import type { DisclosedColumn, DisclosedTable, Measure, Summary, SummaryInput } from "./disclosure.ts";
+import { publicEnumOf } from "./enum-labels.ts";
 import { computedColumns, disclosedColumn, disclosedTable } from "./listed-table.ts";
 import type { NameIndex } from "./name-index.ts";
 import { withKeysOfTheirTime } from "./references.ts";
@@ -15,6 +16,7 @@ export const PEOPLE = "people";
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
 const LONGEST_NAME_BYTES = 63;
 const MOST_COLUMNS = 100;
+const AS_TEXT = { type: "text", family: "text", enumeration: undefined, unordered: false } as const;
 
 interface Context {
   readonly relations: NameIndex<SourceRelation>;
@@ -157,8 +159,11 @@ function asTable(
   const decision = { decidedBy: "summaries", decidedIn: rule.layers.at(-1)?.role, primaryKeyPosition: 0 } as const;
   // The names and comments of a table that is not listed are hidden.
   const listed = granted.find((table) => table.name === input.name);
+  const publicEnums = granted.flatMap(({ columns }) => columns.flatMap((each) => publicEnumOf(each)?.sqlName ?? []));
   const groups = by.map(({ column: { computed, path, generatedFrom, ...column } }) => ({
     ...column,
+    // A hidden enum's labels would name the groups that are left out.
+    ...(column.enumeration && !publicEnums.includes(column.enumeration.sqlName) && AS_TEXT),
     ...decision,
     description: listed?.columns.find((each) => each.name === column.name)?.description,
   }));

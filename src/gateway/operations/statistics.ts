@@ -1,9 +1,9 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import { Refusal } from "../../errors.ts";
 import type { Cell } from "../../guard/query.ts";
-import { unknownTable } from "../../guard/refusals.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, jsonBytes, mostThatFit } from "./budget.ts";
+import { namedTable } from "./named-table.ts";
 import { filterNotes } from "./notes.ts";
 
 const COLUMNS_PER_SCAN = 200;
@@ -36,8 +36,7 @@ type Select = (sql: string) => Promise<Cell[][]>;
 export function statistics(written: string): Operation<TableStatistics> {
   return {
     async perform(access) {
-      const table = access.disclosure.tables.find(written);
-      if (!table) throw unknownTable(written, access.disclosure);
+      const table = namedTable(written, access.disclosure);
       access.facts.tables = [table.name];
       return fit(await measure(access, table), budgetOf(access.limits));
     },

@@ -71,11 +71,31 @@ describePostgres("summaries on PostgreSQL", () => {
       await writePostgres(`CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE DOMAIN small AS int CHECK (VALUE < 9);
       CREATE TABLE t (id serial PRIMARY KEY, g mood, d date, n small, c char(3), ok bool);
       INSERT INTO t (g, d, n, c, ok) SELECT g::mood, '2020-01-02', 1, 'a', true FROM unnest('{glad,glad,sad,sad,NULL,NULL}'::text[]) g`);
-    const { rows } = await open(db, summing({ share: { avg: "ok" } }, { by: ["g", "d", "n", "c"] }));
+    const tables = { t: { public_columns: ["g"] } };
+    const { rows, ask } = await open(db, {
+      tables,
+      ...summing({ share: { avg: "ok" } }, { by: ["g", "d", "n", "c"] }),
+    });
+    expect((await ask("SELECT 9::small")).error.code).toBe("QUERY_REJECTED");
     expect(await rows("SELECT g, d + 1, pg_typeof(n), c, share FROM public.s WHERE c = 'a'")).toEqual(
       ["sad", "glad", null].map((mood) => [mood, "2020-01-03", "integer", "a  ", 1]),
     );
   });
+
+  test.each([["g"], ["same"]])(
+    "groups by the hidden enum %s are text, so its other labels do not show",
+    async (name) => {
+      const table = (
+        labels,
+      ) => `CREATE TYPE illness AS ENUM (${labels}); CREATE TABLE t (id serial PRIMARY KEY, g illness);
+      INSERT INTO t (g) VALUES ('flu'), ('flu'), ('cold'), ('cold')`;
+      const policy = summing({}, { by: [name], computed: { same: "g" } });
+      const twins = await openTwins(table, ["'flu', 'cold', 'gout'", "'cold', 'flu'"], policy);
+      expect((await twins.ask(`SELECT ${name} FROM s WHERE ${name} <> 'gout'`)).data.rows).toEqual([["cold"], ["flu"]]);
+      for (const sql of [`SELECT enum_range(${name}) FROM s`, "SELECT enum_range(NULL::illness)"])
+        expect((await twins.ask(sql)).ok).toBe(false);
+    },
+  );
 
   test.each([
     [{ by: ["tags"] }, /by\.0: tags is text\[\], which cannot form groups/],

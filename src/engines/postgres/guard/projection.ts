@@ -111,7 +111,7 @@ export class Projections {
       });
       return `SELECT ${columns} FROM ${this.#visibleRows(summary.input, relation, relation.sqlName)}`;
     });
-    const packed = this.#define(`packed ${table.name}`, () => packedSummary(summary, input, catalog), "MATERIALIZED");
+    const packed = this.#define(`packed ${table.name}`, () => packedSummary(table, input, catalog), "MATERIALIZED");
     if (addsUpInAnyOrder(summary, this.#access)) this.orderBlind.add(`CTE ${packed}`);
     return this.#define(`summary ${table.name}`, () => unpackedSummary(table, packed));
   }

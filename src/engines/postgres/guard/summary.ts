@@ -51,9 +51,10 @@ export function summaryFault(summary: Summary, catalog: Catalog): { path: Policy
  * One row, with an array for each column of the summary. `input` names a CTE that has the columns of its input, called
  * by their position. Call it only if there is no `summaryFault`.
  */
-export function packedSummary(summary: Summary, input: string, catalog: Catalog): string {
+export function packedSummary(table: DisclosedTable, input: string, catalog: Catalog): string {
+  const summary = table.summary as Summary;
   const nameOf = (column: DisclosedColumn): string => `input.${inputName(summary, column)}`;
-  const { outputs, grouping } = summarySql(summary, nameOf, writerFor(summary, catalog));
+  const { outputs, grouping } = summarySql(summary, nameOf, writerFor(table, catalog));
   const names = outputs.map((_, at) => `figure${at}`);
   const order = `ORDER BY ${[...names.slice(0, summary.by.length), 'ROW(shown.*)::text COLLATE "C"']}`;
   const arrays = names.map((name) => `pg_catalog.array_agg(${name} ${order}) AS ${name}`);
@@ -70,8 +71,8 @@ export function unpackedSummary({ columns }: DisclosedTable, packed: string): st
   return `SELECT ${named} FROM (SELECT ${unpacked}, pg_catalog.generate_subscripts(figure0, 1) FROM ${packed} OFFSET 0) AS shown`;
 }
 
-function writerFor(summary: Summary, catalog: Catalog): SummaryWriter {
-  const typed = (column: DisclosedColumn): ColumnType => typeOf(column, summary, catalog) as ColumnType;
+function writerFor({ summary, columns }: DisclosedTable, catalog: Catalog): SummaryWriter {
+  const typed = (column: DisclosedColumn): ColumnType => typeOf(column, summary as Summary, catalog) as ColumnType;
   // The order of floats decides their last digits. The digits after a numeric's point are those of one person's value.
   const aggregate = (name: string) => (number: string, column: DisclosedColumn) => {
     const { base } = typed(column);
@@ -83,6 +84,8 @@ function writerFor(summary: Summary, catalog: Catalog): SummaryWriter {
     count: "pg_catalog.count",
     groupValue(value, column) {
       const { base, baseRow } = typed(column);
+      const isHiddenEnum = base === "enum" && !columns.find(({ name }) => name === column.name)?.enumeration;
+      if (isHiddenEnum) return `${value}::text`;
       // CASE gives a domain's base type, so that no literal of the caller's meets the domain's checks.
       if (OF_ONE_SPELLING.includes(base)) return `CASE WHEN true THEN ${value} END`;
       const first = `pg_catalog.min(pg_catalog.concat(${value}) COLLATE "C") FILTER (WHERE ${value} IS NOT NULL)`;

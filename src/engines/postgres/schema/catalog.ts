@@ -172,7 +172,10 @@ export class Catalog {
   relationOf({ name, summary }: Pick<DisclosedTable, "name" | "summary">): Relation {
     if (!summary) return this.byName.get(name) as Relation;
     const { columns: all, ...input } = this.relationOf(summary.input);
-    const columns = summary.by.flatMap(({ column }) => all.get(column.name) ?? []);
+    // A query may name the types of public columns, and a hidden domain or enum would tell its values.
+    const columns = summary.by
+      .flatMap(({ column }) => all.get(column.name) ?? [])
+      .filter(({ type }) => !type.isDomain && type.base !== "enum");
     const bare = {
       oid: "0",
       kind: "r" as const,
