@@ -74,7 +74,7 @@ describePostgres("an update for PostgreSQL", () => {
   test("a new heir of a table gets the mask that a role has on that table", async () => {
     const tables = { customers: { masks: { email: "hide" } } };
     const { status, policy } = await migrate({ tables }, "CREATE TABLE regulars (rank int) INHERITS (customers)");
-    expect([status, policy.tables.regulars.masks.email]).toEqual([0, "pseudonym"]);
+    expect([status, policy.tables.regulars.masks.email]).toEqual([0, { pseudonym: "folded" }]);
     expect(policy.roles.narrow.tables.regulars).toEqual({ masks: { email: "hide" } });
   });
 

@@ -162,7 +162,7 @@ describe.each(["policy.yaml", "policy.json"])("by values, in %s", (name) => {
 
   test("pseudonyms follow a reference, and one with a sensitive name is confirmed", async () => {
     const { shows, warnings } = await draft.check();
-    expect(shows).toMatchObject({ "refunds.customer_id": "pseudonym", "posts.address": "public" });
+    expect(shows).toMatchObject({ "refunds.customer_id": "pseudonym(folded)", "posts.address": "public" });
     expect(parse(draft.read()).tables.posts.allow_sensitive).toEqual(["address"]);
     expect(warnings).toEqual([]);
   });

@@ -154,7 +154,7 @@ const withGlob = (glob) => POLICY.replace('"*_pin": redact', glob);
 
 test.each([
   ["a glob's", "topic_count INT", withGlob('"*_count": { bucket: 100 }'), { bucket: 100 }],
-  ["the draft's", "contact_email TEXT", POLICY, "pseudonym"],
+  ["the draft's", "contact_email TEXT", POLICY, { pseudonym: "folded" }],
 ])(
   "a column generated from one that a role hides is hidden there, in spite of %s mask",
   async (_, column, top, mask) => {
@@ -187,7 +187,7 @@ test("a new column is hidden where a glob and the draft give different masks", a
     "ALTER TABLE posts ADD birth_date DATE; ALTER TABLE posts ADD contact_email TEXT",
     withNarrow({ mask_by_name: { "*email*": { constant: "n/a" } } }, withGlob('"*_date": { date: day }')),
   );
-  expect(policy.tables.posts.masks).toMatchObject({ birth_date: "hide", contact_email: "pseudonym" });
+  expect(policy.tables.posts.masks).toMatchObject({ birth_date: "hide", contact_email: { pseudonym: "folded" } });
   expect(policy.roles.narrow.tables).toEqual({ posts: { masks: { contact_email: "hide" } } });
 });
 

@@ -37,7 +37,7 @@ describe("a draft that its owner edited, saved with a byte-order mark and CRLF",
     `\uFEFF${draft}`
       .replace(/(?<!")\b(city|score)\b,?/g, "")
       .replace(/ {2}(margins|bonuses):\n( {4}.*\n)+/g, "")
-      .replace("email: pseudonym", "email: email_domain # Zoë's choice")
+      .replace("email: { pseudonym: folded }", "email: email_domain # Zoë's choice")
       .replace("fax: hide", "fax: hide # ask legal")
       .replace("  orders:\n", "  # money\n  orders:\n    descriptions: { status: 'as billed' }\n")
       .replaceAll("\n", "\r\n");
@@ -126,9 +126,9 @@ test("where rows are filtered, a new table is left to the owner", async () => {
 
 test("the first pseudonym brings a key", async () => {
   const withoutKey = (draft) =>
-    draft.replace(/^pseudonym_key_file.*\n/m, "").replace("email: pseudonym", "email: hide");
+    draft.replace(/^pseudonym_key_file.*\n/m, "").replace("email: { pseudonym: folded }", "email: hide");
   const { shows, warnings } = await migrate(withoutKey, "ALTER TABLE orders ADD email TEXT");
-  expect([shows("orders.email"), warnings]).toEqual(["pseudonym", []]);
+  expect([shows("orders.email"), warnings]).toEqual(["pseudonym(folded)", []]);
 });
 
 test("a filter on a column that is gone is reported, and not dropped", async () => {

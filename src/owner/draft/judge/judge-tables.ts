@@ -4,6 +4,7 @@ import type { UnmaskedReader } from "../../unmasked-reader.ts";
 import { draftedKeyOf, isDrafted } from "../references/drafted-key.ts";
 import { KeyFinder } from "../references/key-finder.ts";
 import { NOT_CHOSEN } from "../table-choice.ts";
+import { noteCaseBlindColumns } from "./case-blind.ts";
 import { type ColumnFacts, factsOf } from "./column-facts.ts";
 import { judgeColumn } from "./judge-column.ts";
 import { type Sample, sampleOf } from "./sample.ts";
@@ -44,7 +45,9 @@ export async function judgeTables(
     // The database reads the next table while this one is judged.
     const following = relations[at + 1];
     next = following && start(following);
-    verdicts.push(judgeTable(reading));
+    const verdict = judgeTable(reading);
+    if (!verdict.leftOut && relation.kind !== "view") await noteCaseBlindColumns(reader, verdict);
+    verdicts.push(verdict);
   }
   return verdicts;
 }

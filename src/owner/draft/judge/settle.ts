@@ -3,7 +3,7 @@ import { tracedReads } from "../../../disclosure/disclosure.ts";
 import { type ForeignKey, keyColumnsOf, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { draftedKeyOf, isDrafted } from "../references/drafted-key.ts";
 import { NOT_CHOSEN } from "../table-choice.ts";
-import { hidden, shown, type TableVerdict, type Verdict } from "./verdict.ts";
+import { FOLDED_PSEUDONYM, hasPseudonym, hidden, shown, type TableVerdict, type Verdict } from "./verdict.ts";
 import { KINDS, type Kind } from "./vocabulary/kinds.ts";
 
 /** One end of a foreign key. */
@@ -78,7 +78,8 @@ function judgeInherited(table: TableVerdict, tables: ReadonlyMap<string, TableVe
     for (const column of columns) {
       const [ofSource, own] = [source.columns.get(column)?.mask, table.columns.get(column)];
       if (!ofSource || !own || own.mask === "hide" || isDeepStrictEqual(own.mask, ofSource)) continue;
-      revise({ table, column }, hidden(`shares rows with ${relation}.${column}, which is masked`));
+      if (hasPseudonym(own) && hasPseudonym({ mask: ofSource })) revise({ table, column }, { ...own, mask: ofSource });
+      else revise({ table, column }, hidden(`shares rows with ${relation}.${column}, which is masked`));
     }
   }
 }
@@ -147,17 +148,30 @@ function maskAlike(group: readonly End[]): void {
   }
   const verdict = verdictAt(cause);
   // Where the owner chose another mask than a pseudonym, a pseudonym would show more than they meant to.
-  const mask = verdict.isDecided && verdict.mask !== "pseudonym" ? "hide" : "pseudonym";
+  const alike: Partial<Verdict> =
+    verdict.isDecided && !hasPseudonym(verdict) ? { mask: "hide" } : pseudonymFor(group, [...parents, ...listed]);
   const joins = `joins with ${cause.table.relation.name}.${cause.column}`;
   const following: Verdict =
     cause.table.leftOut === NOT_CHOSEN && !verdict.kind
-      ? { mask, reason: `${joins}, which was not read`, isDoubtful: true }
-      : { mask, reason: `${joins}, which is masked` };
+      ? { ...alike, reason: `${joins}, which was not read`, isDoubtful: true }
+      : { ...alike, reason: `${joins}, which is masked` };
   for (const end of group) {
     // Had the parent been read, this might have proved to be no key, and kept its own mask.
     if (evidenceAt(end) === "unread parent" && verdictAt(end).mask) continue;
-    revise(end, end === cause ? { ...verdict, mask } : following);
+    revise(end, end === cause ? { ...verdict, ...alike } : following);
   }
+}
+
+/** The two forms of pseudonym do not join each other, and one that the policy has must stay. */
+function pseudonymFor(group: readonly End[], decided: readonly End[]): Partial<Verdict> {
+  const existing = decided.map(verdictAt).find(hasPseudonym);
+  if (existing) return { mask: existing.mask, joinsDecided: true };
+  const folds = group
+    .map(verdictAt)
+    .some(
+      ({ kind, ignoresCase, mask }) => kind === KINDS.email || ignoresCase || isDeepStrictEqual(mask, FOLDED_PSEUDONYM),
+    );
+  return { mask: folds ? FOLDED_PSEUDONYM : "pseudonym" };
 }
 
 /** What a view reads is known only for the whole view, so one source column with a mask leaves all of it out. */

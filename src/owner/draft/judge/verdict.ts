@@ -1,5 +1,6 @@
 import type { SourceRelation } from "../../../disclosure/source-schema.ts";
-import type { WrittenMask } from "../../../masks/syntax.ts";
+import { isPseudonym } from "../../../masks/mask.ts";
+import { toMask, type WrittenMask } from "../../../masks/syntax.ts";
 import type { Kind } from "./vocabulary/kinds.ts";
 
 /** What the draft does with one column. Invariant: `reason` is built from fixed words and names, never from a value. */
@@ -13,6 +14,10 @@ export interface Verdict {
   readonly isDoubtful?: boolean;
   /** The policy already decides this, so it stays as it is. */
   readonly isDecided?: boolean;
+  /** The database compares its values without regard to letter case. */
+  readonly ignoresCase?: boolean;
+  /** It joins a pseudonym that the policy already has, so the other form of pseudonym will not do. */
+  readonly joinsDecided?: boolean;
 }
 
 export interface TableVerdict {
@@ -23,6 +28,17 @@ export interface TableVerdict {
   readonly isDecided?: boolean;
   /** By name, in the table's order. */
   readonly columns: Map<string, Verdict>;
+}
+
+export const FOLDED_PSEUDONYM: WrittenMask = { pseudonym: "folded" };
+
+/** Of either form. */
+export function hasPseudonym({ mask }: Pick<Verdict, "mask">): boolean {
+  return mask !== undefined && isPseudonym(toMask(mask));
+}
+
+export function takesEitherPseudonym(verdict: Verdict): boolean {
+  return hasPseudonym(verdict) && !verdict.joinsDecided;
 }
 
 export const shown = (reason: string): Verdict => ({ reason });

@@ -17,6 +17,7 @@ const INTRODUCTION = [
   "# This is a draft, made from names, types, keys and a sample of rows. Read the public columns before you use it.",
   "# A comment gives the reasons for the names on its own line. What is in doubt comes first.",
   "# Masks: hide, redact, pseudonym, email_domain, { keep_first: N }, { keep_last: N }, { date: year }, { bucket: N }.",
+  "# { pseudonym: folded } ignores outer spaces and the case of A to Z. Columns that join need the same mask.",
 ];
 
 /** A whole policy. `settings` are the keys that come before `tables`. */

@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { DecidingRule, DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
 import type { MaskByName } from "../../../disclosure/masks-by-name.ts";
 import { isReference, type SourceSchema } from "../../../disclosure/source-schema.ts";
+import { isPseudonym } from "../../../masks/mask.ts";
 import { toWritten } from "../../../masks/syntax.ts";
 import type { Role, TableRule } from "../../../policy/role.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
 import { hideDerived, settle } from "../judge/settle.ts";
-import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
+import { hidden, type TableVerdict, takesEitherPseudonym, type Verdict } from "../judge/verdict.ts";
 import { isDrafted } from "../references/drafted-key.ts";
 import { ruleEntries, tableEntry } from "../render/entries.ts";
 import type { Seen } from "../render/seen-list.ts";
@@ -61,7 +62,10 @@ export function settleWithGlobs(tables: readonly TableVerdict[], { maskByName }:
       if (!byName) return [];
       const [mask, reason] = [toWritten(byName.mask), `matches ${byName.glob} in mask_by_name`];
       // Neither of two masks need be the tighter one.
-      const agrees = own.mask === undefined || isDeepStrictEqual(own.mask, mask);
+      const agrees =
+        own.mask === undefined ||
+        isDeepStrictEqual(own.mask, mask) ||
+        (isPseudonym(byName.mask) && takesEitherPseudonym(own));
       return { columns, name, verdict: agrees ? { mask, reason } : hidden(`${own.reason}, and ${reason}`) };
     }),
   );
@@ -140,5 +144,5 @@ function asDecided(table: TableVerdict, disclosed: DisclosedTable | undefined, {
 }
 
 export function decidedAs({ mask }: DisclosedColumn, { reason }: Verdict): Verdict {
-  return { mask: mask && (mask.kind === "pseudonym" ? "pseudonym" : "hide"), reason, isDecided: true };
+  return { mask: mask && (isPseudonym(mask) ? toWritten(mask) : "hide"), reason, isDecided: true };
 }

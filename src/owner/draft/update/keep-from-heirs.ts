@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Role } from "../../../policy/role.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import { type PolicyEditor, pathOf } from "../../policy-edit/policy-editor.ts";
-import { hidden, type TableVerdict, type Verdict } from "../judge/verdict.ts";
+import { hasPseudonym, hidden, type TableVerdict, takesEitherPseudonym, type Verdict } from "../judge/verdict.ts";
 import { type Step, stepsFor } from "../step.ts";
 import { asNewTable, type Context, decidedAs, ownRuleOf, settleWithGlobs } from "./add-new.ts";
 
@@ -99,6 +99,7 @@ function asHeirSees(
 
 function keepingBoth(own: Verdict, ofParent: Verdict): Verdict {
   if (!own.mask || ofParent.mask === "hide" || isDeepStrictEqual(own.mask, ofParent.mask)) return ofParent;
+  if (hasPseudonym(ofParent) && takesEitherPseudonym(own)) return ofParent;
   return ofParent.mask ? hidden(own.reason) : own;
 }
 

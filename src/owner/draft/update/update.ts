@@ -65,7 +65,7 @@ export async function update(options: UpdateOptions, onProgress: OnProgress): Pr
   const scoped = newRole && addScopedRole(text, file, newRole, sources[0] as Source);
 
   const editor = new PolicyEditor(scoped?.text ?? text, policy.errorAt);
-  if (!hasKey(policy, settings) && steps.some(({ shows }) => shows === "pseudonym")) {
+  if (!hasKey(policy, settings) && steps.some(({ shows }) => shows?.startsWith("pseudonym"))) {
     makeKey(dirname(file));
     editor.add([], { key: "pseudonym_key_file", value: KEY_FILE });
   }

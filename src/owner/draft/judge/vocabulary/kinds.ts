@@ -33,7 +33,12 @@ export const KINDS = {
     client+certificate magic+link reset+link`,
     "auth authorization session answer challenge seed hint certificate endpoint",
   ),
-  email: kind("e-mail address", "pseudonym", "text", "email mail mailbox to+address from+address reply+to cc bcc"),
+  email: kind(
+    "e-mail address",
+    { pseudonym: "folded" },
+    "text",
+    "email mail mailbox to+address from+address reply+to cc bcc",
+  ),
   network: kind(
     "network address or device identifier",
     "hide",
