@@ -7,6 +7,7 @@ import { malformedDrills } from "./faults/malformed.ts";
 import { stoppingDrills } from "./faults/stopping.ts";
 import { loadDrills } from "./faults/under-load.ts";
 import type { Harness } from "./harness.ts";
+import { lookupTests } from "./lookups.ts";
 import { maskTests } from "./masks.ts";
 import { summaryTests } from "./summaries.ts";
 import { textMaskTests } from "./text-masks.ts";
@@ -23,6 +24,7 @@ export function sharedSuite(harness: Harness) {
   describe("masks", () => maskTests(harness));
   describe("summaries", () => summaryTests(harness));
   describe("masks of text and JSON", () => textMaskTests(harness));
+  describe("look-ups", () => lookupTests(harness));
   describe("via", () => viaTests(harness));
 
   // The last three are the three rules of docs/architecture.md.
