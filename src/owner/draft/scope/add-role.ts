@@ -1,5 +1,6 @@
 import { disclose } from "../../../disclosure/disclose.ts";
 import type { DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
+import { lookupsOfQuery } from "../../../disclosure/lookups.ts";
 import { NameIndex } from "../../../disclosure/name-index.ts";
 import { splitTarget } from "../../../disclosure/references.ts";
 import { columnResolver, NameResolver } from "../../../disclosure/resolve-names.ts";
@@ -10,12 +11,14 @@ import type { Dialect } from "../../../sql/dialect.ts";
 import { unquote } from "../../../sql/tokens.ts";
 import type { Entry } from "../../policy-edit/entry.ts";
 import { PolicyEditor } from "../../policy-edit/policy-editor.ts";
+import { withoutSummaries } from "../../without-summaries.ts";
 import { isDrafted } from "../references/drafted-key.ts";
 import type { Step } from "../step.ts";
 import type { Edited, Source } from "../update/update-policy.ts";
 import { type Condition, filteredEntry, whyDropped } from "./entries.ts";
 import { type Route, routesTo } from "./follow-keys.ts";
 import type { ScopedRole } from "./scopes.ts";
+import { summaryEntries } from "./summaries.ts";
 
 const DROPPED = "null leaves a table out. To show all its rows, write { rows: all }";
 
@@ -24,7 +27,8 @@ export function addScopedRole(text: string, file: string, wanted: ScopedRole, so
   const { schema, dialect } = source;
   const { roles, errorAt } = parsePolicy(text, file);
   const top = roles[0] as Role;
-  const disclosure = withDraftedKeys(disclose(top, schema, dialect), top, source);
+  const whole = disclose(top, schema, dialect);
+  const disclosure = withDraftedKeys(withoutSummaries(whole, dialect), top, source);
   const conditions = conditionsOf(wanted, disclosure, dialect);
   const { routes, stranded } = routesWithin(conditions, disclosure);
 
@@ -38,15 +42,19 @@ export function addScopedRole(text: string, file: string, wanted: ScopedRole, so
       value: null,
       comment: stranded.get(table.name) ?? whyDropped(table, conditions),
     }));
+  const summaries = summaryEntries(whole.tables.items, (table) => routes.has(table));
+  const gone = new Set([...dropped, ...summaries].flatMap(({ key, value }) => (value === null ? key : [])));
   const queries = Object.entries(top.queries).flatMap(([key, { sql }]) => {
-    const named = dialect.tokenize(sql).flatMap((token) => disclosure.tables.find(unquote(token))?.name ?? []);
-    const missing = named.find((name) => !routes.has(name));
+    const named = dialect.tokenize(sql).flatMap((token) => whole.tables.find(unquote(token))?.name ?? []);
+    const lookedUp = lookupsOfQuery(key, top, whole, dialect).map(({ table }) => table.name);
+    const missing = [...named, ...lookedUp].find((name) => gone.has(name));
     return missing === undefined ? [] : { key, value: null, comment: `it names ${missing}, which this role drops` };
   });
   const items: Entry[] = [
     { key: "extends", value: BASE },
     { key: "require_rows", value: true, comment: "a table without `rows` stops start-up" },
     { key: "tables", items: [...filtered, ...dropped], comment: DROPPED },
+    ...(summaries.length > 0 ? [{ key: "summaries", items: summaries }] : []),
     ...(queries.length > 0 ? [{ key: "queries", items: queries }] : []),
   ];
   const editor = new PolicyEditor(text, errorAt);
@@ -55,7 +63,7 @@ export function addScopedRole(text: string, file: string, wanted: ScopedRole, so
   // Throws before anything is written, as when the top level's own `via` closes a cycle.
   for (const role of parsePolicy(edited, file).roles) if (role.name === wanted.name) disclose(role, schema, dialect);
 
-  const steps = [...filtered, ...dropped].map(({ key = "", value, comment = "" }): Step => {
+  const steps = [...filtered, ...dropped, ...summaries].map(({ key = "", value, comment = "" }): Step => {
     return { role: wanted.name, table: key, action: value === null ? "left out" : "added", reason: comment };
   });
   return { text: edited, steps };

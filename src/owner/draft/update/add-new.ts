@@ -44,11 +44,13 @@ export function addNew(editor: PolicyEditor, judged: readonly TableVerdict[], co
   });
   settleWithGlobs(tables, context);
 
+  const items = tables.filter(({ isDecided, leftOut }) => !isDecided && !leftOut).map(tableEntry);
+  // A policy of summaries alone has no `tables` yet.
+  if (items.length > 0) editor.add([], { key: "tables", items });
   return tables.flatMap((table) => {
     const disclosed = listed.get(table.relation.name);
     if (disclosed) addColumns(editor, table, disclosed, context);
     else if (table.isDecided) return [];
-    else if (!table.leftOut) editor.add(["tables"], tableEntry(table));
     return table;
   });
 }
@@ -109,7 +111,7 @@ function whyNotAdded({ relation }: TableVerdict, context: Context): string | und
   );
   if (original !== undefined) return `it may be a copy of ${original}, which is not wholly public`;
   if (role.requiresRows) return "it needs `rows`, as require_rows is set";
-  const filtered = disclosure.tables.items.find(({ rows }) => rows !== undefined);
+  const filtered = disclosure.tables.items.find(({ rows, summary }) => rows !== undefined && !summary);
   return filtered && `it may need a row filter, as ${filtered.name} has one`;
 }
 

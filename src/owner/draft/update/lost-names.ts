@@ -1,7 +1,7 @@
 import { NameIndex } from "../../../disclosure/name-index.ts";
 import { splitTarget } from "../../../disclosure/references.ts";
 import type { SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
-import { lineOf, type Role, sharesDatabase, type TableRule } from "../../../policy/role.ts";
+import { lineOf, type Placed, type Role, sharesDatabase, type TableRule } from "../../../policy/role.ts";
 import type { Naming } from "../../../sql/dialect.ts";
 
 /** A table or column that the policy names and the database does not have. */
@@ -14,6 +14,8 @@ export interface LostName {
   readonly member: string | number;
   /** Set when it is what the member of `references` leads to: the column that is written there. */
   readonly referencedColumn?: string;
+  /** Set when it is a summary's `from`, and so no key, or a column that decides the summary's groups or persons. */
+  readonly inSummary?: "from" | "groups";
 }
 
 /** Finds every lost name in these roles' own rules, whereas `disclose` throws at the first. */
@@ -38,22 +40,15 @@ export function lostNames(roles: readonly Role[], schema: SourceSchema, naming: 
         ...lostTargets(role, table, rule, relations, naming),
       ];
     });
-    return [...listed, ...dropped, ...denied];
+    return [...listed, ...dropped, ...denied, ...lostInSummaries(role, relations, naming)];
   });
 }
 
 function lostColumns(role: Role, table: string, rule: TableRule, relation: SourceRelation, naming: Naming): LostName[] {
   const stored = new NameIndex(relation.columns, naming);
-  const itself = new NameIndex([relation], naming);
   // A role may describe a computed column that it inherits.
-  const isComputed = (column: string): unknown => {
-    const rules = lineOf(role).flatMap((each) => Object.entries(each.role.tables));
-    const names = rules.flatMap(([name, { computed }]) => (itself.findInPolicy(name) ? Object.keys(computed) : []));
-    return new NameIndex(
-      names.map((name) => ({ name })),
-      naming,
-    ).findInPolicy(column);
-  };
+  const isComputed = (column: string): unknown =>
+    new NameIndex(computedIn(rulesFor(relation, role, naming)), naming).findInPolicy(column);
   return (["public_columns", "allow_sensitive", "masks", "references", "descriptions"] as const).flatMap((key) => {
     const written = rule[key] ?? [];
     if (written === "all") return [];
@@ -64,6 +59,46 @@ function lostColumns(role: Role, table: string, rule: TableRule, relation: Sourc
       const exists = stored.findInPolicy(column) ?? (key === "descriptions" && isComputed(column));
       return exists ? [] : { role, table, column, path: ["tables", table, key], member };
     });
+  });
+}
+
+function rulesFor(relation: SourceRelation, role: Role, naming: Naming): TableRule[] {
+  const itself = new NameIndex([relation], naming);
+  const rules = lineOf(role).flatMap((each) => Object.entries(each.role.tables));
+  return rules.flatMap(([name, rule]) => (itself.findInPolicy(name) ? rule : []));
+}
+
+function computedIn(rules: readonly TableRule[]): { name: string }[] {
+  return rules.flatMap(({ computed }) => Object.keys(computed).map((name) => ({ name })));
+}
+
+function lostInSummaries(role: Role, relations: NameIndex<SourceRelation>, naming: Naming): LostName[] {
+  const isOwn = ({ path }: Placed<unknown>): boolean => path[0] === "summaries";
+  return Object.entries({ ...role.parent?.summaries, ...role.summaries }).flatMap(([name, rule]): LostName[] => {
+    const isDropped = !Object.hasOwn(role.summaries, name);
+    if (!isDropped && !rule.layers.some(isOwn)) return [];
+    const table = rule.from.value;
+    const relation = relations.findInPolicy(table);
+    if (!relation) {
+      // A role on another database may drop a summary just because that database lacks its table.
+      const isGone = !isDropped || lineOf(role).every((each) => sharesDatabase(each.role, role));
+      return isGone ? [{ role, table, path: ["summaries"], member: name, inSummary: "from" }] : [];
+    }
+    if (isDropped || relation.broken) return [];
+
+    const computed = computedIn([...rulesFor(relation, role, naming), ...rule.layers.map(({ value }) => value)]);
+    const columns = new NameIndex([...relation.columns, ...computed], naming);
+    const { by, person, measures } = rule;
+    const path = ["summaries", name];
+    const inSummary = "groups" as const;
+    const named = [
+      ...(isOwn(by) ? by.value.map((column, member) => ({ column, path: [...path, "by"], member, inSummary })) : []),
+      ...(person && isOwn(person) ? [{ column: person.value, path, member: "person", inSummary }] : []),
+      ...Object.entries(isOwn(measures) ? measures.value : {}).flatMap(([member, { column }]) =>
+        column === "*" ? [] : { column, path: [...path, "measures"], member },
+      ),
+    ];
+    return named.flatMap((each) => (columns.findInPolicy(each.column) ? [] : { role, table, ...each }));
   });
 }
 

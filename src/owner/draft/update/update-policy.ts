@@ -13,7 +13,7 @@ import { readChosen, readSeen, type Seen, withSeen } from "../render/seen-list.t
 import { type Step, stepsFor } from "../step.ts";
 import { addNew, type Context } from "./add-new.ts";
 import { keepFromHeirs } from "./keep-from-heirs.ts";
-import { lostNames } from "./lost-names.ts";
+import { type LostName, lostNames } from "./lost-names.ts";
 import { type Successor, successorsOf } from "./renames.ts";
 import { refuseStrandedGlobs } from "./stranded-globs.ts";
 
@@ -110,25 +110,45 @@ function removeLost(text: string, policy: Policy, source: Source, renamed: reado
   const roles = rolesOf(policy, source);
   const renames = new NameIndex(renamed, dialect);
   const relations = new NameIndex(schema.relations, dialect);
-  const listed = roles.flatMap(lineOf).flatMap(({ role }) => Object.keys(role.tables));
+  const listed = roles
+    .flatMap(lineOf)
+    .flatMap(({ role }) => [
+      ...Object.keys(role.tables),
+      ...Object.values(role.summaries).map(({ from }) => from.value),
+    ]);
   if (!listed.some((table) => relations.findInPolicy(table) ?? renames.findInPolicy(table))) {
     throw new ConfigError(`${policy.file}: the database has none of the policy's tables. Is it the right database?`);
   }
   const editor = new PolicyEditor(text, policy.errorAt);
   // A name may stand in several places, and is reported once.
   const steps = new Map<string, Step>();
-  for (const { role, table, column, path: inRole, member, referencedColumn } of lostNames(roles, schema, dialect)) {
+  for (const lost of lostNames(roles, schema, dialect)) {
+    const { role, table, column, path: inRole, member, referencedColumn, inSummary } = lost;
+    // Other groups, set against the earlier ones, could give one person's figure. So that is the owner's to decide.
+    if (inSummary === "groups") continue;
     const [place, path] = [{ role: role.name, table, column }, [...pathOf(role), ...inRole]];
     const newName = column === undefined ? renames.findInPolicy(table)?.to : undefined;
     const named = [...Object.keys(role.tables), ...role.droppedTables, ...role.deniedTables];
     if (newName === undefined || named.some((written) => relations.findInPolicy(written)?.name === newName)) {
       editor.remove(path, member, GONE);
       steps.set(JSON.stringify(place), { ...place, action: "removed", reason: GONE });
+      if (inRole[0] === "summaries") steps.set(JSON.stringify([path, member]), removedFromSummaries(lost));
       continue;
     }
-    if (referencedColumn === undefined) editor.rename(path, member, newName);
+    if (inSummary) {
+      const isWrittenHere = role.summaries[member]?.from.path[0] === "summaries";
+      if (!isWrittenHere) continue;
+      editor.add([...path, String(member)], { key: "from", value: newName });
+    } else if (referencedColumn === undefined) editor.rename(path, member, newName);
     else editor.add(path, { key: String(member), value: `${newName}.${referencedColumn}` });
     steps.set(JSON.stringify(place), { ...place, action: "renamed", reason: `now ${newName}` });
   }
   return { text: editor.toString(), steps: [...steps.values()] };
+}
+
+/** A whole summary, or one of its measures. */
+function removedFromSummaries({ role, table, column, path: [, summary], member }: LostName): Step {
+  const place = summary === undefined ? { table: String(member) } : { table: summary, column: String(member) };
+  const reason = `it sums up ${column === undefined ? table : `${table}.${column}`}, which is gone`;
+  return { role: role.name, ...place, action: "removed", reason };
 }
