@@ -78,8 +78,16 @@ test("the reason stands beside each column, and --json gives the same", async ()
   const { cwd, init } = newDatabase();
   const { steps } = JSON.parse((await init("--json")).stdout);
   const reason = "e-mail address, by its name";
-  expect(steps).toContainEqual({ table: "customers", column: "email", action: "added", shows: "pseudonym(folded)", reason });
-  expect(readFileSync(join(cwd, "policy.yaml"), "utf8")).toMatch(new RegExp(`email: { pseudonym: folded } +# ${reason}\n`));
+  expect(steps).toContainEqual({
+    table: "customers",
+    column: "email",
+    action: "added",
+    shows: "pseudonym(folded)",
+    reason,
+  });
+  expect(readFileSync(join(cwd, "policy.yaml"), "utf8")).toMatch(
+    new RegExp(`email: { pseudonym: folded } +# ${reason}\n`),
+  );
 });
 
 test("init overwrites neither a policy nor a key", async () => {

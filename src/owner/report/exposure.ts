@@ -1,10 +1,13 @@
 import type { DisclosedColumn } from "../../disclosure/disclosure.ts";
 import { ignoresValue, maskLabel } from "../../masks/mask.ts";
 
+/** Those of a table's columns. */
 export const EXPOSURES = ["public", "masked", "hidden"] as const;
-export type Exposure = (typeof EXPOSURES)[number];
+export const ALL_EXPOSURES = [...EXPOSURES, "summarised"] as const;
+export type Exposure = (typeof ALL_EXPOSURES)[number];
 
-export function exposureOf({ mask }: DisclosedColumn): Exposure {
+export function exposureOf({ mask, decidedBy }: DisclosedColumn): Exposure {
+  if (decidedBy === "summaries") return "summarised";
   if (!mask) return "public";
   return ignoresValue(mask) ? "hidden" : "masked";
 }

@@ -18,7 +18,7 @@ export function peopleSection(people: readonly PeopleTable[], { disclosure }: Ro
   const sampled = namesWhere(({ isSampled }) => isSampled);
   const wide = namesWhere(({ hasUntriedTraits }) => hasUntriedTraits);
   const examined = new Set(namesWhere(() => true));
-  const others = disclosure.tables.names.filter((name) => !examined.has(name));
+  const others = disclosure.tables.items.flatMap(({ name, summary }) => (summary || examined.has(name) ? [] : name));
   return html`<p class="aside">Whoever knows such a value about a person can find that person's row, whatever else is
   masked. Counted after masking, in tables that seem to hold people.
   ${disclosure.variables.length > 0 && "Row filters with variables were not applied: among one caller's rows, a larger share may be alone."}</p>

@@ -3,6 +3,7 @@ export const STYLE = `
   --mono: ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; print-color-adjust: exact; }
 .public, .allowed { --tone: #1f6fc4; --tint: #e8f1fb; }
 .masked { --tone: #a85f00; --tint: #fdf0d9; }
+.summarised { --tone: #2c7a55; --tint: #e4f3eb; }
 .hidden, .error { --tone: #7b8694; --tint: #eef0f3; }
 .denied { --tone: #c5372c; }
 body { max-width: 1200px; margin: 0 auto; padding: 28px 32px 48px; color: var(--ink);
@@ -23,7 +24,7 @@ small, .aside, .legend, thead { color: var(--soft); }
 .tiles li { flex: 1 1 130px; padding: 8px 14px; border-left: 4px solid var(--tone, var(--ink)); background: var(--wash); }
 .tiles b { margin-right: 4px; font-size: 22px; }
 .legend { gap: 4px 22px; margin-bottom: 8px; }
-.warnings { margin: 0; padding-left: 20px; }
+.warnings, .notes { margin: 0; padding-left: 20px; }
 .warnings ::marker { color: #c5372c; }
 
 table { width: 100%; border-collapse: collapse; }
@@ -33,8 +34,8 @@ thead th { font-size: 12px; white-space: nowrap; }
 tbody th { font-weight: normal; }
 .number { text-align: right; }
 .number, .time { white-space: nowrap; font-variant-numeric: tabular-nums; }
-.exposure { table-layout: fixed; }
-.exposure thead th:first-child, .findings thead th:first-child { width: 17%; }
+.exposure, .summaries { table-layout: fixed; }
+.exposure thead th:first-child, .summaries thead th:first-child, .findings thead th:first-child { width: 17%; }
 .exposure thead th:nth-child(2) { width: 38%; }
 .findings td:nth-child(n + 3), .time { width: 1%; }
 .refusals td:nth-child(2) { min-width: 70px; }
@@ -46,7 +47,7 @@ tbody th { font-weight: normal; }
 .diagram svg, .chart { max-width: 100%; height: auto; overflow: visible; }
 .diagram text { fill: var(--ink); white-space: pre; }
 .paper, .diagram .public rect { fill: #fff; }
-.diagram .masked rect, .diagram .hidden rect { fill: var(--tint); }
+.diagram .masked rect, .diagram .summarised rect, .diagram .hidden rect { fill: var(--tint); }
 .diagram .hidden text, .diagram .rest { fill: var(--soft); font-style: italic; }
 .diagram .note { fill: var(--soft); font-size: 11px; text-anchor: end; }
 .diagram .masked .note { fill: #8a4e00; }
@@ -59,7 +60,7 @@ tbody th { font-weight: normal; }
 #arrow { fill: #6b7888; }
 .definitions { position: absolute; }
 circle { fill: #fff; stroke: var(--tone); stroke-width: 1.3; }
-.public circle, .half, .bar, .share .masked { fill: var(--tone); }
+.public circle, .half, .diamond, .bar, .share .masked { fill: var(--tone); }
 .share { fill: #eef0f3; }
 
 .charts { display: flex; flex-wrap: wrap; gap: 0 40px; }

@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import { isKey, keyColumnsOf } from "../../disclosure/source-schema.ts";
-import { EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
+import { ALL_EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
 import { shorten } from "./parts.ts";
 
@@ -25,12 +25,20 @@ export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
   const rows = shown.map((column) => {
     const target = keyColumnsOf(table).find((key) => key.column === column.name)?.referencedTable;
     const link = target && `→ ${shorten(target, LONGEST_NOTE)}`;
-    const note = [treatmentOf(column), link ?? (column.primaryKeyPosition > 0 && "key")].filter(Boolean).join(" ");
+    const treatment = shorten(treatmentOf(column) ?? "", LONGEST_NOTE);
+    const note = [treatment, column.summarisedIn && "in a summary", link ?? (column.primaryKeyPosition > 0 && "key")]
+      .filter(Boolean)
+      .join(" ");
     return { column, name: shorten(column.name, LONGEST_NAME), note, target };
   });
   const rest = restOf(table.columns.filter((column) => !shown.includes(column)));
   const title = shorten(table.name, LONGEST_NAME);
-  const tag = [table.kind === "view" && "view", table.rows !== undefined && "filtered"].filter(Boolean).join(" ");
+  const tag = [
+    (table.kind === "view" || table.kind === "summary") && table.kind,
+    table.rows !== undefined && "filtered",
+  ]
+    .filter(Boolean)
+    .join(" ");
   const lines = [`${title} ${tag}`, rest, ...rows.map(({ name, note }) => `${name} ${note}`)];
   const width = Math.ceil(Math.max(...lines.map((line) => stringWidth(line))) * CHARACTER_WIDTH) + 2 * PADDING + 18;
   const topOf = (row: number): number => HEAD_HEIGHT + row * ROW_HEIGHT;
@@ -54,8 +62,9 @@ export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
   return { width, height, drawing };
 }
 
-/** A full, half or empty circle, so that the three differ in print and without colour. */
+/** A full, half or empty circle, or a diamond, so that they differ in print and without colour. */
 export function markOf(exposure: Exposure, x: number, y: number): Markup {
+  if (exposure === "summarised") return html`<path class="diamond" d="M${x} ${y - 5}l5 5-5 5-5-5z"/>`;
   const half = exposure === "masked" && html`<path class="half" d="M${x} ${y - 4}a4 4 0 0 0 0 8z"/>`;
   return html`<circle cx="${x}" cy="${y}" r="4"/>${half}`;
 }
@@ -63,13 +72,13 @@ export function markOf(exposure: Exposure, x: number, y: number): Markup {
 /** A wide table keeps its keys, then what is most exposed. */
 function columnsToShow({ columns, foreignKeys }: DisclosedTable): DisclosedColumn[] {
   const rank = (column: DisclosedColumn): number =>
-    isKey({ foreignKeys }, column) ? -1 : EXPOSURES.indexOf(exposureOf(column));
+    isKey({ foreignKeys }, column) ? -1 : ALL_EXPOSURES.indexOf(exposureOf(column));
   const kept = columns.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_ROWS);
   return columns.filter((column) => kept.includes(column));
 }
 
 function restOf(columns: readonly DisclosedColumn[]): string {
-  const counts = EXPOSURES.flatMap((exposure) => {
+  const counts = ALL_EXPOSURES.flatMap((exposure) => {
     const { length } = columns.filter((column) => exposureOf(column) === exposure);
     return length > 0 ? `${length} ${exposure}` : [];
   });

@@ -12,6 +12,7 @@ import type { OnProgress, SharedOptions } from "../options.ts";
 import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
 import { UnmaskedReader } from "../unmasked-reader.ts";
 import { withViews } from "../with-gateway.ts";
+import { withoutSummaries } from "../without-summaries.ts";
 import { writing } from "../write-file.ts";
 import { readActivity } from "./activity.ts";
 import { databaseNames } from "./database-names.ts";
@@ -84,12 +85,14 @@ async function reviewRoles(
     const roles: RoleReview[] = [];
     for (const view of views) {
       const named = new Set([...view.disclosure.tables.names, ...view.disclosure.restricted.names]);
+      // A summary's rows are groups, and none of them is a person.
+      const ofTables = { ...view, disclosure: withoutSummaries(view.disclosure, view.dialect) };
       roles.push({
         view,
         database,
         scrubber,
         warnings: reportedWarnings(view, shared, policyFile),
-        people: await findSinglingOut(view, reader, (table) => onProgress(`Counting in ${table}`)),
+        people: await findSinglingOut(ofTables, reader, (table) => onProgress(`Counting in ${table}`)),
         invisible: reader.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name)),
       });
     }

@@ -14,7 +14,7 @@ export async function runCheck(options: CheckOptions & { json?: boolean }): Prom
 }
 
 function onlyRisks({ roles, ...result }: CheckResult): object {
-  return { ...result, roles: roles.map(({ role, drifted, warnings }) => ({ role, drifted, warnings })) };
+  return { ...result, roles: roles.map(({ role, drifted, notes, warnings }) => ({ role, drifted, notes, warnings })) };
 }
 
 function printRoles({ lost, roles, warnings, advice }: CheckResult): void {

@@ -1,4 +1,5 @@
 import type { CheckResult } from "../../../owner/check/check.ts";
+import type { RoleResult } from "../../../owner/check/describe-role.ts";
 import type { Risk } from "../../../owner/check/risks.ts";
 import { counted } from "../../../owner/counted.ts";
 import { printTable } from "../../table.ts";
@@ -43,11 +44,8 @@ export function printRisks(risks: readonly Risk[], { roles, warnings, advice }: 
     references.map(({ table, column, reason }) => [`${table}.${column}`, reason]),
   );
 
-  const ofRoles = new Set(roles.flatMap((role) => role.warnings));
-  for (const warning of ofRoles) {
-    const warned = roles.filter((role) => role.warnings.includes(warning)).map(({ role }) => label(role));
-    print(`Warning${warned.length < roles.length ? ` for ${warned.join(", ")}` : ""}: ${warning}`);
-  }
+  const notes = printOnce("Note", roles, (role) => role.notes ?? []);
+  const ofRoles = printOnce("Warning", roles, (role) => role.warnings);
   for (const warning of warnings) print(`Warning: ${warning}`);
   for (const { role, drifted } of roles) {
     if (drifted) print(`Drift: the pin of ${label(role)} differs, so its calls are refused.`);
@@ -55,6 +53,20 @@ export function printRisks(risks: readonly Risk[], { roles, warnings, advice }: 
   if (advice.length > 0) print("There is advice on the connection. Run check without --risky to read it.");
   const columns = counted(doubted.length + text.length, "public column");
   print(
-    `To look at: ${columns}, ${hidden.length} hidden in doubt, ${counted(references.length, "reference")}, ${counted(ofRoles.size + warnings.length, "warning")}.`,
+    `To look at: ${columns}, ${hidden.length} hidden in doubt, ${counted(references.length, "reference")}, ${notes > 0 ? `${counted(notes, "note")}, ` : ""}${counted(ofRoles + warnings.length, "warning")}.`,
   );
+}
+
+/** Gives the number of lines. */
+function printOnce(
+  word: string,
+  roles: readonly RoleResult[],
+  linesOf: (role: RoleResult) => readonly string[],
+): number {
+  const lines = new Set(roles.flatMap(linesOf));
+  for (const line of lines) {
+    const some = roles.filter((role) => linesOf(role).includes(line)).map(({ role }) => label(role));
+    print(`${word}${some.length < roles.length ? ` for ${some.join(", ")}` : ""}: ${line}`);
+  }
+  return lines.size;
 }

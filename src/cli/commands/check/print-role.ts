@@ -6,7 +6,7 @@ import { print } from "../../terminal.ts";
 export const label = (role: string | null): string => labelOf(role ?? undefined);
 
 export function printRole(role: RoleResult): void {
-  const { tables, denied_tables, queries, variables, warnings, fingerprint, pin, drifted } = role;
+  const { tables, denied_tables, queries, variables, notes = [], warnings, fingerprint, pin, drifted } = role;
   if (role.extends.length > 0) print(`Extends ${role.extends.map(label).join(", which extends ")}`);
   if (role.database !== undefined) print(`Database: ${role.database}`);
   // A role that has only rules of its own need not be named in every line.
@@ -22,18 +22,21 @@ export function printRole(role: RoleResult): void {
   print();
   const count = (wanted: string): number => rows.filter(([, , , shows]) => shows === wanted).length;
   const [shown, hidden] = [count("public"), count("hide")];
-  print(
-    `Tables: ${tables.length}. Columns: ${shown} public, ${rows.length - shown - hidden} masked, ${hidden} hidden.`,
-  );
-  for (const { name, filters, rows: condition } of tables) {
+  const masked = rows.length - shown - hidden - count("summary");
+  const summaries = tables.filter(({ summary }) => summary).length;
+  const counts = `Tables: ${tables.length - summaries}. Columns: ${shown} public, ${masked} masked, ${hidden} hidden.`;
+  print(summaries > 0 ? `${counts} Summaries: ${summaries}.` : counts);
+  for (const { name, summary, filters, rows: condition } of tables) {
+    const whose = summary ? `${summary.from} in ${name}` : name;
     // `all` says nothing beside a filter.
     for (const filter of filters.filter(({ rule }) => rule !== "all" || condition === undefined)) {
-      print(`Rows of ${name}: ${inWords(filter)}${inherits ? ` (${label(filter.role)})` : ""}`);
+      print(`Rows of ${whose}: ${inWords(filter)}${inherits ? ` (${label(filter.role)})` : ""}`);
     }
   }
   if (variables.length > 0) print(`Variables that a caller needs: ${variables.join(", ")}`);
   if (denied_tables.length > 0) print(`Denied: ${denied_tables.join(", ")}`);
   if (queries.length > 0) print(`Named queries: ${queries.join(", ")}`);
+  for (const note of notes) print(`Note: ${note}`);
   for (const warning of warnings) print(`Warning: ${warning}`);
   print(`Fingerprint: ${fingerprint}${drifted ? "" : pin ? " (pinned)" : " (not pinned; --pin does that)"}`);
   if (drifted)
