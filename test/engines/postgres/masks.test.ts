@@ -56,7 +56,9 @@ test.each(["LATIN1", "SQL_ASCII"])("in %s, an escape that the encoding lacks mak
   expect(JSON.parse(shown)).toEqual({ plan: String.raw`éA\u4e00` });
 });
 
-test("a collation that ignores case changes no mask, and bytes are folded too", async () => {
+test("a collation that ignores case changes no mask, and bytes are folded too", async ({ skip }) => {
+  const icu = await runSql(await writePostgres(""), "SELECT FROM pg_collation WHERE collprovider = 'i' LIMIT 1");
+  skip(icu.length === 0, "This server was built without ICU");
   const db =
     await writePostgres(`CREATE COLLATION blind (provider = icu, locale = 'tr-u-ks-level1', deterministic = false);
     CREATE TABLE t (a text COLLATE blind, b text COLLATE blind, c text COLLATE blind, d bytea);
