@@ -5,4 +5,6 @@ denied_tables: [payment_methods]
 masked_columns:
   customers: [name, email, phone, password_hash]
   audit_logs: [message]
+  staff: [name, salary]
+  tickets: [sender, body, details]
 max_rows: 500

@@ -7,10 +7,13 @@ import { tempFolder } from "../support/files.ts";
 test("the demo tours a shop that is the same each time, and both example policies fit it", async () => {
   const [folder, temporary] = [join(tempFolder(), "new folder"), tempFolder()];
   const env = { TMPDIR: temporary, TEMP: temporary };
-  const [{ status, stdout }] = await Promise.all([run(["demo", folder]), run(["demo"], { env })]);
-  expect(status).toBe(0);
+  const [{ status, stdout, stderr }] = await Promise.all([run(["demo", folder]), run(["demo"], { env })]);
+  expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(
     /Restricted: payment_methods.*spent the most.*\*\*\*@.*is restricted.*read-only SELECT.*denied/s,
+  );
+  expect(stdout).toMatch(
+    /pay_by_department.*Marketing +6 .*\(3 rows\).*tickets_from.*\(1 row\).*a match on it is real/s,
   );
   expect(stdout).not.toMatch(/\w@example/i);
   const db = join(folder, "shop.db");

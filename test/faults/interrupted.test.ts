@@ -108,7 +108,7 @@ test.skipIf(onWindows).each([
   [["report", "--db", db, "--policy", writePolicy(SHOP_POLICY)], ["report.html"]],
   [
     ["demo", "."],
-    ["policy.yaml", "shop.db"],
+    ["policy.yaml", "pseudonym.key", "shop.db"],
   ],
 ])("Ctrl-C in the middle of a write leaves whole files (%#)", async (args, files) => {
   const cwd = tempFolder();

@@ -40,9 +40,9 @@ async function runDemo(folder: string | undefined): Promise<void> {
     printTable(["table", "public columns", "masked columns"], rows, INDENT);
     print(`${INDENT}Restricted: ${schema.data.restricted_tables.join(", ")}`);
   } else printReply(schema, INDENT);
-  for (const { title, query, reply } of stops) {
+  for (const { title, request, reply } of stops) {
     heading(title);
-    for (const line of query.split("\n")) print(`${INDENT}> ${line}`);
+    for (const line of request.split("\n")) print(`${INDENT}> ${line}`);
     printReply(reply, INDENT);
   }
   heading(`Every call is in the audit log, ${files.audit}`);

@@ -27,7 +27,22 @@ const EVENTS = [
   ["login_failed", "warning"],
   ["payment_declined", "error"],
 ] as const;
-const COUNTS = { customers: 250, orders: 1500, events: 600 };
+/** Each with its head count and its lowest salary. Legal is too small for any summary to show. */
+const DEPARTMENTS = [
+  ["Warehouse", 14, 27_000],
+  ["Support", 9, 31_000],
+  ["Marketing", 6, 42_000],
+  ["Legal", 1, 78_000],
+] as const;
+const COMPLAINTS = [
+  "My parcel is late.",
+  "The parcel is late again, and the tracking page is empty.",
+  "It came late and broken.",
+  "The handle was broken in the box.",
+  "I was charged twice and want a refund.",
+  "Wrong colour. I want a refund.",
+];
+const COUNTS = { customers: 250, orders: 1500, events: 600, tickets: 200 };
 const OPENING_DAY = Date.UTC(2024, 0, 1);
 
 export const SHOP_TABLES = `
@@ -45,6 +60,10 @@ export const SHOP_TABLES = `
     id INTEGER PRIMARY KEY, event_type TEXT NOT NULL, severity TEXT NOT NULL, message TEXT NOT NULL, created_at TEXT NOT NULL);
   CREATE TABLE payment_methods (
     id INTEGER PRIMARY KEY, customer_id INTEGER NOT NULL REFERENCES customers, card_number TEXT NOT NULL, expires TEXT NOT NULL);
+  CREATE TABLE staff (id INTEGER PRIMARY KEY, name TEXT NOT NULL, department TEXT NOT NULL, salary INTEGER NOT NULL);
+  CREATE TABLE tickets (
+    id INTEGER PRIMARY KEY, customer_id INTEGER NOT NULL REFERENCES customers, sender TEXT NOT NULL, body TEXT NOT NULL,
+    details JSON NOT NULL, created_at TEXT NOT NULL);
   CREATE INDEX orders_by_customer ON orders (customer_id);
   CREATE INDEX transactions_by_customer ON transactions (customer_id);`;
 
@@ -71,6 +90,37 @@ function word(seed: string): string {
 const nameOf = (id: number): string => `${word(`given ${id}`)} ${word(`family ${id}`)}`;
 const emailOf = (id: number): string =>
   `${nameOf(id).toLowerCase().replace(" ", ".")}${id}@example.${pick(`domain ${id}`, ["com", "org", "net"])}`;
+
+const senderOf = (ticket: number): number => 1 + draw(`sender ${ticket}`, COUNTS.customers);
+const privateEmailOf = (id: number): string => `${nameOf(id).replace(" ", ".")}@mail.example`;
+
+/** Someone wrote from this address, though not in this case. */
+export const AN_ADDRESS = privateEmailOf(senderOf(COUNTS.tickets)).toUpperCase();
+
+function ticketRow(id: number): Row {
+  const customer = senderOf(id);
+  const sender = id % 4 === 0 ? privateEmailOf(customer) : emailOf(customer);
+  const closing = pick(`closing ${id}`, [
+    `Call me on +44 7700 900${digits(`phone ${customer}`, 3)}.`,
+    `Mail me at ${emailOf(customer)}.`,
+    `See https://photos.example/${digits(`photo ${id}`, 6)}`,
+  ]);
+  const details = {
+    channel: pick(`channel ${id}`, ["email", "email", "email", "web form", "web form", "app"]),
+    ip: `198.51.100.${draw(`ticket ip ${id}`, 255)}`,
+    signed: nameOf(customer),
+  };
+  const body = `${pick(`complaint ${id}`, COMPLAINTS)} ${closing}`;
+  return [id, customer, sender, body, JSON.stringify(details), moment(COUNTS.customers + id, `ticket ${id}`)];
+}
+
+function staffRows(): Row[] {
+  const posts = DEPARTMENTS.flatMap(([department, heads, lowest]) => ids(heads).map(() => ({ department, lowest })));
+  return posts.map(({ department, lowest }, at) => {
+    const id = at + 1;
+    return [id, nameOf(COUNTS.customers + id), department, lowest + draw(`salary ${id}`, 9000)];
+  });
+}
 
 /** Each table's rows, in the order of its columns. */
 export function shopRows(): Record<string, Row[]> {
@@ -119,5 +169,7 @@ export function shopRows(): Record<string, Row[]> {
       `0000${digits(`card ${id}`, 6)}${digits(`card end ${id}`, 6)}`,
       `20${27 + draw(`year ${id}`, 4)}-0${1 + draw(`month ${id}`, 9)}`,
     ]),
+    staff: staffRows(),
+    tickets: ids(COUNTS.tickets).map(ticketRow),
   };
 }

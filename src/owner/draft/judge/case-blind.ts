@@ -35,8 +35,8 @@ async function ignoresCase(
     const { rows } = await reader.query(`SELECT letter = 'a' FROM (${typed}) AS typed`);
     return Boolean(rows[0]?.[0]);
   } catch (error) {
-    // Such as an enum, for which `A` is no value.
-    if (error instanceof Refusal && error.code === "QUERY_FAILED") return false;
+    // Such as an enum, for which `A` is no value. Only a database that is locked or gone is a reason to stop.
+    if (error instanceof Refusal && error.code !== "DATABASE_UNAVAILABLE") return false;
     throw asConfigError(error);
   }
 }
