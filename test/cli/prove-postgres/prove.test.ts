@@ -102,6 +102,20 @@ describePostgres("prove on PostgreSQL", () => {
     expect(readFileSync(cluster.log, "utf8")).not.toMatch(/secret\d/);
   });
 
+  test("a look-up is compared with a value that matches", async () => {
+    const parameters = { a: { pseudonym_of: "patients.email" } };
+    const found = "FROM patients JOIN contacts USING (id) WHERE email = :a";
+    const queries = {
+      leaky: { sql: `SELECT contact ${found}`, parameters },
+      sound: { sql: `SELECT id ${found}`, parameters },
+    };
+    const tables = { patients: { ...ID, masks: { email: { pseudonym: "folded" } } }, contacts: ALL };
+    const { differences, untouched } = await prove({ tables, queries, limits: { max_lookups_per_hour: 1 } });
+    expect(differences).toContain(queries.leaky.sql);
+    expect(differences).not.toContain(queries.sound.sql);
+    expect(untouched.join()).not.toContain("named query");
+  });
+
   test("each leak fails, and nothing else does", async () => {
     const leaks = { contacts: ALL, whos: ALL, visit_count: ALL, last_card: ALL, best: ALL, payroll: ALL };
     const patients = { public_columns: ["id", "region"] };
