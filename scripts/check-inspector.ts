@@ -16,6 +16,7 @@ const CALLS = {
   list_tables: [[], /"accessible":false/],
   describe_table: [["table_name=customers"], /"masked":true/],
   run_query: [["sql=DELETE FROM orders"], /read-only SELECT/, TOOL_FAILED],
+  tickets_from: [["address=nobody@example.org"], /a match on it is real/],
 };
 
 const cli = resolve("dist/cli.js");
