@@ -19,10 +19,12 @@ test("the demo tours a shop that is the same each time, and both example policie
   const db = join(folder, "shop.db");
   expect(readFileSync(db).equals(readFileSync(join(temporary, readdirSync(temporary)[0], "shop.db")))).toBe(true);
 
-  const open = ["--db", db, "--policy", "examples/open-policy.yaml", "--audit", "off", "--json"];
-  expect(JSON.parse((await run(["query", "SELECT email FROM customers LIMIT 1", ...open])).stdout).rows).toEqual([
-    ["***"],
-  ]);
+  const emailUnder = async (policy) => {
+    const flags = ["--db", db, "--policy", policy, "--audit", "off", "--json"];
+    return JSON.parse((await run(["query", "SELECT email FROM customers LIMIT 1", ...flags])).stdout);
+  };
+  expect((await emailUnder("examples/open-policy.yaml")).rows).toEqual([["***"]]);
+  expect((await emailUnder("examples/policy.yaml")).data.rows).toEqual([["***@example.net"]]);
 });
 
 test.each(["shop.db", "policy.yaml"])("it never overwrites %s", async (name) => {
