@@ -15,5 +15,5 @@ test.each([
 });
 
 test("a number of millions of digits does not overflow the stack", () => {
-  expect(scrubbed("1 ".repeat(6_000_000))).toBe("[number] ");
+  expect(scrubbed("1".repeat(16_000_000))).toBe("[number]");
 });
