@@ -50,6 +50,8 @@ export interface Summary {
   readonly input: DisclosedTable;
   /** The tables whose filters the input's `via` follows, each after its own parents. */
   readonly followed: readonly DisclosedTable[];
+  /** The tables behind a view, or above and below a partition, with their filters. Those do not apply to the input. */
+  readonly related: readonly DisclosedTable[];
   readonly by: readonly SummaryInput[];
   /** One column, or the primary key. */
   readonly person: readonly SummaryInput[];
@@ -92,7 +94,7 @@ export interface DisclosedColumn extends Omit<SourceColumn, "comment">, Decision
   readonly description?: string;
   /** The owner's SQL, on a computed column. */
   readonly computed?: string;
-  /** On a masked column: the columns of summaries that give real figures for it, as `summary.column`. */
+  /** On a masked column: the columns of summaries that are worked out from it, as `summary.column`. */
   readonly summarisedIn?: readonly string[];
   /** Where the role's rules have `computed`. */
   readonly path?: PolicyPath;

@@ -1,7 +1,14 @@
 import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Role, SummaryRule } from "../policy/role.ts";
 import type { Dialect } from "../sql/dialect.ts";
-import type { DisclosedColumn, DisclosedTable, Measure, Summary, SummaryInput } from "./disclosure.ts";
+import {
+  type DisclosedColumn,
+  type DisclosedTable,
+  type Measure,
+  type Summary,
+  type SummaryInput,
+  tracedReads,
+} from "./disclosure.ts";
 import { publicEnumOf } from "./enum-labels.ts";
 import { computedColumns, disclosedColumn, disclosedTable } from "./listed-table.ts";
 import type { NameIndex } from "./name-index.ts";
@@ -84,10 +91,21 @@ function summaryOf(rule: SummaryRule, context: Context): Summary {
   }
 
   const read = new Set([...by, ...person, ...measures].map(({ column }) => column));
+  // It would not be shown, or checked. One that is inherited may have served a measure that this role replaces.
+  const { rule: last, path: toLast } = own.at(-1) as WrittenRule;
+  for (const [name, sql] of Object.entries(last.computed)) {
+    if (sql === null || read.has(resolver.one(name, toLast))) continue;
+    throw errorAt([...toLast, "computed", name], "is not used. Name it in `by`, `measures` or `person`.");
+  }
   const { table, followed } = filtered(relation, own, context);
+  const related = tracedReads(relation).flatMap(({ relation: name }) => {
+    const source = relations.get(name);
+    return source && everListed.has(source) ? filtered(source, [], context).table : [];
+  });
   return {
     input: { ...table, path: rule.from.path, columns: columns.filter((column) => read.has(column)) },
     followed,
+    related,
     by,
     person,
     isRowPerson: !rule.person,
@@ -173,7 +191,13 @@ function asTable(
   };
   const figures = measures.map(({ name, aggregate, column }) => {
     const isKnown = listed?.columns.some((each) => each.name === column?.name);
-    const subject = !column ? "rows" : isKnown ? `the real ${input.name}.${column.name}` : "real values";
+    const subject = !column
+      ? "rows"
+      : isKnown
+        ? `the real ${input.name}.${column.name}`
+        : column.computed
+          ? "a computed value"
+          : "real values";
     return number(name, aggregate === "count", `${aggregate} of ${subject}`);
   });
   const isGroup = ({ column }: { column: string }): boolean => groups.some((each) => each.name === column);

@@ -4,7 +4,7 @@ import type { DisclosedColumn, DisclosedTable, Summary } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
 import type { SourceColumn } from "./source-schema.ts";
 
-// Which stored values go into a summary. It goes by names, so it is for notes and warnings: privacy does not rest on it.
+// What goes into a summary. It goes by names, so no query's privacy rests on it.
 
 /** The stored columns of a table that `column` is, or is worked out from. */
 export function storedBehind(
@@ -20,18 +20,22 @@ export function storedBehind(
   });
 }
 
+/** The conditions of `table`'s filter that `input`'s does not repeat. */
+export function conditionsLacking(input: DisclosedTable, table: DisclosedTable): string[] {
+  const conditionsOf = ({ filters }: DisclosedTable): string[] =>
+    filters.flatMap((filter) => (filter.kind === "all" ? [] : filter.sql));
+  return conditionsOf(table).filter((sql) => !conditionsOf(input).includes(sql));
+}
+
 /** Each column of the summary that shows something of an input, by the summary's name for it. */
-export function shownInputs({
-  by,
-  measures,
-}: Summary): { name: string; column: DisclosedColumn; isMeasure: boolean }[] {
+function shownInputs({ by, measures }: Summary): { name: string; column: DisclosedColumn }[] {
   return [
-    ...measures.flatMap(({ name, column }) => (column ? { name, column, isMeasure: true } : [])),
-    ...by.map(({ column }) => ({ name: column.name, column, isMeasure: false })),
+    ...measures.flatMap(({ name, column }) => (column ? { name, column } : [])),
+    ...by.map(({ column }) => ({ name: column.name, column })),
   ];
 }
 
-/** Tells each masked column of `table` which summaries give real figures for it. */
+/** Tells each masked column of `table` which summaries are worked out from it. */
 export function withPointersToSummaries(
   table: DisclosedTable,
   summaries: readonly DisclosedTable[],

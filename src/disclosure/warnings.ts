@@ -67,7 +67,9 @@ function unevenForeignKeys(table: DisclosedTable, disclosure: Disclosure): strin
       warnings.add(
         `${table.name}.${from.name} (${treatment(from)}) references ${parent.name}.${to.name} (${treatment(to)}): ` +
           `the join will not work${givesAway ? ", and one end can give away what the other masks" : ""}. ` +
-          "Give both ends the same mask.",
+          (table.summary
+            ? "A summary's groups have no mask: group by another column."
+            : "Give both ends the same mask."),
       );
     }
   }

@@ -17,19 +17,20 @@ export interface SummaryChange {
 /** No name of the owner's. */
 const GROUP = "private_db_mcp_group";
 
-/** For a disclosure that has a summary and nothing else. `embed` writes the owner's SQL. A string says why there are none. */
+/** For a disclosure that has a summary and nothing else. `embed` writes the owner's SQL. `untouched` gives the reasons too. */
 export function summaryChanges(
   { name, summary }: DisclosedTable,
   schema: SourceSchema,
   dialect: Dialect,
   embed: (ownerSql: string) => string,
-): SummaryChange[] | string {
+): { changes: SummaryChange[]; untouched: string[] } {
   const { input, by, person, isRowPerson, minGroup, measures } = summary as Summary;
   const { kind, columns: stored } = schema.relations.find((each) => each.name === input.name) as SourceRelation;
-  if (kind !== "table") return `${input.name} is no ordinary table`;
+  const none = (reason: string) => ({ changes: [], untouched: [`the minimum of ${name} (${reason})`] });
+  if (kind !== "table") return none(`${input.name} is no ordinary table`);
   const ownerSql = ownerSqlOf(input).map(({ sql }) => sql);
   if (ownerSql.some((sql) => mayReadAgain(sql, input, schema, dialect)))
-    return `its own SQL may read ${input.name} again`;
+    return none(`its own SQL may read ${input.name} again`);
 
   const sqlOf = ({ name, computed }: DisclosedColumn): string => (computed ? embed(computed) : dialect.quoteName(name));
   const visible = input.rows === undefined ? "1 = 1" : `(${embed(input.rows)} IS TRUE)`;
@@ -49,10 +50,15 @@ export function summaryChanges(
     ...ownerSql.flatMap((computed) => storedBehind({ name: "", computed }, stored, dialect)),
     ...input.columns.flatMap(({ generatedFrom = [] }) => generatedFrom),
   ];
-  const measured = measures.flatMap(({ column }) =>
-    column?.nullable && !column.computed && !column.generatedFrom && !decisive.includes(column.name) ? column.name : [],
-  );
-  return [
+  // Where every row has a value, a measure's minimum is the group's.
+  const mayLackValues = measures.flatMap(({ name, column }) => (column?.nullable ? { name, column } : []));
+  const canBeCleared = ({ column }: { column: DisclosedColumn }): boolean =>
+    !column.computed && !column.generatedFrom && !decisive.includes(column.name);
+  const measured = mayLackValues.filter(canBeCleared).map(({ column }) => column.name);
+  const untouched = mayLackValues
+    .filter((each) => !canBeCleared(each))
+    .map((each) => `the minimum of ${name}.${each.name} (its values are computed, or decide more than this measure)`);
+  const changes = [
     {
       place: `rows of ${input.name} that ${name} leaves out`,
       sql: `DELETE FROM ${input.sqlName} WHERE NOT ${visible} OR ${isInGroupOfFew("1 = 1")}`,
@@ -67,6 +73,7 @@ export function summaryChanges(
       };
     }),
   ];
+  return { changes, untouched };
 }
 
 /** A subquery over the same table, or over a view of it, would change with the rows that are removed. */

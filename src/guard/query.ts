@@ -37,7 +37,7 @@ export interface MaskedUse {
   /** `table.column`. */
   readonly name: string;
   readonly mask: Mask;
-  /** The columns of summaries that give real figures for it. */
+  /** The columns of summaries that are worked out from it. */
   readonly summarisedIn?: readonly string[];
 }
 

@@ -71,7 +71,9 @@ export function wrongParameterCount(expected: number, given: number): Refusal {
 /** Empty, or a sentence with a space before it. */
 export function pointerToSummaries(uses: readonly Pick<DisclosedColumn, "name" | "summarisedIn">[]): string {
   const columns = [...new Set(uses.flatMap(({ summarisedIn = [] }) => summarisedIn))];
-  return columns.length > 0 ? ` For real figures by group, query a summary: ${listOf(columns)}.` : "";
+  return columns.length > 0
+    ? ` For figures by group that rest on the real values, see a summary: ${listOf(columns)}.`
+    : "";
 }
 
 export function wouldMislead(uses: readonly Pick<DisclosedColumn, "name" | "summarisedIn">[]): Refusal {

@@ -42,6 +42,13 @@ function proveTests(setUp) {
     expect(proof.differences).toContainEqual(expect.stringContaining("top_pay"));
   });
 
+  test("a computed measure's own minimum is named as not tested", async () => {
+    const proof = await prove({
+      summaries: { pay: { ...pay, computed: { b: "bonus" }, measures: { m: { sum: "b" } } } },
+    });
+    expect(proof.untouched).toContainEqual(expect.stringMatching(/^the minimum of pay\.m /));
+  });
+
   test("a summary of a view is named as not tested", async () => {
     const proof = await prove({ summaries: { pay: { ...pay, from: "everyone", person: "id" } } });
     expect(proof.untouched).toContain("the minimum of pay (everyone is no ordinary table)");

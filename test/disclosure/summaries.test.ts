@@ -7,7 +7,8 @@ const db = writeSqlite(`
   CREATE TABLE staff (id INTEGER PRIMARY KEY, team TEXT, site INTEGER, gender TEXT, born TEXT, salary INTEGER,
     yearly AS (salary * 12), people INTEGER);
   CREATE TABLE shifts (day TEXT, hours REAL);
-  CREATE VIEW wages AS SELECT id, team, salary AS wage FROM staff;
+  CREATE VIEW wages AS SELECT id, team, site AS place, salary AS wage FROM staff;
+  CREATE VIEW years AS SELECT id, salary, salary * 12 AS yearly FROM staff;
   INSERT INTO staff (team, site, salary) VALUES ('a', 1, 10), ('a', 1, 20), ('a', 2, 60), ('b', 2, 5)`);
 
 const pay = { from: "staff", by: ["team"], measures: { mean: { avg: "salary" } }, min_group: 2 };
@@ -28,6 +29,7 @@ describe("start-up stops, with the line, for", () => {
     ["a group column called people", { ...pay, by: ["people"] }, /by\.0: the summary already has a column "people"/],
     ["a measure called people", { ...pay, measures: { People: { count: "*" } } }, /"People" is taken/],
     ["a name that needs quotes", { ...pay, measures: { 'a" b': { count: "*" } } }, /letters, digits or _/],
+    ["a computed column that nothing uses", { ...pay, computed: { c: "1" } }, /computed\.c: is not used/],
     ["a variable in a computed column", { ...pay, by: ["c"], computed: { c: ":site" } }, /computed\.c: :site cannot/],
   ])("%s", async (_, summary, message) => {
     const opening = viewOf({ summaries: { pay: summary } });
@@ -108,6 +110,15 @@ describe("warnings", () => {
       { summaries: { pay: { ...pay, measures: { a: { avg: "salary" }, s: { sum: "salary" } } } } },
     ],
     ["two that share only public groups", { summaries: { pay, genders: count("team", "gender") } }],
+    ["two in the same groups", { summaries: { pay, other: { ...pay, measures: { total: { sum: "salary" } } } } }],
+    ["a count of a public column", { summaries: { pay: { ...pay, measures: { n: { count: "id" } } } } }],
+    [
+      "a view whose summary repeats the filter",
+      {
+        tables: { staff: { ...staff, rows: "site = :site" } },
+        summaries: { w: { from: "wages", person: "id", rows: "place = :site" } },
+      },
+    ],
     ["`rows` on the summary alone", { summaries: { pay: { ...pay, rows: "site = 1" } } }],
   ])("none for %s", async (_, policy) => {
     expect(await warningsOf(policy)).toEqual([]);
@@ -150,16 +161,35 @@ describe("warnings", () => {
       { tables: { staff: { public_columns: ["yearly"] } } },
       /pay\.mean rests on staff\.salary, and staff\.yearly/,
     ],
+    [
+      "a view that also passes the column on",
+      { summaries: { pay, other: { from: "years", person: "id", measures: { m: { sum: "yearly" } } } } },
+      /pay\.mean and other\.m both rest on staff\.salary/,
+    ],
+    [
+      "two that filter by one hidden value",
+      { summaries: { a: { ...count("team"), rows: "salary < 9" }, b: { ...count(), rows: "salary < 9" } } },
+      /a\.people and b\.people both rest on staff\.salary/,
+    ],
+    ["groups by a sensitive name", { tables: {}, summaries: { s: count("salary") } }, /s\.salary shows each value/],
+    [
+      "groups that a glob would mask",
+      { tables: {}, mask_by_name: { born: { date: "year" } }, summaries: { s: count("born") } },
+      /s\.born shows each value/,
+    ],
     ["a view", { tables: { wages: all } }, /pay\.mean rests on staff\.salary, and wages\.wage/],
     [
       "groups by a value that is masked in part",
       { tables: { staff: { ...staff, masks: { born: { date: "year" } } } }, summaries: { ages: count("born") } },
-      /ages\.born shows each value of the masked staff\.born/,
+      /ages\.born shows each value of staff\.born/,
     ],
     [
       "a view past a filter",
-      { tables: { staff: { ...staff, rows: "site = :site" } }, summaries: { w: { from: "wages", person: "id" } } },
-      /w sums up wages, which reads every row of staff/,
+      {
+        tables: { staff: { ...staff, rows: "site = :site" } },
+        summaries: { w: { from: "wages", person: "id", rows: "wage > 0" } },
+      },
+      /w sums up wages, which reads rows of staff past its filter/,
     ],
   ])("%s", async (_, policy, warning) => {
     expect(await warningsOf(policy)).toContainEqual(expect.stringMatching(warning));

@@ -38,6 +38,13 @@ describe.each(["full", "compact"])("in the %s format, a search", (format) => {
     expect(await found(served, "user", ["a", "other", "users"])).toEqual(["users", "a"]);
   });
 
+  test("for table.column puts that table before those that reference it", async () => {
+    expect(await found(await serve({ user_visits: "id, user_id", users: "id" }), "users.id")).toEqual([
+      "users",
+      "user_visits",
+    ]);
+  });
+
   test("takes a singular for its plural, and the reverse", async () => {
     const singulars = ["category", "address", "status", "box", "batch", "movie", "case", "person", "day"];
     const plurals = ["categories", "addresses", "statuses", "boxes", "batches", "movies", "cases", "people", "days"];

@@ -3,9 +3,11 @@ import {
   type Disclosure,
   type OwnerSql,
   readsValue,
+  type Summary,
   sourceOf,
 } from "../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../disclosure/source-schema.ts";
+import { conditionsLacking } from "../../disclosure/summary-reads.ts";
 import { ConfigError, type ErrorAt } from "../../errors.ts";
 import { parentsFirst, sqlToVet } from "../../guard/sql-to-vet.ts";
 import { ignoresValue } from "../../masks/mask.ts";
@@ -38,7 +40,9 @@ export function vetAgainstCatalog(disclosure: Disclosure, catalog: Catalog, erro
     const unreadable = table.columns.filter(readsValue).find(({ name }) => columns.get(name)?.isReadable === false);
     if (unreadable)
       throw errorAt(path, `the connected role may not read ${table.name}.${unreadable.name}. Grant it, or hide it.`);
-    const loophole = (disclosed.summary ? wayRoundParentFilter : wayRoundRelatives)(table, disclosure, catalog);
+    const loophole = disclosed.summary
+      ? wayRoundParentFilter(disclosed.summary, catalog)
+      : wayRoundRelatives(table, disclosure, catalog);
     if (loophole) throw errorAt(path, loophole);
   }
   for (const table of parentsFirst(disclosure.tables.items, disclosure)) {
@@ -116,13 +120,12 @@ function wayRoundRelatives(table: DisclosedTable, disclosure: Disclosure, catalo
 }
 
 /** A summary of a partition or heir counts rows of its parent, so the parent's filter must hold for it too. */
-function wayRoundParentFilter(input: DisclosedTable, { tables }: Disclosure, catalog: Catalog): string | undefined {
-  const conditionsOf = (table?: DisclosedTable): string[] =>
-    table?.filters.flatMap((filter) => (filter.kind === "all" ? [] : filter.sql)) ?? [];
-  const ancestors = catalog.relationsOf(catalog.lineage.withAncestors([catalog.relationOf(input).oid])).slice(1);
-  const name = ancestors
-    .map(({ policyName }) => policyName)
-    .find((each) => conditionsOf(tables.get(each)).some((sql) => !conditionsOf(input).includes(sql)));
+function wayRoundParentFilter({ input, related }: Summary, catalog: Catalog): string | undefined {
+  const ancestors = catalog.lineage.withAncestors([catalog.relationOf(input).oid]);
+  const { name } =
+    related.find(
+      (table) => ancestors.has(catalog.relationOf(table).oid) && conditionsLacking(input, table).length > 0,
+    ) ?? {};
   return name && `is a way round the row filter of ${name}. Repeat that filter here, or sum up ${name}.`;
 }
 

@@ -15,7 +15,7 @@ const LEGEND = {
   reference: "->t(c) references t.c",
   sameName: "->t references t's column of the same name",
   mask: "[m] masked by m",
-  pointer: "see s.c: that summary has real figures for it",
+  pointer: "see s.c: a summary of its real values",
   labels: "{…} enum values",
   escape: "in quotes, \\\\ \\n \\u… are JSON escapes: write the character itself",
 };

@@ -47,7 +47,8 @@ export function searchTables(tables: readonly DisclosedTable[], search: string):
     const ofWords = words.map((word) => pointsFor(word, words.length === 1 || word.lower.length >= SHORTEST_PART));
     // The words together count as much as all of them apart, and a little more.
     const points = ofWords.reduce((sum, each) => sum + each, pointsFor(phrase, true) * (words.length + 1));
-    return { table, points: table.name === search ? Number.MAX_SAFE_INTEGER : points };
+    const isNamed = table.name === search || table.columns.some(({ name }) => `${table.name}.${name}` === search);
+    return { table, points: isNamed ? Number.MAX_SAFE_INTEGER : points };
   });
   return ranked
     .filter(({ points }) => points > 0)

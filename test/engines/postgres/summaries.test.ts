@@ -38,6 +38,35 @@ describePostgres("summaries on PostgreSQL", () => {
     expect((await twins.ask("SELECT total::text, mean::text FROM s")).data.rows).toEqual([["3", "1.5"]]);
   });
 
+  test("nor in an average", async () => {
+    const table = (one) =>
+      `CREATE TABLE t (id serial PRIMARY KEY, g int, x numeric); INSERT INTO t (g, x) VALUES (1, ${one}), (1, 1), (1, 2)`;
+    const twins = await openTwins(table, ["1", `1.${"0".repeat(30)}`], summing({ mean: { avg: "x" } }));
+    expect((await twins.ask("SELECT mean::text FROM s")).data.rows).toEqual([["1.3333333333333333"]]);
+  });
+
+  test.each([["g"], ["trimmed"]])("groups by %s keep their collation", async (name) => {
+    const db = await writePostgres(
+      `CREATE TABLE t (id serial PRIMARY KEY, g text COLLATE "POSIX"); INSERT INTO t (g) VALUES ('a'), ('a')`,
+    );
+    const { rows, ask } = await open(
+      db,
+      summing({}, { by: [name], ...(name !== "g" && { computed: { trimmed: "trim(g)" } }) }),
+    );
+    expect(await rows(`SELECT ${name} FROM s WHERE ${name} > 'B'`)).toEqual([["a"]]);
+    // Only two collations that are not the default can conflict.
+    expect((await ask(`SELECT 1 FROM s, (SELECT 'a' COLLATE "C" AS other) o WHERE ${name} < other`)).ok).toBe(false);
+  });
+
+  test("dropping a partitioned table is no way round its filter", async () => {
+    const db = await writePostgres(
+      `CREATE TABLE whole (id int, g int) PARTITION BY LIST (g); CREATE TABLE t PARTITION OF whole DEFAULT`,
+    );
+    const heir = { extends: "base", tables: { whole: null }, ...summing({}, { person: "id" }) };
+    const opening = open(db, { tables: { whole: { public_columns: [], rows: "id = 1" } }, roles: { heir } });
+    await expect(opening).rejects.toThrow("is a way round the row filter of whole");
+  });
+
   test("the order of rows does not choose the spelling of a group, which compares as its column does", async () => {
     const table = (rows) => `CREATE EXTENSION citext; CREATE TABLE t (id serial PRIMARY KEY, g citext, n numeric);
       INSERT INTO t (g, n) VALUES ${rows}`;
@@ -89,7 +118,7 @@ describePostgres("summaries on PostgreSQL", () => {
         labels,
       ) => `CREATE TYPE illness AS ENUM (${labels}); CREATE TABLE t (id serial PRIMARY KEY, g illness);
       INSERT INTO t (g) VALUES ('flu'), ('flu'), ('cold'), ('cold')`;
-      const policy = summing({}, { by: [name], computed: { same: "g" } });
+      const policy = summing({}, { by: [name], ...(name === "same" && { computed: { same: "g" } }) });
       const twins = await openTwins(table, ["'flu', 'cold', 'gout'", "'cold', 'flu'"], policy);
       expect((await twins.ask(`SELECT ${name} FROM s WHERE ${name} <> 'gout'`)).data.rows).toEqual([["cold"], ["flu"]]);
       for (const sql of [`SELECT enum_range(${name}) FROM s`, "SELECT enum_range(NULL::illness)"])

@@ -190,7 +190,7 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
     test("a query that works on a hidden column is pointed to it", async () => {
       const policy = { tables: { staff: { public_columns: ["department"] } }, summaries: { pay: PAY } };
       const sql = "SELECT department, avg(salary) FROM staff GROUP BY 1";
-      const pointer = expect.stringContaining("query a summary: pay.average, pay.total, pay.paid.");
+      const pointer = expect.stringContaining("see a summary: pay.average, pay.total, pay.paid.");
       expect((await (await open(db, policy)).ask(sql)).data.notes).toEqual([pointer]);
       expect((await (await open(db, { ...policy, on_masked_use: "refuse" })).ask(sql)).error.hint).toEqual(pointer);
     });

@@ -73,13 +73,10 @@ export function unpackedSummary({ columns }: DisclosedTable, packed: string): st
 
 function writerFor({ summary, columns }: DisclosedTable, catalog: Catalog): SummaryWriter {
   const typed = (column: DisclosedColumn): ColumnType => typeOf(column, summary as Summary, catalog) as ColumnType;
-  // The order of floats decides their last digits. The digits after a numeric's point are those of one person's value.
-  const aggregate = (name: string) => (number: string, column: DisclosedColumn) => {
-    const { base } = typed(column);
-    if (FLOATS.includes(base)) return `pg_catalog.${name}(${number} ORDER BY ${number})`;
-    const figure = `pg_catalog.${name}(${number})`;
-    return name === "sum" && base !== "numeric" ? figure : `pg_catalog.trim_scale(${figure})`;
-  };
+  // The order of floats decides their last digits.
+  const ofFloats = (name: string, number: string): string => `pg_catalog.${name}(${number} ORDER BY ${number})`;
+  // The digits after a numeric's point are those of one person's value, and would decide those of a quotient.
+  const exactSum = (number: string): string => `pg_catalog.trim_scale(pg_catalog.sum(${number})::numeric)`;
   return {
     count: "pg_catalog.count",
     groupValue(value, column) {
@@ -89,8 +86,9 @@ function writerFor({ summary, columns }: DisclosedTable, catalog: Catalog): Summ
       // CASE gives a domain's base type, so that no literal of the caller's meets the domain's checks.
       if (OF_ONE_SPELLING.includes(base)) return `CASE WHEN true THEN ${value} END`;
       const first = `pg_catalog.min(pg_catalog.concat(${value}) COLLATE "C") FILTER (WHERE ${value} IS NOT NULL)`;
-      const type = `::${qualifiedSql(baseRow?.schema ?? "", baseRow?.name ?? "")}`;
-      return `(${first} COLLATE "default")${column.comparedAs ?? type}`;
+      const type = qualifiedSql(baseRow?.schema ?? "", baseRow?.name ?? "");
+      // By way of JSON it loses the collation "C", and CASE gives it the value's own again.
+      return `CASE WHEN false THEN ${value} ELSE (pg_catalog.to_jsonb(${first}) #>> '{}'::text[])::${type} END`;
     },
     number(value, column) {
       const { base } = typed(column);
@@ -100,7 +98,14 @@ function writerFor({ summary, columns }: DisclosedTable, catalog: Catalog): Summ
       const number = `${value}::${FLOATS.includes(base) ? "float8" : "numeric"}`;
       return `CASE WHEN ${number} BETWEEN -1e100 AND 1e100 THEN ${number} END`;
     },
-    sum: aggregate("sum"),
-    avg: aggregate("avg"),
+    sum(number, column) {
+      const { base } = typed(column);
+      if (FLOATS.includes(base)) return ofFloats("sum", number);
+      return base === "numeric" ? exactSum(number) : `pg_catalog.sum(${number})`;
+    },
+    avg: (number, column) =>
+      FLOATS.includes(typed(column).base)
+        ? ofFloats("avg", number)
+        : `pg_catalog.trim_scale(${exactSum(number)} / pg_catalog.count(${number})::numeric)`,
   };
 }

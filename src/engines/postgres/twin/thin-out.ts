@@ -8,8 +8,13 @@ import { ownerSql, type Workshop } from "./workshop.ts";
 export async function thinOut(twin: ScratchSession, summary: DisclosedTable, workshop: Workshop): Promise<void> {
   const { findings, access } = workshop;
   const embed = (sql: string): string => ownerSql(sql, sourceOf(summary), workshop);
-  const changes = summaryChanges(summary, access.catalog.schema, postgresDialect(access.catalog.names), embed);
-  if (typeof changes === "string") return findings.leave(`the minimum of ${summary.name}`, changes);
+  const { changes, untouched } = summaryChanges(
+    summary,
+    access.catalog.schema,
+    postgresDialect(access.catalog.names),
+    embed,
+  );
+  for (const each of untouched) findings.untouched.add(each);
   for (const { place, sql, removesRows } of changes) {
     try {
       const count = Number(await twin.list(`WITH changed AS (${sql} RETURNING 1) SELECT count(*) FROM changed`));

@@ -15,10 +15,9 @@ export function thinOut(
   schema: SourceSchema,
   { variables }: Scope,
 ): Omit<Twins, "original" | "twin"> {
-  const done = { changedValues: 0, removedRows: 0, scrambled: [] as string[], untouched: [] as string[] };
-  const changes = summaryChanges(summary, schema, sqliteDialect, ownerExpression);
-  if (typeof changes === "string") done.untouched.push(`the minimum of ${summary.name} (${changes})`);
-  for (const { place, sql, removesRows } of typeof changes === "string" ? [] : changes) {
+  const { changes, untouched } = summaryChanges(summary, schema, sqliteDialect, ownerExpression);
+  const done = { changedValues: 0, removedRows: 0, scrambled: [] as string[], untouched };
+  for (const { place, sql, removesRows } of changes) {
     const change = bindVariables(sql, variables);
     try {
       const count = Number(database.prepare(change.sql).run(...change.values).changes);
