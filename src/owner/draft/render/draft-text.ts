@@ -18,6 +18,7 @@ const INTRODUCTION = [
   "# A comment gives the reasons for the names on its own line. What is in doubt comes first.",
   "# Masks: hide, redact, pseudonym, email_domain, { keep_first: N }, { keep_last: N }, { date: year }, { bucket: N }.",
   "# { pseudonym: folded } ignores outer spaces and the case of A to Z. Columns that join need the same mask.",
+  "# Free text and JSON can be shown in part: scrub (names stay), { json_keys: [KEY] }.",
 ];
 
 /** A whole policy. `settings` are the keys that come before `tables`. */
