@@ -23,6 +23,14 @@ test("e-mail and case-blind columns are folded, with every key that leads to the
   expect(warnings).toEqual([]);
 });
 
+test("an e-mail key that holds two spellings of an address stays plain, or a join would count rows twice", async () => {
+  const draft = await draftOf(`
+    CREATE TABLE users (email TEXT PRIMARY KEY); INSERT INTO users VALUES ('Ada@x.org'), ('ada@x.org');
+    CREATE TABLE orders (id INTEGER PRIMARY KEY, buyer_email TEXT REFERENCES users (email), reply_email TEXT)`);
+  const { shows } = await draft.check();
+  expect(shows).toMatchObject({ "users.email": PLAIN, "orders.buyer_email": PLAIN, "orders.reply_email": FOLDED });
+});
+
 /** What each column shows after `migration` and `init --update`, under a policy that `change` made of the draft. */
 async function updated(sql, change, migration) {
   const draft = await draftOf(sql);

@@ -166,6 +166,7 @@ function maskAlike(group: readonly End[]): void {
 function pseudonymFor(group: readonly End[], decided: readonly End[]): Partial<Verdict> {
   const existing = decided.map(verdictAt).find(hasPseudonym);
   if (existing) return { mask: existing.mask, joinsDecided: true };
+  if (group.some((end) => verdictAt(end).needsCase)) return { mask: "pseudonym" };
   const folds = group
     .map(verdictAt)
     .some(

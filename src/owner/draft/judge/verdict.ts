@@ -16,6 +16,8 @@ export interface Verdict {
   readonly isDecided?: boolean;
   /** The database compares its values without regard to letter case. */
   readonly ignoresCase?: boolean;
+  /** A key with values that differ only in letter case or spaces, which a folded pseudonym would merge. */
+  readonly needsCase?: boolean;
   /** It joins a pseudonym that the policy already has, so the other form of pseudonym will not do. */
   readonly joinsDecided?: boolean;
 }
