@@ -67,7 +67,7 @@ export function drawSummary(random, traps) {
     for (let at = random.chance(30) ? MANY : 0; at > 0; at--) add(side, { id: 1000 + at, c: `q${at}` }, at, at);
   }
 
-  const isComputed = random.chance(30);
+  const isComputed = random.chance(30) && measures.some((name) => name !== "lines");
   const renamed = (measure) => (isComputed && measure.count !== "*" ? { [Object.keys(measure)]: "same" } : measure);
   const rule = {
     from: SUMMED,

@@ -74,6 +74,7 @@ test("the defaults are the documented ones, and a role inherits limits only", ()
     seal_timeout_ms: 120000,
     max_temp_mb: 2048,
     max_staleness_ms: 0,
+    max_lookups_per_hour: 60,
   });
   expect(role).toMatchObject({ name: "r", deniedTables: [], onMaskedUse: "warn", limits: { workers: 3, max_rows: 9 } });
   expect(role.tables).toEqual({});
