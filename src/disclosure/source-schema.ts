@@ -79,6 +79,8 @@ export interface SourceColumn {
   readonly comment?: string;
   /** For a generated column: the columns of its own table that it derives from, directly or not. */
   readonly generatedFrom?: readonly string[];
+  /** On PostgreSQL: the catalog's name for the built-in type, under any domain. */
+  readonly baseType?: string;
   /** Set when the type has no min and max. */
   readonly unordered?: boolean;
   /** For text on PostgreSQL: the cast and collation after which other text compares as this column does. */

@@ -129,3 +129,25 @@ describe("the limit", () => {
     expect(hintOf(limit, "new", 1, 1, 60 * MINUTE)).toBe("taken");
   });
 });
+
+describe("a look-up that finds nothing for a reason of its own", () => {
+  const ask = async (sql, column, value) => {
+    const find = { sql, parameters: { a: { pseudonym_of: `t.${column}` } } };
+    const { call } = await openSqlite("CREATE TABLE t (n, e TEXT, r REAL); INSERT INTO t VALUES ('x', 'x', 5551234)", {
+      tables: { t: { public_columns: ["n"], masks: { e: "pseudonym", r: "pseudonym" } } },
+      queries: { find },
+    });
+    return (await call(namedQuery("find", { a: value }))).data;
+  };
+
+  test("says so if the SQL compares it with a public column", async () => {
+    const warning = expect.stringContaining("an empty answer may mean nothing");
+    expect((await ask("SELECT n FROM t WHERE n = :a", "e", "x")).notes).toContainEqual(warning);
+    expect((await ask("SELECT n FROM t WHERE e = :a", "e", "x")).notes).not.toContainEqual(warning);
+  });
+
+  test("says that a real may be spelt otherwise, and still finds a whole one", async () => {
+    const { rows, notes } = await ask("SELECT n FROM t WHERE r = :a", "r", 5551234);
+    expect([rows, notes[0]]).toEqual([[["x"]], expect.stringContaining("spells this REAL another way")]);
+  });
+});

@@ -30,8 +30,14 @@ export const sqliteDialect: Dialect = {
   quoteName,
   sqlNameOf: quoteName,
   referenceSql,
-  storedText: (typed, { affinity }) => (affinity === "INTEGER" || affinity === "NUMERIC" ? integerText(typed) : typed),
+  storedText,
   textType: "TEXT",
   tokenize,
   placeholder: (number) => `?${number}`,
 };
+
+function storedText(typed: string, { affinity }: { readonly affinity: string }): string {
+  if (affinity === "INTEGER" || affinity === "NUMERIC") return integerText(typed);
+  // Longer ones are written with an exponent.
+  return affinity === "REAL" && /^-?\d{1,15}$/.test(integerText(typed)) ? `${integerText(typed)}.0` : typed;
+}

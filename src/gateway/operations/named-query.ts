@@ -35,19 +35,30 @@ function withLookupNotes(result: QueryResult, lookups: readonly Lookup[]): Query
   const mayBeMatched = ({ mask }: MaskedUse): boolean => lookups.some((lookup) => canMatch(lookup, mask));
   const matched = result.maskedUses.filter(mayBeMatched).map(({ name }) => name);
   const onColumns = `${matched.join(", ")}: the query saw pseudonyms. Joins on the same mask, groups and distinct counts hold; order, sums and patterns do not.`;
+  const unmatched =
+    "The query does not seem to compare that pseudonym with a column that has it. " +
+    "Any other comparison finds nothing, so an empty answer may mean nothing: tell the owner.";
+  const notes = [
+    ...lookups.map(lookupNote),
+    ...(matched.length > 0 ? [onColumns] : result.tables.length > 0 ? [unmatched] : []),
+  ];
   return {
     ...result,
     maskedUses: result.maskedUses.filter((use) => !mayBeMatched(use)),
-    notes: [...lookups.map(lookupNote), ...(matched.length > 0 ? [onColumns] : []), ...result.notes],
+    notes: [...notes, ...result.notes],
   };
 }
 
-function lookupNote({ parameter, name, mask }: Lookup): string {
+function lookupNote({ parameter, name, mask, column }: Lookup): string {
   const spelling = keptBy(mask).foldedText
     ? "apart from the case of A to Z and outer spaces"
     : "letter case and spaces included";
+  const hasOneSpelling = column.family === "text" || column.family === "uuid" || column.affinity === "INTEGER";
+  const doubt = hasOneSpelling
+    ? ""
+    : ` No match may only mean that the database spells this ${column.type} another way.`;
   return (
     `${parameter} was turned into its pseudonym in ${name}, so a match on it is real. ` +
-    `Only the whole value as it is stored matches, ${spelling}.`
+    `Only the whole value as it is stored matches, ${spelling}.${doubt}`
   );
 }

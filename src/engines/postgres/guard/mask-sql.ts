@@ -30,7 +30,7 @@ const endOf = (side: "left" | "right", column: Raw, length: number): string =>
   `${side}(${textOf(column)}, CASE WHEN length(${textOf(column)}) > ${length} THEN ${length} ELSE 0 END)`;
 
 /**
- * No value can make one fail: each conversion sits inside a CASE that has checked the value. A function is written with
+ * No value can make one fail, but for a pseudonym of a code that Unicode lacks: each conversion sits inside a CASE that has checked the value. A function is written with
  * its schema where a user-defined overload could fit better.
  */
 export const POSTGRES_MASKS: MaskSql<Raw> = {
@@ -71,11 +71,13 @@ export const POSTGRES_MASKS: MaskSql<Raw> = {
 };
 
 /** The bytes that a pseudonym is made of. */
-export function pseudonymInput({ raw, type }: Raw, form: MaskSettings["pseudonym"]): string {
+export function pseudonymInput({ raw, type, encoding }: Raw, form: MaskSettings["pseudonym"]): string {
   // In the C collation, `lower` changes only A to Z.
   const fold = (text: string): string => `pg_catalog.lower(pg_catalog.btrim(${text}) COLLATE "C")`;
+  // SQL_ASCII gives the same bytes either way, and fails only if it is asked whether they are UTF-8.
+  const target = encoding === "SQL_ASCII" ? encoding : "UTF8";
   if (scalarOf(type) !== "bytea")
-    return `pg_catalog.convert_to(${form ? fold(`${raw}::text`) : `${raw}::text`}, 'UTF8')`;
+    return `pg_catalog.convert_to(${form ? fold(`${raw}::text`) : `${raw}::text`}, '${target}')`;
   return form ? `pg_catalog.decode(${fold(`pg_catalog.encode(${raw}, 'escape')`)}, 'escape')` : raw;
 }
 

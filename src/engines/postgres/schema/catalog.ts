@@ -281,6 +281,7 @@ function toSourceColumn(column: Column, { keys, byNumber }: Relation): SourceCol
     generatedFrom: column.generatedFrom
       ? namesOf(column.generatedFrom, byNumber).flatMap((name) => name ?? [])
       : undefined,
+    baseType: scalarOf(column.type),
     unordered: !hasMinAndMax(column.type),
     comparedAs: comparedAs(column),
     enumeration: enumerationOf(column.type),
