@@ -13,6 +13,8 @@ export const HOSTILE_TEXTS = {
   scrub: [
     of("a"), of("é"), of("a", "@-b@c"), of("a@"), of("-@"), of("1"), of("1 "), of("123456,"), of("1."), of("a."), of("a.aa", "/"), of(":"), of("a:"),
     of("(1"), of("www."), of(".", "www.a"), of('"a'), of("a://.<"), of("a@b.org "), of("é 5551234, "), of("::1 "), of("1.2.3.4,"),
+    of("a%40-"), of("%40"), of("a&#64;"), of("\\u0040"), of("a%3A%2F"), of("a.xn--"), of("é."), of("A.Bcde/"), of("A."), of("A"), of("A "), of("a.Bc?D "), of("a.js/"),
+    of("localhost"), of("a:8080"), of("[::1]"), of("[a:a:"), of("1.2.3.4/8 "), of("3@5.99,"), of('"a"@'), of("1&nbsp;"), of("1%20"), of("၁_"), of("+1 "), of("a@b.cd/e "),
   ],
   json_keys: [
     ...["plan", "other"].flatMap((key) => [

@@ -1,4 +1,4 @@
-import { type Alphabet, UNICODE } from "../../../masks/scrub.ts";
+import { type Alphabet, escaped, UNICODE } from "../../../masks/scrub.ts";
 
 // In a pattern, \uXXXX means a code of the server's encoding. Converting the value instead could fail.
 
@@ -14,7 +14,6 @@ const DECODERS: Readonly<Record<string, string>> = {
 
 const codesFrom = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, at) => first + at);
-const escaped = (code: number): string => `\\u${code.toString(16).padStart(4, "0")}`;
 
 export function alphabetOf(encoding: string): Alphabet {
   if (encoding === "UTF8") return UNICODE;
@@ -34,10 +33,15 @@ export function alphabetOf(encoding: string): Alphabet {
 const BYTES: Alphabet = {
   oneOf(ascii, others) {
     const wanted = new RegExp(`[${others}]`);
-    const characters = codesFrom(0x80, 0xffff)
-      .map((code) => String.fromCharCode(code))
-      .filter((character) => wanted.test(character));
-    return `(?:[${ascii}]|${characters.map((character) => [...Buffer.from(character)].map(escaped).join("")).join("|")})`;
+    // Characters that differ in the last byte alone share a branch, which keeps the pattern small enough to compile.
+    const lastBytes = new Map([["", ascii]]);
+    for (const character of codesFrom(0x80, 0xffff).map((code) => String.fromCharCode(code))) {
+      if (!wanted.test(character)) continue;
+      const bytes = [...Buffer.from(character)].map(escaped);
+      const start = bytes.slice(0, -1).join("");
+      lastBytes.set(start, (lastBytes.get(start) ?? "") + bytes.at(-1));
+    }
+    return `(?:${[...lastBytes].map(([start, last]) => `${start}[${last}]`).join("|")})`;
   },
   noneOf: (ascii) => `[^${ascii}]`,
 };
