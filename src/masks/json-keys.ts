@@ -9,6 +9,14 @@ const IS_HUGE = new RegExp(HUGE_NUMBER);
 /** JSON text, or undefined for a value that is left out. */
 type Shown = string | undefined;
 
+export interface HiddenMember {
+  readonly key: string;
+  /** With the keys above it. */
+  readonly path: string;
+  /** Its value. */
+  readonly json: string;
+}
+
 /** An object with only those paths, written in one way whatever the stored order and spacing. Null for what is no JSON object. */
 export function withOnlyPaths(text: string, paths: PathTree): string | null {
   const tokens = tokensOfObject(text);
@@ -33,6 +41,27 @@ export function withHiddenValuesChanged(text: string, paths: PathTree, change: (
   };
   visit(paths);
   return parts.join("") + tokens.text.slice(copied);
+}
+
+/** The same object, without those of its hidden members that `goes` picks. */
+export function withoutHiddenMembers(text: string, paths: PathTree, goes: (member: HiddenMember) => boolean): Shown {
+  const tokens = tokensOfObject(text);
+  if (!tokens) return undefined;
+  const rest = (tree: PathTree, above: string): { json: string; showsAny: boolean } => {
+    const kept: string[] = [];
+    let showsAny = false;
+    for (const [key, first] of tokens.members("{")) {
+      const [inner, start, path] = [tree.get(key), tokens.end - first.length, `${above}.${key}`];
+      const below = inner && first === "{" ? rest(inner, path) : undefined;
+      if (!below) tokens.skipValue(first);
+      const json = below?.json ?? tokens.text.slice(start, tokens.end);
+      const isShown = below ? below.showsAny : !inner && tree.has(key);
+      if (isShown || !goes({ key, path, json })) kept.push(`${JSON.stringify(key)}:${json}`);
+      showsAny ||= isShown;
+    }
+    return { json: `{${kept}}`, showsAny };
+  };
+  return rest(paths, "").json;
 }
 
 /** An object with none of the paths is left out, or it would tell that there are other keys. Of equal keys the last counts. */

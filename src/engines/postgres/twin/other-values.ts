@@ -1,3 +1,4 @@
+import { KeyRemover } from "../../../masks/key-remover.ts";
 import { ignoresValue, keptBy, type Mask } from "../../../masks/mask.ts";
 import { lengthened, PLANTED, scramble, scrambleJson, withNewField } from "../../../masks/scramble.ts";
 import type { Column } from "../schema/catalog.ts";
@@ -28,6 +29,8 @@ export interface Subject {
   readonly isPartitionKey: boolean;
   readonly keepsLength: boolean;
   readonly makeUp: MakeUp | undefined;
+  /** The row filters and computed columns of the tables that show it. */
+  readonly ownerSql: readonly string[];
 }
 
 export const NUMBERS = [...INTEGERS, ...FLOATS, "numeric"];
@@ -55,6 +58,18 @@ export function guessesFor(subject: Subject): Guess[] {
   };
   const scrambled = ofValue((value, salt) => scrambleAs(subject, value, salt));
   const longer = ofValue((value, salt) => lengthened(String(scramble(value, mask, salt)), mask, salt));
+  const remover = new KeyRemover(mask, subject.ownerSql);
+  const withFewerKeys = (then: (value: string, salt: string) => string | undefined): Guess =>
+    ofValue((value, salt) => {
+      const fewer = remover.withFewerKeys(value, salt);
+      return fewer && then(fewer, salt);
+    });
+  // A computed column may allow the other values no change.
+  const fewerKeys = [
+    withFewerKeys((value, salt) => lengthened(String(scramble(value, mask, salt)), mask, salt)),
+    withFewerKeys((value, salt) => withNewField(value, salt) ?? value),
+  ];
+  const mayLoseKeys = jsonPaths || ([...STRINGS, ...JSONS].includes(base) && !keepsLength);
   const neighbours: Guess = ({ value, neighbour }) => (value === null || neighbour === null ? undefined : neighbour);
   const madeUp =
     (shift: number): Guess =>
@@ -70,6 +85,7 @@ export function guessesFor(subject: Subject): Guess[] {
     ...(isPartitionKey ? [neighbours] : []),
     ...(isFree && !isPartitionKey ? [plant] : []),
     ...(mayFillNull && !isPartitionKey ? [swapNull] : []),
+    ...(mayLoseKeys ? fewerKeys : []),
     ...((STRINGS.includes(base) || jsonPaths) && !keepsLength ? [longer] : []),
     scrambled,
     ...([...STRINGS, ...JSONS].includes(base) ? [ofValue(withNewField)] : []),

@@ -1,4 +1,4 @@
-import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
 import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
 import { POSTGRES_MASKS, pseudonymInput } from "../guard/mask-sql.ts";
@@ -67,6 +67,7 @@ export class Scrambler {
     this.#noteKeptSecrets(hidden.length > 0);
 
     const unique = await this.#session.list(UNIQUE_COLUMNS, [sqlName]);
+    const written = this.#showing.flatMap(ownerSqlOf).map(({ sql }) => sql);
     for (const column of storedColumns(this.#table, findings)) {
       const place = `${policyName}.${column.name}`;
       const masks = this.#showing
@@ -86,7 +87,8 @@ export class Scrambler {
       const makeUp = await makeUpFor(this.#session, column, typeOnScratch(column, findings));
       const base = findings.plainColumns.has(column) ? "text" : scalarOf(column.type);
       const keepsLength = this.#showing.some(({ name }) => mayBeJoined(access.disclosure, name, column.name));
-      const subject = { column, base, makeUp, isPartitionKey, keepsLength, isUnique: unique.includes(column.name) };
+      const isUnique = unique.includes(column.name);
+      const subject = { column, base, makeUp, isPartitionKey, keepsLength, isUnique, ownerSql: written };
       const inHidden = await this.#scramble(
         { ...subject, mask: HIDE, mayFillNull: !isShown && !masks.some(isPseudonym) },
         hidden,

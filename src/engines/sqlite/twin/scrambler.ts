@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import { type DisclosedTable, isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, isPublic, ownerSqlOf, tracedReads } from "../../../disclosure/disclosure.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
+import { KeyRemover } from "../../../masks/key-remover.ts";
 import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, keptBy, type Mask, maskSql } from "../../../masks/mask.ts";
 import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
@@ -45,6 +46,7 @@ export class Scrambler {
   /** The hidden things that the policy relies on, in listed and denied tables, as the report names them. */
   readonly #keptSecrets = new Set<string>();
   #mask = HIDE;
+  #keyRemover = new KeyRemover(HIDE, []);
 
   constructor(database: Database, schema: SourceSchema, scope: Scope) {
     this.#database = database;
@@ -55,6 +57,9 @@ export class Scrambler {
     const options = { useBigIntArguments: true };
     database.function("scrambled", options, (value: Stored, salt: Stored) => scramble(value, this.#mask, String(salt)));
     database.function("lengthened", options, (value: Stored, salt: Stored) => longer(value, this.#mask, String(salt)));
+    database.function("with_fewer_keys", options, (value: Stored, salt: Stored) =>
+      typeof value === "string" ? (this.#keyRemover.withFewerKeys(value, String(salt)) ?? value) : value,
+    );
     database.function("digest", (text: string) => createHash("sha256").update(text).digest().readUInt32BE() >>> 8);
   }
 
@@ -172,10 +177,19 @@ export class Scrambler {
     if (changed !== undefined && !keepsLength) {
       changed = Math.max(changed, apply(`the length of ${place}`, changedBy("lengthened", raw)) ?? 0);
     }
+    const mayHaveKeys = mask?.kind === "json_keys" || (!keepsLength && this.#holdsObjects(relation, raw));
+    if (changed !== undefined && mayHaveKeys) {
+      this.#keyRemover = new KeyRemover(this.#mask, table ? ownerSqlOf(table).map(({ sql }) => sql) : []);
+      changed = Math.max(changed, apply(`the keys of ${place}`, changedBy("with_fewer_keys", raw)) ?? 0);
+    }
     // A later round redacts a folded pseudonym, and so changes a value without letters too.
     if (changed === 0 && mask && !isPseudonym(mask)) this.#leave(place, "it has no value that could be changed");
     this.#changes.changedValues += changed ?? 0;
     if (changed) this.#changes.scrambled.push(mask ? place : `hidden rows of ${relation.name}`);
+  }
+
+  #holdsObjects({ sqlName }: SourceRelation, raw: string): boolean {
+    return this.#database.prepare(`SELECT 1 FROM ${sqlName} WHERE ${raw} GLOB '{*' LIMIT 1`).get() !== undefined;
   }
 
   /** Returns how many rows changed. Undoes and reports a change that fails, or alters the result of `witness`. */
