@@ -170,7 +170,7 @@ export const MASKS: { readonly [Kind in MaskKind]: Definition<MaskSettings[Kind]
     reveals: "part",
     meaning: (paths) =>
       `a JSON object with only ${paths.join(", ")}, or NULL for what is no JSON object. ` +
-      "Those values are real; any other key looks absent even where it is stored.",
+      "Those values are real; any other key looks absent even where it is stored. Read keys with ->>; for LIKE, cast it to text.",
     reference: (text, paths) => withOnlyPaths(text, pathTree(paths)),
     kept: (paths) => ({ jsonPaths: pathTree(paths) }),
   },

@@ -24,6 +24,7 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     referenceSql,
     storedText,
     textType: "text",
+    jsonType: (stored) => (stored === "json" ? "json" : "jsonb"),
     tokenize,
     placeholder: (number) => ` $${number} `,
   };

@@ -32,6 +32,7 @@ export const sqliteDialect: Dialect = {
   referenceSql,
   storedText,
   textType: "TEXT",
+  jsonType: (stored) => stored,
   tokenize,
   placeholder: (number) => `?${number}`,
 };

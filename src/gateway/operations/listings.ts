@@ -2,7 +2,7 @@ import type { Access, Operation } from "../operation.ts";
 import { budgetOf, mostThatFit } from "./budget.ts";
 import { fromCursor, toCursor } from "./cursor.ts";
 import { namedTable } from "./named-table.ts";
-import { descriptionOf } from "./schema-format.ts";
+import { descriptionOf, withShownTypes } from "./schema-format.ts";
 import { type EnumValues, enumValuesOf } from "./schema-full.ts";
 
 // The schema in the plain form of the basic toolset.
@@ -39,7 +39,7 @@ export function describeTable(
 > {
   return {
     perform(access) {
-      const table = namedTable(written, access.disclosure);
+      const table = withShownTypes(namedTable(written, access.disclosure), access.dialect);
       access.facts.tables = [table.name];
       const longestText = Math.floor(budgetOf(access.limits) / 8);
       const columns = table.columns.map((column) => ({

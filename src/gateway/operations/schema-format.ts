@@ -1,6 +1,7 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import { firstLabels, publicEnumOf, type ShownLabels } from "../../disclosure/enum-labels.ts";
 import { shorten } from "../../guard/row-collector.ts";
+import type { Dialect } from "../../sql/dialect.ts";
 
 /** A way to write tables into a schema reply. */
 export interface SchemaFormat<Body> {
@@ -17,6 +18,14 @@ export interface TablePart {
   readonly table: DisclosedTable;
   readonly start: number;
   readonly end: number;
+}
+
+/** Under `json_keys`, the type that the caller's SQL meets. Told `text`, it would use operators that JSON lacks. */
+export function withShownTypes(table: DisclosedTable, dialect: Dialect): DisclosedTable {
+  const columns = table.columns.map((column) =>
+    column.mask?.kind === "json_keys" ? { ...column, type: dialect.jsonType(column.type) } : column,
+  );
+  return { ...table, columns };
 }
 
 export function isRowFiltered({ rows, withholdsRows }: DisclosedTable): boolean {

@@ -3,7 +3,7 @@ import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import type { Access } from "../operation.ts";
 import { budgetOf, firstThatFit, jsonBytes, mostThatFit } from "./budget.ts";
 import { outdatedCursor, type Place, toCursor } from "./cursor.ts";
-import type { SchemaFormat, TablePart } from "./schema-format.ts";
+import { type SchemaFormat, type TablePart, withShownTypes } from "./schema-format.ts";
 import { searchTables } from "./schema-search.ts";
 
 // A compact reply is for finding one's way, so a first call stays well under the budget. The cursor leads to the rest.
@@ -110,7 +110,7 @@ export class SchemaPager<Body extends { readonly text?: string; readonly mermaid
 
   #parts(count: number): TablePart[] {
     return this.#remaining.slice(0, count).map((table, at) => ({
-      table,
+      table: withShownTypes(table, this.#access.dialect),
       start: at === 0 ? (this.#place.column ?? 0) : 0,
       end: this.#format.widthOf(table),
     }));

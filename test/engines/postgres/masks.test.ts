@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { describeTable } from "../../../src/gateway/operations/listings.ts";
+import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { MASKS } from "../../../src/masks/table.ts";
 import { JSON_CASES, JSON_PATHS } from "../../masks/json-cases.ts";
 import { KEY, open } from "../../support/gateway.ts";
@@ -38,11 +40,26 @@ test.each(["json", "jsonb"])("under json_keys a %s column keeps its functions, a
 });
 
 test.each([
+  ["text", "jsonb"],
+  ["varchar(99)", "jsonb"],
+  ["document", "jsonb"],
+  ["json", "json"],
+  ["jsonb", "jsonb"],
+])("under json_keys the schema calls a %s column %s, whose functions work on it", async (stored, shown) => {
+  const write = (sql) => writePostgres(`CREATE DOMAIN document AS json; ${sql}`);
+  const { call, rows } = await serving(write, ['{"plan":"pro"}'], jsonKeys, stored);
+  expect((await call(inspectSchema({}))).data.tables[0].columns[1].type).toBe(shown);
+  expect((await call(inspectSchema({ format: "compact" }))).data.text).toContain(`v ${shown} [`);
+  expect((await call(describeTable("t"))).data.columns[1].type).toBe(shown);
+  expect(await rows(`SELECT ${shown}_typeof(v) FROM t GROUP BY id`)).toEqual([["object"]]);
+});
+
+test.each([
   ["LATIN1", "é 555\u00a0123\u00ad4567, «zoë@bücher.de» ok"],
   ["WIN1252", "555–123\u00a04567, “zoë@bücher.de”—ok"],
   ["KOI8R", "да 555\u00a01234, я@почта.рф\u00a0да"],
   ["EUC_JP", "電話：０９０　１２３４　５６７８、名＠例.jp。次"],
-  ["SQL_ASCII", "é 555\u00a0123–４５６７, zoë@bücher.de ok"],
+  ["SQL_ASCII", "é 555\u00a0123–４５６７, ၀၉၁•၂၃၄၅, пример.рф/ada zoë@bücher.de ok"],
 ])("scrub and a folded pseudonym give the same in %s", async (encoding, text) => {
   expect(await shownOf(writeIn(encoding), [text], "scrub")).toEqual([[text, MASKS.scrub.reference(text)]]);
   const upper = ` ${text.toUpperCase()}`;

@@ -106,7 +106,8 @@ const sqlOf = ({ origin, name }: Column): string => `${quoteName(origin?.read.al
 function storedType({ origin }: Column): ColumnType | undefined {
   const mask = origin?.column.mask;
   const type = origin?.read.relation.columns.get(origin.column.name)?.type;
-  const keepsType = !mask || mask.kind === "hide" || (mask.kind === "json_keys" && type && scalarOf(type) === "json");
+  const isJson = type && scalarOf(type) === "json" && !type.isDomain;
+  const keepsType = !mask || mask.kind === "hide" || (mask.kind === "json_keys" && isJson);
   return keepsType ? type : undefined;
 }
 

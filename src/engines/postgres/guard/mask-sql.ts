@@ -65,8 +65,8 @@ export const POSTGRES_MASKS: MaskSql<Raw> = {
     const base = scalarOf(column.type);
     if (base === "jsonb") return pickedSql(`${column.raw}::jsonb`, pathTree(paths));
     const picked = pickedFromTextSql(unlessTooLong(textOf(column)), pathTree(paths), column.encoding);
-    // The schema says json, so the caller will use the functions of that type.
-    return base === "json" ? `${picked}::json` : picked;
+    // The schema says json, so the caller will use the functions of that type. Of a domain it says jsonb.
+    return base === "json" && !column.type.isDomain ? `${picked}::json` : picked;
   },
 };
 
