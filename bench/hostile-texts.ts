@@ -15,6 +15,7 @@ export const HOSTILE_TEXTS = {
     of("(1"), of("www."), of(".", "www.a"), of('"a'), of("a://.<"), of("a@b.org "), of("é 5551234, "), of("::1 "), of("1.2.3.4,"),
     of("a%40-"), of("%40"), of("a&#64;"), of("\\u0040"), of("a%3A%2F"), of("a.xn--"), of("é."), of("A.Bcde/"), of("A."), of("A"), of("A "), of("a.Bc?D "), of("a.js/"),
     of("localhost"), of("a:8080"), of("[::1]"), of("[a:a:"), of("1.2.3.4/8 "), of("3@5.99,"), of('"a"@'), of("1&nbsp;"), of("1%20"), of("၁_"), of("+1 "), of("a@b.cd/e "),
+    of("1 2 [url] "), of('"-"@a'), of("\\n"),
   ],
   json_keys: [
     ...["plan", "other"].flatMap((key) => [

@@ -1,6 +1,6 @@
 import { lineOf, type Role } from "../policy/role.ts";
 import { variablesIn } from "../sql/variables.ts";
-import { type DisclosedTable, readsValue, type Summary } from "./disclosure.ts";
+import { type DisclosedTable, readsValue, type Summary, tracedReads } from "./disclosure.ts";
 import { maskByNameOf } from "./masks-by-name.ts";
 import { hasSensitiveName } from "./sensitive-names.ts";
 import { isReference } from "./source-schema.ts";
@@ -23,10 +23,11 @@ export function summaryWarnings(role: Role, applied: Applied): string[] {
 /** To count people by a hidden trait is what a summary is for. A name, or a value that is masked in part, is no such trait. */
 function unmaskedGroups({ name, summary }: DisclosedTable, role: Role, { granted, dialect }: Applied): string[] {
   const { input, by, minGroup } = summary as Summary;
-  const listed = granted.find((table) => table.name === input.name);
+  const sources = [input.name, ...tracedReads(input).map(({ relation }) => relation)];
+  const listed = sources.flatMap((source) => granted.find((table) => table.name === source)?.columns ?? []);
   return by.flatMap(({ column }) => {
     if (column.computed !== undefined) return [];
-    const own = listed?.columns.find((each) => each.name === column.name);
+    const own = listed.find((each) => each.name === column.name);
     if (own && !own.mask) return [];
     const mask = own?.mask ?? maskByNameOf(role, dialect)(input, column.name)?.mask;
     const isMaskedInPart = mask && readsValue({ ...column, mask });

@@ -99,6 +99,7 @@ export function scrubPasses({ oneOf, noneOf }: Alphabet): ScrubPass[] {
   const beforeAt = noneOf(`${endsAddress}@`, WORD_BREAKS + WIDE_AT);
   // What lies between two quotations starts with a space or a sign, or ends with one.
   const quoted = raw`"${letter}(?:[^"\n\r]*[^\x01-\x20"(:=])?"`;
+  const quotedBeforeHost = raw`"[^"\n\r]*"(?=@[-0-9A-Za-z]+\.[A-Za-z])`;
   const at = `(?:${oneOf("@", WIDE_AT)}|${encoded("@")}|&commat;)`;
   const price = raw`[0-9]+\.[0-9]{2}(?![-._]?${letter})`;
   // The pass for links may have taken the domain already.
@@ -112,18 +113,28 @@ export function scrubPasses({ oneOf, noneOf }: Alphabet): ScrubPass[] {
   const gap = `(?:${sign}{1,4}|(?:${sign}?${encodedSpace}){1,2}${sign}?)(?![0-2]?[0-9]:[0-5][0-9])`;
   const nextDigit = `(?:${gap})?${digit}`;
   const opening = raw`\+?(?:\((?=\+?${digit}{1,6}\))\+?)?`;
+  // A link or an address may have taken one end of a number that has spaces in it.
+  const restOfNumber = raw`\+?\(?[0-9]{1,6}(?:[- )]{1,2}[0-9]{1,6}){1,2}`;
+  const withRestOfNumber = (placeholder: Placeholder): ScrubPass => ({
+    placeholder,
+    pattern: raw`(?:${restOfNumber} )?\[${placeholder.slice(1, -1)}\](?: ${restOfNumber})?`,
+  });
+  // In a log or a URL, the space or line break before a word may be an escape that ends in a letter or digit.
+  const startOfWord = raw`(?:\\[nrt]|%20|(?<![A-Za-z0-9]))`;
 
   return [
     { placeholder: "[url]", pattern: `(?<![A-Za-z])[A-Za-z]+[0-9]?(?::|${encoded(":")})${slash}{2}${restOfUrl}` },
     // Before e-mail addresses, since a link may hold an @ and go on where an address would end.
     { placeholder: "[url]", pattern: link },
-    { placeholder: "[email]", pattern: `(?:(?<!${beforeAt})${beforeAt}+|${quoted})${at}${domain}` },
-    { placeholder: "[url]", pattern: raw`(?<![A-Za-z0-9])[Ww]{3}[0-9]?\.${restOfUrl}` },
-    { placeholder: "[ip]", pattern: `(?<![A-Za-z0-9])${ipv6}(?![A-Za-z0-9])` },
+    { placeholder: "[email]", pattern: `(?:(?<!${beforeAt})${beforeAt}+|${quoted}|${quotedBeforeHost})${at}${domain}` },
+    { placeholder: "[url]", pattern: raw`${startOfWord}[Ww]{3}[0-9]?\.${restOfUrl}` },
+    { placeholder: "[ip]", pattern: `${startOfWord}${ipv6}(?![A-Za-z0-9])` },
     // Not yet a part of a longer dotted number, such as a French telephone number. A country code goes too.
     { placeholder: "[ip]", pattern: raw`(?:\+[0-9]{1,3}[- ]|(?<![0-9.]))${octet}(?:\.${octet}){3}(?!\.?[0-9])` },
     { placeholder: "[number]", pattern: `${opening}${digit}(?:${nextDigit}){6}`, continuation: nextDigit },
     { placeholder: "[ip]", pattern: ipv4 },
+    withRestOfNumber("[url]"),
+    withRestOfNumber("[email]"),
   ];
 }
 

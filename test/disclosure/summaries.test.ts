@@ -171,6 +171,14 @@ describe("warnings", () => {
       { summaries: { a: { ...count("team"), rows: "salary < 9" }, b: { ...count(), rows: "salary < 9" } } },
       /a\.people and b\.people both rest on staff\.salary/,
     ],
+    [
+      "groups by a masked value, through a view",
+      {
+        tables: { staff: { masks: { team: "redact" } } },
+        summaries: { s: { from: "wages", by: ["team"], person: "id" } },
+      },
+      /s\.team shows each value/,
+    ],
     ["groups by a sensitive name", { tables: {}, summaries: { s: count("salary") } }, /s\.salary shows each value/],
     [
       "groups that a glob would mask",

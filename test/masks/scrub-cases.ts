@@ -38,6 +38,11 @@ export const SCRUB_CASES = [
   ["+48 600.100.200.300, 0048 600.100.200.300, +48 100.100.200.200, 999.1.1.1", "[number], [number], [ip], [ip]"],
   ["M.Example.com/Ada T.Me/Ada X.Com/Ada Example.Com?Token=1 example.com?ada app.js?key=1", "[url] [url] [url] [url] [url] [url]"],
   ["3@163.com 3@12.34.example.org ada@10.20.30.40", "[email] [email] [email]"],
+  ["Call 555 123 4567.Ticket#12 or (555) 123 4567/ada@example.org", "Call [url] or [email]"],
+  ["7,Ada,https://example.org/ada,601 234 567,pro", "7,Ada,[url],pro"],
+  ["order 123456 ada@example.org 19.99, in 2024 example.org/ada 3 times", "order 123456 [email] 19.99, in 2024 [url] 3 times"],
+  ['"_ada"@example.org, " ada"@example.org, "ada.love/x y"@example.org', "[email], [email], [email]"],
+  ["hi\\nwww.ada.example mac\\t00:1A:2B:3C:4D:5E see%20www.ada.example \\n2001:db8::1", "hi[url] mac[ip] see[url] [ip]"],
   ...[
     'I clicked "Save" but nothing happened, so I typed "@support" in chat',
     'My 27"screen broke.\n\nI wrote:"@support", and {"to":"@ada"}',
@@ -55,7 +60,7 @@ const PIECES = [
   "a", "Bc", "f", "é", "😀", "@", "＠", "a@b", ".", ".org", "www.", "http://", "://", "/", "\\/", "?", ":", "::", "1:2:3", "ab:",
   "1", "23", "456", "7890", "1.2.", "3.4", "12:30", "５", " ", " ", "\u00a0", "\n", "-", "–", "+", "(", ")", "[", "]", '"', "'", "’", ",",
   "%40", "&#64;", "\\u0040", "%2F", "%3A", "#", "_", "&nbsp;", "%20", "\u200b", "၁", ".рф", ".xn--a", "localhost", ":8080", "[::1]",
-  "1.2.3.4", "A.", "Word", ".js", "5.25", "+48 ", '"@',
+  "1.2.3.4", "A.", "Word", ".js", "5.25", "+48 ", '"@', "\\n", "[url]", "12 34",
 ];
 
 export const nearlyAddresses = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 14, size: "max" });

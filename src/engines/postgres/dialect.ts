@@ -35,12 +35,13 @@ function referenceSql({ name, comparedAs }: KeyEnd, key: KeyEnd): string {
   return quoteName(name) + (comparedAs && key.comparedAs && comparedAs !== key.comparedAs ? key.comparedAs : "");
 }
 
-const storedText: Dialect["storedText"] = (typed, { type, baseType, affinity }) => {
-  if (affinity === "INTEGER" || /^numeric(\(\d+,0\))?$/.test(type)) return integerText(typed);
+const storedText: Dialect["storedText"] = (typed, { baseType, affinity }) => {
+  if (affinity === "INTEGER" || baseType === "numeric") return integerText(typed);
   // A cast to text drops the padding.
   if (baseType === "bpchar") return typed.replace(/(?<! ) +$/, "");
   // And adds the length of a whole address.
-  if (baseType === "inet" && !typed.includes("/")) return `${typed.toLowerCase()}/${typed.includes(":") ? 128 : 32}`;
+  if (baseType === "inet")
+    return typed.toLowerCase() + (typed.includes("/") ? "" : typed.includes(":") ? "/128" : "/32");
   if (baseType !== "uuid") return typed;
   const digits = typed.replaceAll(/^\{|\}$|-/g, "").toLowerCase();
   return /^[0-9a-f]{32}$/.test(digits) ? digits.replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") : typed;

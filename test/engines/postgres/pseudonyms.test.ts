@@ -11,6 +11,8 @@ describePostgres("a look-up on PostgreSQL", () => {
     ["char(5)", "ab", "ab   "],
     ["inet", "10.0.0.1", "10.0.0.1"],
     ["inet", "fe80::1", "FE80::1"],
+    ["inet", "fe80::1", "FE80::1/128"],
+    ["numeric(9,0)", "7", "007"],
     ["inet", "10.0.0.1/8", "10.0.0.1/8"],
   ])("finds a value in a domain over %s", async (type, stored, typed) => {
     const db = await writePostgres(
