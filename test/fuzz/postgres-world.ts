@@ -2,6 +2,7 @@ import pg from "pg";
 import { PASSWORD, runSql } from "../support/postgres-cluster.ts";
 import { drawChain, LINK_COLUMNS, traitsOfChain } from "./chains.ts";
 import { layeredPolicy } from "./layered-policy.ts";
+import { addLookup } from "./lookups.ts";
 import { generatedNames, namesIn, shadowsRandomName } from "./postgres-names.ts";
 import { askOracle, disclosedCopy } from "./postgres-oracle.ts";
 import { GATES, OWNER_ALIASES, OWNER_FUNCTION, UNLISTED_CODE, VARIABLES } from "./postgres-owner-sql.ts";
@@ -249,6 +250,7 @@ async function buildWorld(random, [first, second, oracle], features, places, mis
     unlisted,
     traits: [...traits, ...traitsOfChain(chain), ...(summary?.traits ?? [])],
     variables: VARIABLES,
+    lookups: addLookup(random.fork("look-up"), wanted, policy, role),
     async beforeQueries(askers) {
       names.generated = await generatedNames(askers, tableNames);
     },

@@ -21,5 +21,6 @@ describePostgres("PostgreSQL", () => {
     expect(tally.withRows / tally.queries).toBeGreaterThan(0.5);
     expect(tally.comparedWithOracle / tally.queries).toBeGreaterThan(0.75);
     expect(missingTraits(tally)).toEqual([]);
+    expect(tally.lookupsWithRows).toBeGreaterThan(0);
   });
 });

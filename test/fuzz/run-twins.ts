@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigError } from "../../src/errors.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
+import { namedQuery } from "../../src/gateway/operations/named-query.ts";
 import { query } from "../../src/gateway/operations/query.ts";
 import { inspectSchema } from "../../src/gateway/operations/schema.ts";
 import { statistics } from "../../src/gateway/operations/statistics.ts";
@@ -9,7 +10,13 @@ import { inAnyOrder, looseTwinDifference, oracleVerdict, outcomeOf, twinDifferen
 import { Random } from "./random.ts";
 
 const ROW_LIMIT = 400;
-const LIMITS = { max_rows: ROW_LIMIT, max_response_bytes: 20_000_000, max_cell_bytes: 1_000_000, timeout_ms: 60_000 };
+const LIMITS = {
+  max_rows: ROW_LIMIT,
+  max_response_bytes: 20_000_000,
+  max_cell_bytes: 1_000_000,
+  timeout_ms: 60_000,
+  max_lookups_per_hour: 1e9,
+};
 export const PSEUDONYM_KEY = "a key for the fuzzer, and for nothing else";
 const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
 
@@ -33,6 +40,7 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  *   gives `{ columns, rows }` or `{ failed: "compile" | "run" }`
  * - `mayRefuse(query, error)`: true for a documented refusal of a query that the oracle answers
  * - `mayAnswer(query)`: true for a documented answer to a query that the oracle cannot compile
+ * - `lookups`: calls of a named query, as `addLookup` gives them
  * - `beforeQueries(askers)`: is given a function for each twin that sends it SQL
  * - `referencePolicy`, under whose top level the first twin must give the same rows, in any order
  * - `plansMayDiffer`: the twins' rows are compared in any order.
@@ -55,6 +63,9 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
     /** A documented refusal, or a failure on one side that the order of evaluation may explain. */
     inconclusiveWithOracle: 0,
     comparedWithReference: 0,
+    /** Not among `queries`. */
+    lookups: 0,
+    lookupsWithRows: 0,
     differences: [],
   };
   const gateways = [];
@@ -125,6 +136,17 @@ async function probe([first, second, reference], world, count, tally, differ) {
     ]);
     const verdict = !expected || reply.data?.truncated ? "same" : oracleVerdict(reply, expected, asked, world);
     if (verdict !== "same") differ(verdict, asked, reply, expected);
+  }
+  for (const { name, values, sql } of world.lookups ?? []) {
+    const asked = { sql, values, cannotFail: true, traits: ["look-up"] };
+    const [reply, expected] = await Promise.all([
+      compare(asked, namedQuery(name, values), differenceOf),
+      world.oracle(sql, []),
+    ]);
+    const verdict = !expected || reply.data?.truncated ? "same" : oracleVerdict(reply, expected, asked, world);
+    if (verdict !== "same") differ(verdict, asked, reply, expected);
+    tally.lookups++;
+    if (reply.data?.row_count) tally.lookupsWithRows++;
   }
   await world.beforeQueries?.([first, second].map((gateway) => (sql) => ask(gateway, query({ query: sql }))));
 

@@ -4,6 +4,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { provideRegexp } from "../../src/engines/sqlite/file/regexp.ts";
 import { drawChain, traitsOfChain } from "./chains.ts";
 import { layeredPolicy } from "./layered-policy.ts";
+import { addLookup } from "./lookups.ts";
 import { nameMaker } from "./sqlite-names.ts";
 import { openOracle } from "./sqlite-oracle.ts";
 import { VARIABLES } from "./sqlite-owner-sql.ts";
@@ -87,6 +88,7 @@ export function sqliteFlavour(folder) {
         traits: [...traits, ...traitsOfChain(chain.tables), ...(summary?.traits ?? [])],
         referencePolicy: hasReference ? sealedInOneRole : undefined,
         variables: VARIABLES,
+        lookups: addLookup(random.fork("look-up"), wanted.slice(0, relations.length), policy, role),
         oracle(sql, parameters) {
           if (searches.has(sql)) return oracle.askSource(sql, parameters);
           // The oracle has no copy of a full-text table.

@@ -14,5 +14,6 @@ test("SQLite twins never differ, and give plain SQLite's answer over the disclos
   expect(tally.withRows / tally.queries).toBeGreaterThan(0.45);
   expect(tally.comparedWithOracle / tally.queries).toBeGreaterThan(0.6);
   expect(missingTraits(tally)).toEqual([]);
+  expect(tally.lookupsWithRows).toBeGreaterThan(0);
   expect(tally.comparedWithReference).toBeGreaterThan(0);
 });
