@@ -44,7 +44,9 @@ export function lookupsOfQuery(query: string, role: Role, { tables }: Disclosure
         : "is not masked, so it has no pseudonym. Give the parameter a type instead, such as `string`.";
       throw role.errorAt(path, `${name} ${fault}`);
     }
-    if (column.family === "binary") throw role.errorAt(path, `${name} holds bytes, and a look-up takes text.`);
+    // In a view, SQLite calls a column without a type a BLOB.
+    if (column.family === "binary" && table.kind !== "view")
+      throw role.errorAt(path, `${name} holds bytes, and a look-up takes text.`);
     return { query, parameter, name, table, column, mask: column.mask as Mask<"pseudonym"> };
   });
 }

@@ -151,3 +151,15 @@ describe("a look-up that finds nothing for a reason of its own", () => {
     expect([rows, notes[0]]).toEqual([[["x"]], expect.stringContaining("spells this REAL another way")]);
   });
 });
+
+test("a view of a column without a type can be looked up, though SQLite calls it a BLOB", async () => {
+  const find = { sql: "SELECT count(*) FROM v WHERE e = :a", parameters: { a: { pseudonym_of: "v.e" } } };
+  const { call } = await openSqlite(
+    "CREATE TABLE t (e); INSERT INTO t VALUES ('x'); CREATE VIEW v AS SELECT e FROM t",
+    {
+      tables: { v: { masks: { e: "pseudonym" } } },
+      queries: { find },
+    },
+  );
+  expect((await call(namedQuery("find", { a: "x" }))).data.rows).toEqual([[1]]);
+});
