@@ -133,6 +133,11 @@ export function readsValue({ mask }: DisclosedColumn): boolean {
   return !(mask && ignoresValue(mask));
 }
 
+/** The policy, or the database itself, may leave rows out. */
+export function hidesRows({ rows, withholdsRows }: DisclosedTable): boolean {
+  return rows !== undefined || !!withholdsRows;
+}
+
 /** What an engine reads for it: a table or view of the database. */
 export function sourceOf(table: DisclosedTable): DisclosedTable {
   return table.summary?.input ?? table;

@@ -1,9 +1,9 @@
-import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, hidesRows } from "../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../disclosure/source-schema.ts";
 import { shorten } from "../../guard/row-collector.ts";
 import { maskLabel } from "../../masks/mask.ts";
 import type { Shorthand } from "../../sql/dialect.ts";
-import { descriptionOf, isRowFiltered, labelsOf, type SchemaFormat, type TablePart } from "./schema-format.ts";
+import { descriptionOf, labelsOf, type SchemaFormat, type TablePart } from "./schema-format.ts";
 
 export interface CompactBody {
   readonly text: string;
@@ -77,7 +77,7 @@ class LineWriter {
     return [
       `${this.tableName(table.name)}(${listed.join(", ")})`,
       table.summary && "summary",
-      isRowFiltered(table) && "rows filtered",
+      hidesRows(table) && "rows filtered",
       description && `-- ${description}`,
     ]
       .filter(Boolean)

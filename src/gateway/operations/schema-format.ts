@@ -28,10 +28,6 @@ export function withShownTypes(table: DisclosedTable, dialect: Dialect): Disclos
   return { ...table, columns };
 }
 
-export function isRowFiltered({ rows, withholdsRows }: DisclosedTable): boolean {
-  return rows !== undefined || !!withholdsRows;
-}
-
 /** The owner's words, cut to fit, and then ours. */
 export function descriptionOf(table: DisclosedTable, longestText: number): string {
   const { description = "", summary, sqlName, searchModule } = table;

@@ -1,9 +1,9 @@
-import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, hidesRows } from "../../disclosure/disclosure.ts";
 import { keyColumnsOf } from "../../disclosure/source-schema.ts";
 import { shorten } from "../../guard/row-collector.ts";
 import { maskLabel } from "../../masks/mask.ts";
 import { mermaidDiagram } from "./mermaid.ts";
-import { descriptionOf, isRowFiltered, labelsOf, type SchemaFormat, type TablePart } from "./schema-format.ts";
+import { descriptionOf, labelsOf, type SchemaFormat, type TablePart } from "./schema-format.ts";
 
 export interface FullBody {
   /** Only names, in the index of a large schema. */
@@ -71,7 +71,7 @@ function tableDetails(table: DisclosedTable, longestText: number): TableDetails 
     name: table.name,
     ...(description && { description }),
     ...(table.summary && { summary: true }),
-    ...(isRowFiltered(table) && { row_filtered: true }),
+    ...(hidesRows(table) && { row_filtered: true }),
     columns: table.columns.map((column) => columnDetails(column, longestText)),
     foreign_keys: keyColumnsOf(table).map((key) => ({
       column: key.column,

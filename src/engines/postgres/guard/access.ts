@@ -53,7 +53,3 @@ export const publicNames = memoize(
   ({ columns }: DisclosedTable): ReadonlySet<string | undefined> =>
     new Set(columns.filter(isPublic).map(({ name }) => name)),
 );
-
-export function hidesRows({ rows, withholdsRows }: DisclosedTable): boolean {
-  return rows !== undefined || !!withholdsRows;
-}

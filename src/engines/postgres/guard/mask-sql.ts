@@ -30,8 +30,8 @@ const endOf = (side: "left" | "right", column: Raw, length: number): string =>
   `${side}(${textOf(column)}, CASE WHEN length(${textOf(column)}) > ${length} THEN ${length} ELSE 0 END)`;
 
 /**
- * No value can make one fail, but for a pseudonym of a code that Unicode lacks: each conversion sits inside a CASE that has checked the value. A function is written with
- * its schema where a user-defined overload could fit better.
+ * Each conversion sits inside a CASE that has checked the value, so only a pseudonym of a code that Unicode lacks can
+ * fail. A function is written with its schema where a user-defined overload could fit better.
  */
 export const POSTGRES_MASKS: MaskSql<Raw> = {
   // Never a user-defined type: a domain may forbid NULL, and an enum's errors would spell out its labels.

@@ -1,8 +1,8 @@
-import { sourceOf } from "../../../disclosure/disclosure.ts";
+import { hidesRows, sourceOf } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { listsBy } from "../../lists-by-key.ts";
 import type { Index, Relation } from "../schema/catalog.ts";
-import { hidesRows, publicNames } from "./access.ts";
+import { publicNames } from "./access.ts";
 import type { GuardedQuery } from "./guarded-query.ts";
 
 interface PlanNode {

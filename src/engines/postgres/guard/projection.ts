@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, hidesRows, type Summary } from "../../../disclosure/disclosure.ts";
 import type { ForeignKey } from "../../../disclosure/source-schema.ts";
 import { ConfigError } from "../../../errors.ts";
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
@@ -11,7 +11,7 @@ import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 import { type ColumnType, INTEGERS, scalarOf } from "../schema/types.ts";
 import { OID } from "../values.ts";
 import type { Value } from "../wire/client.ts";
-import { hidesRows, type RoleAccess } from "./access.ts";
+import type { RoleAccess } from "./access.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { POSTGRES_MASKS, type Raw } from "./mask-sql.ts";
 import { type OwnerExpression, ownerExpression } from "./owner-sql.ts";

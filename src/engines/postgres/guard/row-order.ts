@@ -1,9 +1,9 @@
-import { type DisclosedTable, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
 import { memoize } from "../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { canBeSorted } from "../schema/types.ts";
-import { hidesRows, publicNames, type RoleAccess } from "./access.ts";
+import { publicNames, type RoleAccess } from "./access.ts";
 import { ownerExpression } from "./owner-sql.ts";
 
 // Where hidden data could decide the order of a table's rows, they are sorted by what is disclosed.
@@ -44,7 +44,7 @@ export const ignoresScanOrder = memoize((table: DisclosedTable, access: RoleAcce
 });
 
 /** False if a view, a subquery or a function of the owner's comes between the tables and the summary. */
-export function addsUpInAnyOrder({ input, followed }: Summary, { catalog }: RoleAccess): boolean {
+export const addsUpInAnyOrder = memoize(({ input, followed }: Summary, { catalog }: RoleAccess): boolean => {
   return [input, ...followed].every((table) => {
     const relation = catalog.relationOf(table);
     const conditions = table.filters.flatMap((filter) => (filter.kind === "condition" ? filter.sql : []));
@@ -52,7 +52,7 @@ export function addsUpInAnyOrder({ input, followed }: Summary, { catalog }: Role
     const expressions = written.map((sql) => ownerExpression(sql, relation, catalog, () => "$1"));
     return relation.kind !== "v" && expressions.every((each) => each.relations.length === 1 && !each.runsUnknownCode);
   });
-}
+});
 
 function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undefined {
   const { catalog } = access;

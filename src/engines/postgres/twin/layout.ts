@@ -1,4 +1,5 @@
-import { hidesRows, publicNames } from "../guard/access.ts";
+import { hidesRows } from "../../../disclosure/disclosure.ts";
+import { publicNames } from "../guard/access.ts";
 import { qualifiedSql, quoteName } from "../names.ts";
 import type { Relation } from "../schema/catalog.ts";
 import { scalarOf } from "../schema/types.ts";
