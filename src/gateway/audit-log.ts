@@ -1,5 +1,8 @@
 import { appendFileSync, closeSync, existsSync, fchmodSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { ConfigError, type ErrorCode, messageOf } from "../errors.ts";
+import type { PolicySource } from "./policy-in-force.ts";
+import type { Settings } from "./settings.ts";
+import { databaseFilesOf } from "./targets.ts";
 
 const OWNER_ONLY = 0o600;
 
@@ -27,9 +30,10 @@ export class AuditLog {
   /** Set after a failed write, and at first: a full disk or a crash may have left half a line. */
   #mayBeTorn = true;
 
-  /** `protectedFiles` are those that a slip on the command line must not turn into a log. */
-  constructor(file: string, protectedFiles: readonly string[]) {
+  constructor(file: string, source: PolicySource, settings: Settings) {
     this.#file = file;
+    // A slip on the command line must not turn one of these into a log.
+    const protectedFiles = [settings.policyFile, ...databaseFilesOf(source.policy, settings)];
     try {
       this.#withFile((descriptor) => {
         const log = fstatSync(descriptor, { bigint: true });

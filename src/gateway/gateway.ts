@@ -17,7 +17,6 @@ import { RunningCall } from "./running-call.ts";
 import { Scheduler } from "./scheduler.ts";
 import { type GatewayOptions, type Settings, toSettings } from "./settings.ts";
 import { type NeededRoles, startUp } from "./start-up.ts";
-import { databaseFilesOf } from "./targets.ts";
 
 /** The only way from a caller to an engine: it queues, checks and audits every call. */
 export class Gateway {
@@ -50,9 +49,7 @@ export class Gateway {
     this.#log = log;
     this.#inForce = new PolicyInForce(source, settings, log);
     this.owner = new OwnerAccess(this.#inForce, settings, log);
-    const { policyFile, auditFile } = settings;
-    const ownFiles = [policyFile, ...databaseFilesOf(source.policy, settings)];
-    this.#auditLog = auditFile === undefined ? undefined : new AuditLog(auditFile, ownFiles);
+    this.#auditLog = settings.auditFile === undefined ? undefined : new AuditLog(settings.auditFile, source, settings);
   }
 
   /** Never throws. No data is returned unless its audit line was written. */
