@@ -16,6 +16,10 @@ export interface AuditEntry {
   readonly code?: ErrorCode;
   readonly row_count?: number;
   readonly tables?: readonly string[];
+  /** `table.column`, for each one that the call read. Absent where that is not known, as in an older release's lines. */
+  readonly columns?: readonly string[];
+  /** The caller's values for the variables of the role's row filters. */
+  readonly variables?: Readonly<Record<string, string>>;
   /** `table.column`, once for each value that was turned into its pseudonym. */
   readonly looked_up?: readonly string[];
   readonly duration_ms?: number;

@@ -21,6 +21,8 @@ const entryShape = z.object({
   row_count: count,
   duration_ms: count,
   tables: z.array(z.string()).optional(),
+  columns: z.array(z.string()).optional(),
+  variables: z.record(z.string(), z.string()).optional(),
 });
 
 /** Turns a log's bytes, in pieces of any size, into entries. */
