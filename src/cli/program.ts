@@ -8,6 +8,7 @@ import { addAudit } from "./commands/audit/command.ts";
 import { addCheck } from "./commands/check/command.ts";
 import { addConnect } from "./commands/connect.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addDiff } from "./commands/diff/command.ts";
 import { addInit } from "./commands/init/command.ts";
 import { addProve } from "./commands/prove/command.ts";
 import { addQuery } from "./commands/query.ts";
@@ -22,6 +23,7 @@ const COMMANDS = [
   addDemo,
   addInit,
   addCheck,
+  addDiff,
   addQuery,
   addConnect,
   addAsk,

@@ -12,6 +12,11 @@ export const PIN_COVERS =
   "A pin covers structure only: tables, columns, types, masks and keys. It does not notice a changed row filter, " +
   "or changed SQL behind a computed column, a view or a named query.";
 
+/** A pin is a hash, so it cannot tell what changed. */
+export const HOW_TO_SEE_DRIFT =
+  "To see what changed, run `diff OLD`. After an edit, OLD is the earlier policy. After a migration, it is the output " +
+  "of `check --json` from before: if you kept none, make it from a backup, with --db.";
+
 export function hasDrifted({ pin, disclosure }: Pinned): boolean {
   return pin !== undefined && pin !== disclosure.fingerprint;
 }
@@ -19,7 +24,7 @@ export function hasDrifted({ pin, disclosure }: Pinned): boolean {
 export function driftMessage({ pin, disclosure }: Pinned): string {
   return (
     `The disclosed structure has the fingerprint ${disclosure.fingerprint}, not the pinned ${pin}, so calls are ` +
-    `refused. Review it with \`check\`, then accept it with \`check --pin\`. ${PIN_COVERS}`
+    `refused. ${HOW_TO_SEE_DRIFT} Then accept it with \`check --pin\`. ${PIN_COVERS}`
   );
 }
 

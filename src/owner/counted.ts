@@ -8,3 +8,9 @@ export function figure(count: number): string {
 export function counted(count: number, noun: string): string {
   return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** `a, b, c and 290 more`. */
+export function someOf(names: readonly string[], most = 8): string {
+  if (names.length <= most + 1) return names.join(", ");
+  return `${names.slice(0, most).join(", ")} and ${figure(names.length - most)} more`;
+}

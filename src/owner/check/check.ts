@@ -9,6 +9,7 @@ import { replacePolicy } from "../policy-edit/replace-policy.ts";
 import { type SharedWarnings, sharedWarningsFor } from "../shared-warnings.ts";
 import { withViews } from "../with-gateway.ts";
 import { describeRole, type RoleResult } from "./describe-role.ts";
+import { describeSettings, type SettingsResult } from "./describe-settings.ts";
 import { type Lost, lostByMigration } from "./lost-by-migration.ts";
 import { type Risk, risksOf } from "./risks.ts";
 
@@ -23,6 +24,8 @@ export interface CheckResult extends SharedWarnings {
   /** What the policy names and the database has lost. While there is any, no role can be shown. */
   readonly lost: readonly Lost[];
   readonly roles: readonly RoleResult[];
+  /** Absent while anything is lost. */
+  readonly settings?: SettingsResult;
   /** Only with `risky`. */
   readonly risks?: readonly Risk[];
 }
@@ -55,7 +58,8 @@ async function checkRoles(
     if (isOverridden && (view.role.name === role || views.length === 1)) return view;
     return { ...view, pin: pin ? view.disclosure.fingerprint : view.role.fingerprint };
   });
-  return { drifted: pinned.some(hasDrifted), lost: [], roles: pinned.map(describeRole), ...shared };
+  const roles = pinned.map((view) => describeRole(view, policy));
+  return { drifted: pinned.some(hasDrifted), lost: [], roles, settings: describeSettings(policy), ...shared };
 }
 
 function writePins({ file, hash, errorAt }: Policy, views: readonly RoleView[]): void {

@@ -1,12 +1,14 @@
-import type { DecidingRule, RowFilter, Summary } from "../../disclosure/disclosure.ts";
+import { createHash } from "node:crypto";
 import { lookupsOf } from "../../disclosure/lookups.ts";
 import { warningsFor } from "../../disclosure/warnings.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { hasDrifted } from "../../gateway/pin.ts";
 import { databaseLabel } from "../../gateway/targets.ts";
-import { maskLabel } from "../../masks/mask.ts";
-import { type Aggregate, lineOf } from "../../policy/role.ts";
+import type { Limits } from "../../policy/limits.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { lineOf, type Role } from "../../policy/role.ts";
 import { notesOn } from "../role-notes.ts";
+import { describeTable, type TableResult } from "./describe-table.ts";
 
 /** Wherever a role is named, null is the policy's top level. */
 export interface RoleResult {
@@ -15,61 +17,36 @@ export interface RoleResult {
   readonly extends: readonly (string | null)[];
   /** Without its password. Absent if it is the top level's. */
   readonly database?: string;
+  /** Changes with `database` or `schema` as the policy writes them, and is the same on every machine. */
+  readonly database_id: string;
   readonly fingerprint: string;
   readonly pin: string | null;
   readonly drifted: boolean;
-  readonly tables: readonly {
-    readonly name: string;
-    readonly summary?: SummaryResult;
-    /** All of `filters`, as the SQL that runs. */
-    readonly rows?: string;
-    readonly filters: readonly FilterResult[];
-    readonly columns: readonly ColumnResult[];
-  }[];
+  readonly tables: readonly TableResult[];
   readonly denied_tables: readonly string[];
   readonly queries: readonly string[];
   /** This and the limit are absent without a look-up. */
-  readonly lookups?: readonly { readonly query: string; readonly parameter: string; readonly column: string }[];
+  readonly lookups?: readonly LookupResult[];
   readonly max_lookups_per_hour?: number;
   readonly variables: readonly string[];
+  readonly functions: readonly string[];
+  readonly extensions: readonly string[];
+  readonly on_masked_use: Role["onMaskedUse"];
+  /** The policy's, whatever the command line says. */
+  readonly limits: Limits;
   /** Absent if there is none. */
   readonly notes?: readonly string[];
   readonly warnings: readonly string[];
 }
 
-interface SummaryResult {
-  readonly from: string;
-  readonly by: readonly string[];
-  /** `*` counts rows. */
-  readonly measures: readonly { readonly name: string; readonly aggregate: Aggregate; readonly column: string }[];
-  readonly person: readonly string[];
-  readonly each_row_is_a_person: boolean;
-  readonly min_group: number;
-  /** The SQL of each computed column that the others name. */
-  readonly computed: Readonly<Record<string, string>>;
+interface LookupResult {
+  readonly query: string;
+  readonly parameter: string;
+  readonly column: string;
+  readonly sql?: string;
 }
 
-export interface ColumnResult {
-  readonly name: string;
-  readonly type: string;
-  /** `public`, `summary` or its mask. */
-  readonly shows: string;
-  readonly rule: DecidingRule;
-  /** The role that writes the rule. */
-  readonly role: string | null;
-  /** The one of `mask_by_name` that decided. */
-  readonly glob?: string;
-  /** On a masked column: the columns of summaries that its real values go into. */
-  readonly feeds?: readonly string[];
-}
-
-export type FilterResult = { readonly role: string | null } & (
-  | { readonly rule: "all" }
-  | { readonly rule: "condition"; readonly sql: string }
-  | { readonly rule: "via"; readonly column: string; readonly table: string }
-);
-
-export function describeRole(view: RoleView): RoleResult {
+export function describeRole(view: RoleView, policy: Policy): RoleResult {
   const { role, disclosure, target } = view;
   const ancestors = lineOf(role).slice(0, -1).reverse();
   const lookups = lookupsOf(role, disclosure, view.dialect);
@@ -78,51 +55,37 @@ export function describeRole(view: RoleView): RoleResult {
     role: role.name ?? null,
     extends: ancestors.map((each) => each.role.name ?? null),
     database: role.database && databaseLabel(target),
+    database_id: databaseIdOf(role, policy),
     fingerprint: disclosure.fingerprint,
     pin: view.pin ?? null,
     drifted: hasDrifted(view),
-    tables: disclosure.tables.items.map(({ name, summary, rows, filters, columns }) => ({
-      name,
-      summary: summary && describeSummary(summary),
-      rows,
-      filters: filters.map(describeFilter),
-      columns: columns.map(({ name, type, mask, decidedBy, decidedIn, glob, summarisedIn }) => ({
-        name,
-        type,
-        shows: mask ? maskLabel(mask) : summary ? "summary" : "public",
-        rule: decidedBy,
-        role: decidedIn ?? null,
-        glob: decidedBy === "mask_by_name" ? glob : undefined,
-        feeds: summarisedIn,
-      })),
-    })),
+    tables: disclosure.tables.items.map(describeTable),
     denied_tables: disclosure.restricted.names,
     queries: Object.keys(role.queries),
     ...(lookups.length > 0 && {
-      lookups: lookups.map(({ query, parameter, name }) => ({ query, parameter, column: name })),
+      lookups: lookups.map(({ query, parameter, name }) => ({
+        query,
+        parameter,
+        column: name,
+        sql: role.queries[query]?.sql,
+      })),
       max_lookups_per_hour: view.limits.max_lookups_per_hour,
     }),
     variables: disclosure.variables,
+    functions: role.functions,
+    extensions: role.extensions,
+    on_masked_use: role.onMaskedUse,
+    limits: role.limits,
     notes: notes.length > 0 ? notes : undefined,
     warnings: warningsFor(role, disclosure),
   };
 }
 
-function describeSummary({ input, by, measures, person, isRowPerson, minGroup }: Summary): SummaryResult {
-  return {
-    from: input.name,
-    by: by.map(({ column }) => column.name),
-    measures: measures.map(({ name, aggregate, column }) => ({ name, aggregate, column: column?.name ?? "*" })),
-    person: person.map(({ column }) => column.name),
-    each_row_is_a_person: isRowPerson,
-    min_group: minGroup,
-    computed: Object.fromEntries(input.columns.flatMap(({ name, computed }) => (computed ? [[name, computed]] : []))),
-  };
-}
-
-function describeFilter(filter: RowFilter): FilterResult {
-  const role = filter.role ?? null;
-  if (filter.kind === "all") return { role, rule: "all" };
-  if (filter.kind === "condition") return { role, rule: "condition", sql: filter.sql };
-  return { role, rule: "via", column: filter.column, table: filter.key.referencedTable };
+/** A hash, as a URL with `${VARIABLES}` in it cannot be parsed, and so not surely be rid of its password. */
+function databaseIdOf({ database, schema }: Role, policy: Policy): string {
+  const written = (database ?? policy.database)?.replace(/(?<=:\/\/[^/:@]*):[^/]*(?=@)|(?<=password=)[^&]*/gi, "");
+  return createHash("sha256")
+    .update(JSON.stringify([written, schema]))
+    .digest("hex")
+    .slice(0, 16);
 }

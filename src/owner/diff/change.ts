@@ -18,4 +18,22 @@ export interface Diff {
   readonly losses: readonly Change[];
   /** These show no more and no less data, such as a new column that is hidden. */
   readonly other: readonly Change[];
+  /** What may have changed without being noticed, in sentences. */
+  readonly not_compared: readonly string[];
+}
+
+export interface Judged extends Change {
+  readonly list: "gains" | "losses" | "other";
+}
+
+type Details = Omit<Change, "message">;
+
+export const gain = (message: string, details?: Details): Judged => ({ list: "gains", ...details, message });
+export const loss = (message: string, details?: Details): Judged => ({ list: "losses", ...details, message });
+export const other = (message: string, details?: Details): Judged => ({ list: "other", ...details, message });
+
+/** Those of `some` that `others` lacks. */
+export function without(some: readonly string[] = [], others: readonly string[] = []): string[] {
+  const known = new Set(others);
+  return some.filter((each) => !known.has(each));
 }

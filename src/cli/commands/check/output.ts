@@ -1,19 +1,23 @@
 import { ofRole } from "../../../gateway/owner-log.ts";
-import { PIN_COVERS } from "../../../gateway/pin.ts";
+import { HOW_TO_SEE_DRIFT, PIN_COVERS } from "../../../gateway/pin.ts";
 import { type CheckOptions, type CheckResult, check } from "../../../owner/check/check.ts";
 import { EXIT, print, printJson, withProgress } from "../../terminal.ts";
 import { printRisks } from "./print-risks.ts";
 import { printRole } from "./print-role.ts";
+
+const KEEP_A_RECORD = "Keep the output of `check --json` too: after a migration, `diff` needs it to show what changed.";
 
 export async function runCheck(options: CheckOptions & { json?: boolean }): Promise<void> {
   const result = await withProgress((onProgress) => check(options, onProgress));
   if (options.json) printJson({ ...(result.risks ? onlyRisks(result) : result), pin_covers: PIN_COVERS });
   else if (result.risks) printRisks(result.risks, result);
   else printRoles(result);
+  if (!options.json && result.roles.some(({ drifted }) => drifted)) print(HOW_TO_SEE_DRIFT);
+  if (!options.json && options.pin && !result.drifted) print(KEEP_A_RECORD);
   if (result.drifted) process.exitCode = EXIT.failed;
 }
 
-function onlyRisks({ roles, ...result }: CheckResult): object {
+function onlyRisks({ roles, settings, ...result }: CheckResult): object {
   return { ...result, roles: roles.map(({ role, drifted, notes, warnings }) => ({ role, drifted, notes, warnings })) };
 }
 

@@ -1,4 +1,5 @@
-import type { FilterResult, RoleResult } from "../../../owner/check/describe-role.ts";
+import type { RoleResult } from "../../../owner/check/describe-role.ts";
+import type { FilterResult } from "../../../owner/check/describe-table.ts";
 import { labelOf } from "../../../policy/role.ts";
 import { printTable } from "../../table.ts";
 import { print } from "../../terminal.ts";
@@ -39,8 +40,7 @@ export function printRole(role: RoleResult): void {
   for (const note of notes) print(`Note: ${note}`);
   for (const warning of warnings) print(`Warning: ${warning}`);
   print(`Fingerprint: ${fingerprint}${drifted ? "" : pin ? " (pinned)" : " (not pinned; --pin does that)"}`);
-  if (drifted)
-    print(`Drift: the pin is ${pin}, so calls are refused. Review the table above, then accept it with --pin.`);
+  if (drifted) print(`Drift: the pin is ${pin}, so calls are refused. Review what changed, then accept it with --pin.`);
 }
 
 function inWords(filter: FilterResult): string {
