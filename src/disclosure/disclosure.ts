@@ -3,6 +3,7 @@ import { ignoresValue, type Mask } from "../masks/mask.ts";
 import type { Aggregate } from "../policy/role.ts";
 import type { NameIndex } from "./name-index.ts";
 import type { ForeignKey, FullTextIndex, RelationRead, SourceColumn, SourceRelation } from "./source-schema.ts";
+import type { Warning } from "./warning.ts";
 
 /** What one role may see. Replies, reports and engines all read this value, and nothing else of the policy's tables. */
 export interface Disclosure {
@@ -16,8 +17,8 @@ export interface Disclosure {
   readonly variables: readonly string[];
   readonly usesPseudonyms: boolean;
   readonly fingerprint: string;
-  /** For the owner: those of `warningsFor` that take the whole schema to find. */
-  readonly ruleWarnings: readonly string[];
+  /** For the owner: those of `warningsOf` that take the whole schema to find. */
+  readonly ruleWarnings: readonly Warning[];
 }
 
 export interface DisclosedTable

@@ -12,6 +12,7 @@ import {
 import type { NameIndex } from "./name-index.ts";
 import type { SourceRelation } from "./source-schema.ts";
 import { storedBehind } from "./summary-reads.ts";
+import { type Warning, warning, withoutRepeats } from "./warning.ts";
 
 export interface Applied {
   readonly granted: readonly DisclosedTable[];
@@ -33,7 +34,7 @@ interface Reading {
 }
 
 /** Where one figure less another could be that of fewer people than a summary's minimum. */
-export function subtractionWarnings(applied: Applied): string[] {
+export function subtractionWarnings(applied: Applied): Warning[] {
   const { granted, summaries, dialect } = applied;
   const shown = new Set(
     granted.flatMap(({ name, columns }) => columns.filter(isPublic).map((c) => `${name}.${c.name}`)),
@@ -63,7 +64,7 @@ export function subtractionWarnings(applied: Applied): string[] {
     ...ofSummaries.slice(0, at).flatMap((other) => besideSummary(one, other, shown)),
     ...(one.aggregate ? ofTables.flatMap((other) => besideColumn(one, other, other.column)) : []),
   ]);
-  return [...new Set(warnings)];
+  return withoutRepeats(warnings);
 }
 
 /** A view's column is taken for the one of its name beneath it. If there is none, it may rest on any that is not `shown`. */
@@ -87,26 +88,34 @@ function groupsOf({ summary }: DisclosedTable): string {
   return JSON.stringify([input.name, input.rows, groups, persons, minGroup]);
 }
 
-function besideSummary(one: Reading, other: Reading, shown: ReadonlySet<string>): string[] {
+function besideSummary(one: Reading, other: Reading, shown: ReadonlySet<string>): Warning[] {
   // In the same groups, only two measures of different things leave a difference.
   const areTwoMeasures = one.aggregate && other.aggregate && written(one.of) !== written(other.of);
   if (groupsOf(one.table) === groupsOf(other.table) && !areTwoMeasures) return [];
   const value = one.values.find((each) => other.values.includes(each) && !shown.has(each));
   if (!value) return [];
   return [
-    `${other.label} and ${one.label} both rest on ${value}. Subtracting one from the other can give a figure for ` +
-      "fewer people than the minimum, even for one. Keep one of the two, or give them to different roles.",
+    warning(
+      "subtraction",
+      value,
+      `${other.label} and ${one.label} both rest on ${value}. Subtracting one from the other can give a figure for ` +
+        "fewer people than the minimum, even for one. Keep one of the two, or give them to different roles.",
+    ),
   ];
 }
 
-function besideColumn(measure: Reading, other: Reading, column: DisclosedColumn): string[] {
+function besideColumn(measure: Reading, other: Reading, column: DisclosedColumn): Warning[] {
   const value = measure.values.find((each) => other.values.includes(each));
   // A count of what is public keeps nothing secret.
   if (!value || (measure.aggregate === "count" && isPublic(column))) return [];
   const isPresence = column.mask && MASKS[column.mask.kind].reveals === "presence";
   const what = isPublic(column) ? "it" : isPresence ? "who has a value" : "a part of it";
   return [
-    `${measure.label} rests on ${value}, and ${other.label} shows ${what} row by row. ` +
-      `With that, subtraction can undo the minimum. Hide ${other.label}, or drop the measure.`,
+    warning(
+      "subtraction",
+      value,
+      `${measure.label} rests on ${value}, and ${other.label} shows ${what} row by row. ` +
+        `With that, subtraction can undo the minimum. Hide ${other.label}, or drop the measure.`,
+    ),
   ];
 }

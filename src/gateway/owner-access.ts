@@ -1,3 +1,4 @@
+import { type Advice, isAdviser } from "../engines/advice.ts";
 import type { ListedFunction, Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError, ConfigError, messageOf, Refusal } from "../errors.ts";
@@ -110,6 +111,13 @@ export class OwnerAccess {
       lines.push(...advice);
     }
     return lines;
+  }
+
+  /** The same for the roles of one database, with the kind of each piece. */
+  adviceOn(views: readonly RoleView[]): Promise<Advice[]> {
+    return this.#ask({ role: views[0]?.role.name }, ({ enforcer: { engine } }) =>
+      isAdviser(engine) ? engine.adviceOn(views.map(({ disclosure }) => disclosure)) : [],
+    );
   }
 
   /** Makes, in `folder` or on `scratch`, two databases that differ only in what is hidden from the caller. */

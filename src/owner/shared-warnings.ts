@@ -9,14 +9,18 @@ export interface SharedWarnings {
   readonly advice: readonly string[];
 }
 
-export async function sharedWarningsFor({ owner }: Gateway, views: readonly RoleView[]): Promise<SharedWarnings> {
-  const advice = await owner.advise(views);
+export async function sharedWarningsFor(gateway: Gateway, views: readonly RoleView[]): Promise<SharedWarnings> {
+  const advice = await gateway.owner.advise(views);
+  return { warnings: await keyWarningsFor(gateway, views), advice };
+}
+
+export async function keyWarningsFor({ owner }: Gateway, views: readonly RoleView[]): Promise<string[]> {
   try {
     if (views.some(({ disclosure }) => disclosure.usesPseudonyms)) await owner.pseudonymKey();
-    return { warnings: [], advice };
+    return [];
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     // Only a warning, so that CI can check for drift without the secret.
-    return { warnings: [`The server will not start without its key. ${error.message}`], advice };
+    return [`The server will not start without its key. ${error.message}`];
   }
 }

@@ -1,4 +1,6 @@
 import { ownerSqlOf, readsValue, sourceOf } from "../../disclosure/disclosure.ts";
+import { type Warning, warning, withoutRepeats } from "../../disclosure/warning.ts";
+import type { Advice } from "../advice.ts";
 import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
@@ -35,7 +37,7 @@ export async function advise(
   transaction: Transaction,
   accesses: readonly RoleAccess[],
   catalog: Catalog,
-): Promise<string[]> {
+): Promise<Advice[]> {
   const [roles, writable, ofPostgis]: [Row[], string[], unknown[]] = [[], [], []];
   const allRelations = [`{${[...catalog.byOid.keys()]}}`];
   await transaction.finish([
@@ -60,23 +62,31 @@ export async function advise(
 
   const secured = [...new Set([...needed.keys()].flatMap((relation) => catalog.underRowSecurity(relation)))];
   const withheld = secured.filter(({ withholdsRows }) => withholdsRows);
+  const rowSecurity: Advice = {
+    kind: "shows less",
+    about: withheld.map(({ policyName }) => policyName),
+    text: `To let the role "${role}" see the rows that row security withholds from it:`,
+    sql: withheld.map((relation) => policyFor(quoteName(role ?? ""), relation)),
+  };
   const advice = [
-    ...new Set(accesses.flatMap(sortedTables)),
+    ...withoutRepeats(accesses.flatMap(sortedTables)),
     ...unlistedCode(accesses, catalog),
     ...idleExtensions(accesses, catalog),
-    ...overruledStyles(catalog.surroundings.styles).map(
-      (setting) =>
+    ...overruledStyles(catalog.surroundings.styles).map((setting) =>
+      warning(
+        "upkeep",
+        [],
         `The role's ${setting} is not used here, so a view or function that depends on it may differ from psql.`,
+      ),
     ),
-    ...(withheld.length > 0 ? [`To let the role "${role}" see the rows that row security withholds from it:`] : []),
-    ...withheld.map((relation) => policyFor(quoteName(role ?? ""), relation)),
+    ...(withheld.length > 0 ? [rowSecurity] : []),
   ];
   if (isSuperuser !== "t" && excess.length === 0) return advice;
   const { schemas } = catalog.path;
-  return [
-    ...advice,
+  const text =
     `The role "${role}" has more rights than the policy needs: it ${isSuperuser === "t" ? "is a superuser" : excess.join("; it ")}. ` +
-      "The policy holds all the same, but a role with only these rights is a second lock:",
+    "The policy holds all the same, but a role with only these rights is a second lock:";
+  const sql = [
     `CREATE ROLE ${NEW_ROLE} LOGIN; -- then, in psql: \\password ${NEW_ROLE}`,
     `GRANT CONNECT ON DATABASE ${quoteName(database ?? "")} TO ${NEW_ROLE};`,
     ...grants(needed, accesses, catalog).map((grant) => `GRANT ${grant} TO ${NEW_ROLE};`),
@@ -85,6 +95,7 @@ export async function advise(
       ? []
       : [`ALTER ROLE ${NEW_ROLE} SET search_path = ${schemas.map(quoteName).join(", ")};`]),
   ];
+  return [...advice, { kind: "excess rights", about: [], text, sql }];
 }
 
 function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<Relation, Set<string>> {
@@ -132,32 +143,45 @@ function policyFor(role: string, { sqlName }: Relation): string {
   return `CREATE POLICY ${role} ON ${sqlName} FOR SELECT TO ${role} USING (true); -- or the rows that it may read`;
 }
 
-function sortedTables(access: RoleAccess): string[] {
+function sortedTables(access: RoleAccess): Warning[] {
   return access.disclosure.tables.items.flatMap((table) => {
     const sorting = table.sealed ? undefined : sortingOf(table, access);
-    return sorting ? `${table.name} ${sorting.reason}, so each query sorts its rows by what is disclosed.` : [];
+    return sorting
+      ? warning(
+          "upkeep",
+          table.name,
+          `${table.name} ${sorting.reason}, so each query sorts its rows by what is disclosed.`,
+        )
+      : [];
   });
 }
 
-function unlistedCode(accesses: readonly RoleAccess[], catalog: Catalog): string[] {
+function unlistedCode(accesses: readonly RoleAccess[], catalog: Catalog): Warning[] {
   const { casts, operators } = catalog.path;
   const added = [casts, ...operators.values()].flat();
   const unlisted = accesses.flatMap((access) => added.filter((code) => !access.mayRun(code)));
   if (unlisted.length === 0) return [];
   return [
-    `Casts or operators call these functions: ${firstFew([...new Set(unlisted.map(({ signature }) => signature))])}. ` +
-      "A query that may run one is refused, and finding that out writes its parse tree to PostgreSQL's log. " +
-      "List in `functions` those that read no hidden data.",
+    warning(
+      "upkeep",
+      [],
+      `Casts or operators call these functions: ${firstFew([...new Set(unlisted.map(({ signature }) => signature))])}. ` +
+        "A query that may run one is refused, and finding that out writes its parse tree to PostgreSQL's log. " +
+        "List in `functions` those that read no hidden data.",
+    ),
   ];
 }
 
-function idleExtensions(accesses: readonly RoleAccess[], { extensions }: Catalog): string[] {
+function idleExtensions(accesses: readonly RoleAccess[], { extensions }: Catalog): Warning[] {
   const offering = new Set([...extensions.functions].map(({ extension }) => extension));
   return [...new Set(accesses.flatMap(({ disclosure }) => disclosure.extensions))]
     .filter((name) => !offering.has(name))
-    .map(
-      (name) =>
+    .map((name) =>
+      warning(
+        "upkeep",
+        name,
         `The extension ${name} has no immutable function that a query could call, so listing it allows nothing. ` +
-        "List under `functions` those of its functions that read no hidden data.",
+          "List under `functions` those of its functions that read no hidden data.",
+      ),
     );
 }

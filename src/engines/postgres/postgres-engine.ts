@@ -1,5 +1,6 @@
 import { type DisclosedTable, type Disclosure, sourceOf } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
+import { warning, withoutRepeats } from "../../disclosure/warning.ts";
 import { ConfigError, type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
@@ -8,6 +9,7 @@ import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import type { Dialect } from "../../sql/dialect.ts";
+import { type Advice, type Adviser, linesOf } from "../advice.ts";
 import type { Engine, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
 import { postgresDialect } from "./dialect.ts";
@@ -25,7 +27,7 @@ import { Connections, type Transaction } from "./wire/connections.ts";
 import { ROLE_SETTINGS } from "./wire/settings.ts";
 
 /** Queries run in the owner's cluster, rewritten so that they see only masked rows. Nothing is installed there. */
-export class PostgresEngine implements Engine {
+export class PostgresEngine implements Engine, Adviser {
   readonly dialect: Dialect;
   readonly #target: Target;
   readonly #connections: Connections;
@@ -115,13 +117,21 @@ export class PostgresEngine implements Engine {
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
+    return linesOf(await this.adviceOn(disclosures));
+  }
+
+  async adviceOn(disclosures: readonly Disclosure[]): Promise<Advice[]> {
     const accesses = disclosures.map((disclosure) => this.#accessOf(disclosure));
     const catalog = this.#catalog;
     const locked = disclosures
       .flatMap(({ tables }) => tables.items.map(sourceOf))
       .filter((table) => this.#unvetted.has(table));
     return [
-      ...new Set(locked.map(({ name }) => `${name} is locked, so its rows and computed rules are not checked yet.`)),
+      ...withoutRepeats(
+        locked.map(({ name }) =>
+          warning("upkeep", name, `${name} is locked, so its rows and computed rules are not checked yet.`),
+        ),
+      ),
       ...(catalog ? await this.#onSchema((transaction) => advise(transaction, accesses, catalog)) : []),
     ];
   }
