@@ -115,7 +115,7 @@ async function checkAsk(folder) {
 }
 
 async function checkHttp(folder) {
-  const args = [join(PACKAGE, "dist/cli.js"), ...`serve --http 0 ${SHOP}`.split(" ")];
+  const args = [join(PACKAGE, "dist/cli.js"), ...`serve --http 0 --metrics 0 ${SHOP}`.split(" ")];
   const server = execFile(process.execPath, args, { cwd: folder, env });
   const closed = once(server, "close");
   try {
@@ -123,7 +123,10 @@ async function checkHttp(folder) {
     for await (const line of createInterface(server.stderr)) {
       log += `${line}\n`;
       const [, url] = /Listening on (\S+)/.exec(line) ?? [];
-      if (url) return assert.equal((await fetch(url, { method: "POST" })).status, 401);
+      if (!url) continue;
+      assert.equal((await fetch(url, { method: "POST" })).status, 401);
+      const [, metricsUrl] = /Metrics are at (\S+)/.exec(log);
+      return assert.match(await (await fetch(metricsUrl)).text(), /^private_db_mcp_ready 1$/m);
     }
     assert.fail(log);
   } finally {

@@ -1,20 +1,22 @@
 import type { Engine, Target } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { unavailable } from "../guard/refusals.ts";
+import type { Activity } from "./activity.ts";
 import type { Enforcer } from "./enforcer.ts";
 import { Scheduler } from "./scheduler.ts";
 
 /** What the roles of one database share. Nothing is shared between databases, so one that stalls holds up no other. */
 export class Database {
   readonly target: Target;
-  readonly scheduler = new Scheduler();
+  readonly scheduler: Scheduler;
   /** The last that was made. Its policy may be outdated. */
   enforcer: Enforcer | undefined;
   #engine: Promise<Engine> | undefined;
   #isClosed = false;
 
-  constructor(target: Target) {
+  constructor(target: Target, activity: Activity) {
     this.target = target;
+    this.scheduler = new Scheduler(activity);
   }
 
   /** Opens it when it is first needed. A failure is not kept, so the next call sees a repair. */

@@ -1,9 +1,12 @@
+import { EventEmitter } from "node:events";
 import { ConfigError, messageOf, Refusal } from "../errors.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { DEFAULT_LIMITS } from "../policy/limits.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Dialect } from "../sql/dialect.ts";
+import type { Activity } from "./activity.ts";
 import { type AuditEntry, AuditLog } from "./audit-log.ts";
+import { AuditProbe } from "./audit-probe.ts";
 import type { Database } from "./database.ts";
 import type { Enforcer } from "./enforcer.ts";
 import { LookupLimit } from "./lookup-limit.ts";
@@ -13,6 +16,7 @@ import { OwnerAccess } from "./owner-access.ts";
 import { OwnerLog, roleFaultMessage } from "./owner-log.ts";
 import { PolicyFile } from "./policy-file.ts";
 import { type EnforcedRole, PolicyInForce, type PolicySource } from "./policy-in-force.ts";
+import { RoleProbe, type RoleState } from "./role-probe.ts";
 import { RunningCall } from "./running-call.ts";
 import { Scheduler } from "./scheduler.ts";
 import { type GatewayOptions, type Settings, toSettings } from "./settings.ts";
@@ -22,11 +26,14 @@ import { type NeededRoles, startUp } from "./start-up.ts";
 export class Gateway {
   readonly settings: Settings;
   readonly owner: OwnerAccess;
+  readonly activity: Activity = new EventEmitter();
   readonly #log: OwnerLog;
   readonly #inForce: PolicyInForce;
   readonly #auditLog: AuditLog | undefined;
+  readonly #auditProbe: AuditProbe | undefined;
+  readonly #roleProbe: RoleProbe;
   /** For callers who have no database, and so will be refused. */
-  readonly #spareScheduler = new Scheduler();
+  readonly #spareScheduler = new Scheduler(this.activity);
   readonly #lookupLimit = new LookupLimit();
   /** For each call in flight, the way to refuse it at once. */
   readonly #inFlight = new Set<(refusal: Refusal) => void>();
@@ -47,9 +54,16 @@ export class Gateway {
   constructor(source: PolicySource, settings: Settings, log = new OwnerLog()) {
     this.settings = settings;
     this.#log = log;
-    this.#inForce = new PolicyInForce(source, settings, log);
+    this.#inForce = new PolicyInForce(source, settings, log, this.activity);
     this.owner = new OwnerAccess(this.#inForce, settings, log);
     this.#auditLog = settings.auditFile === undefined ? undefined : new AuditLog(settings.auditFile, source, settings);
+    if (settings.auditFile && this.#auditLog) this.#auditProbe = new AuditProbe(settings.auditFile, this.#auditLog);
+    this.#roleProbe = new RoleProbe(this.#inForce, settings);
+  }
+
+  /** The last valid policy, without a look at its file. No data may be given on the strength of it. */
+  get lastReadPolicy(): Policy {
+    return this.#inForce.source.lastSound;
   }
 
   /** Never throws. No data is returned unless its audit line was written. */
@@ -72,7 +86,12 @@ export class Gateway {
     const refusal = outcome instanceof Refusal ? outcome : undefined;
     enforcer ??= this.#likelyDatabaseOf(call)?.enforcer;
     const { lastSound } = this.#inForce.source;
-    if (!this.audit(auditEntry(call, facts, refusal, performance.now() - startedAt, lastSound, enforcer))) {
+    const entry = auditEntry(call, facts, refusal, performance.now() - startedAt, lastSound, enforcer);
+    const isAudited = this.audit(entry);
+    const { decision, code } = isAudited ? entry : ({ decision: "error", code: "INTERNAL_ERROR" } as const);
+    const milliseconds = performance.now() - startedAt;
+    this.activity.emit("call", { tool: call.tool, role: call.role, decision, code, milliseconds });
+    if (!isAudited) {
       const hint = "Try again later. The owner will find the cause in the server's log.";
       return failure(new Refusal("INTERNAL_ERROR", "The audit log cannot be written, so no data is given.", { hint }));
     }
@@ -83,11 +102,24 @@ export class Gateway {
   audit(entry: Omit<AuditEntry, "timestamp">): boolean {
     try {
       this.#auditLog?.write(entry);
+      this.#auditProbe?.noteWrite(true);
       return true;
     } catch (error) {
       this.tellOwner(`${this.settings.auditFile}: cannot write the audit log: ${messageOf(error)}`);
+      this.#auditProbe?.noteWrite(false);
+      this.activity.emit("auditFailure");
       return false;
     }
+  }
+
+  /** Throws a `ConfigError` while the audit log cannot be written. */
+  checkAuditLog(): void {
+    this.#auditProbe?.check();
+  }
+
+  /** Whether each role's calls could be served now. No call is made, so nothing is queued or audited. */
+  probeRoles(policy: Policy): Promise<RoleState>[] {
+    return this.#roleProbe.probe(policy);
   }
 
   tellOwner(message: string): void {

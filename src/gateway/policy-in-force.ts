@@ -1,6 +1,7 @@
 import { ConfigError, Refusal } from "../errors.ts";
 import { noSuchRole, type Policy } from "../policy/policy.ts";
 import type { Role } from "../policy/role.ts";
+import type { Activity } from "./activity.ts";
 import { Database } from "./database.ts";
 import { Enforcer } from "./enforcer.ts";
 import type { Caller } from "./operation.ts";
@@ -22,6 +23,7 @@ export class PolicyInForce {
   readonly source: PolicySource;
   readonly #settings: Settings;
   readonly #log: OwnerLog;
+  readonly #activity: Activity;
   /** The version of the policy that the two maps are for. */
   #followed: Policy;
   #byTarget = new Map<string, Database>();
@@ -32,10 +34,11 @@ export class PolicyInForce {
   #isClosed = false;
 
   /** Opens nothing. Throws a `ConfigError` if no role has a database. */
-  constructor(source: PolicySource, settings: Settings, log: OwnerLog) {
+  constructor(source: PolicySource, settings: Settings, log: OwnerLog, activity: Activity) {
     this.source = source;
     this.#settings = settings;
     this.#log = log;
+    this.#activity = activity;
     this.#followed = source.policy;
     this.#assignDatabases();
     // The last, since a top level that is only there to be extended comes first.
@@ -97,7 +100,7 @@ export class PolicyInForce {
       try {
         const target = targetOf(this.#followed, this.#settings, role);
         const key = targetKey(target);
-        const database = this.#byTarget.get(key) ?? earlier.get(key) ?? new Database(target);
+        const database = this.#byTarget.get(key) ?? earlier.get(key) ?? new Database(target, this.#activity);
         this.#byTarget.set(key, database);
         this.#byRole.set(role.name, database);
       } catch (error) {

@@ -1,5 +1,6 @@
 import { Refusal } from "../errors.ts";
 import { cancelled } from "../guard/refusals.ts";
+import type { Activity } from "./activity.ts";
 
 const MOST_WAITING = 1024;
 const MOST_WAITING_PER_SUBJECT = 256;
@@ -22,9 +23,14 @@ interface Waiting extends Turn {
  */
 export class Scheduler {
   readonly #pools = new Map<number, Pool>();
+  readonly #activity: Activity | undefined;
+
+  constructor(activity?: Activity) {
+    this.#activity = activity;
+  }
 
   run<Result>(turn: Turn, work: () => Promise<Result>): Promise<Result> {
-    const pool = this.#pools.get(turn.workers) ?? new Pool();
+    const pool = this.#pools.get(turn.workers) ?? new Pool(this.#activity);
     this.#pools.set(turn.workers, pool);
     return pool.run(turn, work);
   }
@@ -35,13 +41,20 @@ class Pool {
   readonly #running = new Map<string | undefined, number>();
   /** In the order in which the subjects are served next. */
   readonly #queues = new Map<string | undefined, Set<Waiting>>();
+  readonly #activity: Activity | undefined;
   #runningCount = 0;
   #waitingCount = 0;
 
+  constructor(activity: Activity | undefined) {
+    this.#activity = activity;
+  }
+
   async run<Result>(turn: Turn, work: () => Promise<Result>): Promise<Result> {
     if (turn.signal?.aborted) throw whyAborted(turn.signal);
-    if (this.#hasRoomFor(turn)) this.#count(turn, 1);
-    else await this.#wait(turn);
+    if (this.#hasRoomFor(turn)) {
+      this.#count(turn, 1);
+      this.#activity?.emit("waited", 0);
+    } else await this.#wait(turn);
     try {
       return await work();
     } finally {
@@ -58,6 +71,7 @@ class Pool {
 
   #count({ subject }: Turn, change: 1 | -1): void {
     this.#runningCount += change;
+    this.#activity?.emit("running", change);
     const running = (this.#running.get(subject) ?? 0) + change;
     if (running === 0) this.#running.delete(subject);
     else this.#running.set(subject, running);
@@ -67,6 +81,7 @@ class Pool {
     const { subject, signal } = turn;
     const queue = this.#queues.get(subject) ?? new Set();
     if (this.#waitingCount >= MOST_WAITING || queue.size >= MOST_WAITING_PER_SUBJECT) throw busy();
+    const queuedAt = performance.now();
     return new Promise((resolve, reject) => {
       const leave = (refusal?: Refusal): void => {
         clearTimeout(timer);
@@ -74,6 +89,8 @@ class Pool {
         queue.delete(waiting);
         if (queue.size === 0) this.#queues.delete(subject);
         this.#waitingCount--;
+        this.#activity?.emit("waiting", -1);
+        this.#activity?.emit("waited", performance.now() - queuedAt);
         if (refusal) reject(refusal);
         else resolve();
       };
@@ -83,6 +100,7 @@ class Pool {
       signal?.addEventListener("abort", onAbort);
       this.#queues.set(subject, queue.add(waiting));
       this.#waitingCount++;
+      this.#activity?.emit("waiting", 1);
     });
   }
 

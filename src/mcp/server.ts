@@ -34,7 +34,7 @@ export function createServer({ gateway, caller, dialect, toolset }: ServerOption
   const currentTools = async (): Promise<ReadonlyMap<string, Tool>> => {
     // While the policy is broken the tools stay, and each call says why it is refused.
     const role = (await gateway.lastSoundPolicy()).roles.find(({ name }) => name === caller.role);
-    return toolsOf(role, toolsetFor(role, toolset));
+    return toolsOffered(role, toolset);
   };
 
   server.setRequestHandler("tools/list", async () => ({
@@ -68,7 +68,8 @@ function instructionsFor(dialect: Dialect | undefined, toolset: Toolset | undefi
 /** Saves building the input schemas of named queries again for each call. */
 const namedTools = new WeakMap<Role, [string, Tool][]>();
 
-function toolsOf(role: Role | undefined, toolset: Toolset): Map<string, Tool> {
+export function toolsOffered(role: Role | undefined, chosen: Toolset | undefined): Map<string, Tool> {
+  const toolset = toolsetFor(role, chosen);
   const builtIn = (toolset === "all" ? BUILT_IN_TOOLS : TOOLSETS[toolset]).map(
     (name) => [name, BUILT_IN[name]] as const,
   );

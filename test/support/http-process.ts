@@ -7,8 +7,9 @@ import { fileURLToPath } from "node:url";
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** The built command, serving HTTP on a free loopback port. */
-export async function spawnHttpServer(args, { env, address = "0" } = {}) {
-  const child = spawn(process.execPath, [CLI, "serve", "--http", address, ...args], {
+export async function spawnHttpServer(args, { env, address = "0", launcher = [] } = {}) {
+  const [command, ...rest] = [...launcher, process.execPath, CLI, "serve", "--http", address, ...args];
+  const child = spawn(command, rest, {
     env,
     stdio: ["ignore", "ignore", "pipe"],
   });

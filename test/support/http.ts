@@ -38,10 +38,14 @@ export function toolCall(query, id = 1) {
 }
 
 /** The built server on a loopback port. It stops with the test file. */
-export async function serve(policy, { db = writeSqlite(SHOP), policyFile = writePolicy(policy), env, address } = {}) {
-  const server = await spawnHttpServer(["--policy", policyFile, "--db", db], {
+export async function serve(
+  policy,
+  { db = writeSqlite(SHOP), policyFile = writePolicy(policy), env, address, args = [], launcher } = {},
+) {
+  const server = await spawnHttpServer(["--policy", policyFile, "--db", db, ...args], {
     env: { ...CLEAN_ENV, ...env },
     address,
+    launcher,
   });
   atEnd(() => {
     // The second signal ends calls that a failed test left running.

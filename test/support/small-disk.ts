@@ -10,9 +10,12 @@ const mounting = (folder) => ["-rm", "sh", "-c", 'mount -t tmpfs -o size=1m none
 /** It takes Linux namespaces. */
 export const canMount = spawnSync("unshare", [...mounting(tempFolder()), "true"]).status === 0;
 
+/** Put before a command, it makes `folder` a small disk for that command. */
+export const smallDiskLauncher = (folder) => ["unshare", ...mounting(folder)];
+
 /** The built server, for which `folder` is a small disk. */
 export async function serveOnSmallDisk(folder, args, env) {
-  const server = await rawServer(args, { env: { ...CLEAN_ENV, ...env } }, ["unshare", ...mounting(folder)]);
+  const server = await rawServer(args, { env: { ...CLEAN_ENV, ...env } }, smallDiskLauncher(folder));
   let id = 0;
   const ask = async (sql) => {
     server.query(++id, sql);

@@ -6,6 +6,7 @@ import { challengeFor, MCP_PATH, METADATA_PATH, resourceMetadata, resourceOf } f
 import { exchange } from "./exchange.ts";
 import { checkHostAndOrigin } from "./host-and-origin.ts";
 import { JwtVerifier } from "./jwt-verifier.ts";
+import type { Readiness } from "./readiness.ts";
 import { noAccess, notSignedIn, Rejection } from "./rejection.ts";
 import { RejectionLog } from "./rejection-log.ts";
 import { readJsonBody } from "./request-body.ts";
@@ -20,6 +21,8 @@ const SERVER_ERROR = -32000;
 export interface EndpointOptions extends Omit<ServerOptions, "caller" | "dialect"> {
   /** The name or address listened on, as a URL spells it. */
   readonly host: string;
+  readonly readiness: Readiness;
+  onRejection(status: number): void;
 }
 
 /** Checks a request's Host and Origin, then its credential, then the limits, and only then reads its body. */
@@ -59,8 +62,12 @@ export class Endpoint {
 
   async #route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ""] = (request.url ?? "").split("?");
-    // Before the Host check, since load balancers probe by address. The reply reveals nothing.
+    // Before the Host check, since load balancers probe by address. The replies give no detail.
     if (path === "/healthz") return sendJson(response, 200, { status: "ok" });
+    if (path === "/readyz") {
+      const isReady = await this.#options.readiness.isReady();
+      return sendJson(response, isReady ? 200 : 503, { status: isReady ? "ok" : "unavailable" });
+    }
     // While the policy is broken, callers are still let in, and the gateway refuses each call with the reason.
     const policy = await this.#options.gateway.lastSoundPolicy();
     const settings = policy.http ?? DEFAULT_SETTINGS;
@@ -82,6 +89,7 @@ export class Endpoint {
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
       log.write(error, request.socket.remoteAddress);
+      this.#options.onRejection(error.status);
       if (error.status === 401) response.setHeader("WWW-Authenticate", challengeFor(request, settings));
       // The rest of the body is dropped as it comes: a client that is still sending would not see the refusal.
       request.resume();

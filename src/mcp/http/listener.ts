@@ -1,13 +1,11 @@
-import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { finished } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
-import { ConfigError, messageOf } from "../../errors.ts";
+import { bind, type ListenAddress } from "./bind.ts";
 import { MCP_PATH } from "./discovery.ts";
 import { Endpoint, type EndpointOptions } from "./endpoint.ts";
 
-const TIMEOUTS = {
+export const TIMEOUTS = {
   headersTimeout: 10_000,
   requestTimeout: 30_000,
   connectionsCheckingInterval: 5000,
@@ -22,9 +20,8 @@ export interface Listener {
   stop(): Promise<void>;
 }
 
-export async function listen(options: EndpointOptions, port: number): Promise<Listener> {
-  const { host } = options;
-  const endpoint = new Endpoint(options);
+export async function listen(options: Omit<EndpointOptions, "host">, address: ListenAddress): Promise<Listener> {
+  const endpoint = new Endpoint({ ...options, host: address.host });
   const inFlight = new Map<ServerResponse, Promise<void>>();
   const server = createServer(TIMEOUTS, (request, response) => {
     if (!server.listening) response.setHeader("Connection", "close");
@@ -35,14 +32,10 @@ export async function listen(options: EndpointOptions, port: number): Promise<Li
   });
   // Each pipelined request adds a listener to its socket, and Node would warn of a leak.
   server.on("connection", (socket) => socket.setMaxListeners(0));
-  try {
-    await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
-  } catch (error) {
-    throw new ConfigError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --http.`);
-  }
-  server.on("error", (error) => options.gateway.tellOwner(`Cannot accept a connection: ${error.message}`));
+  const origin = await bind(server, address, (message) => options.gateway.tellOwner(message));
 
   const stop = async (): Promise<void> => {
+    options.readiness.stop();
     server.close();
     // Calls have deadlines of their own. A stalled client needs one here: Node's timeouts end with `close`.
     const gracePeriod = (): Promise<void> => setTimeout(LAST_BYTES_MS, undefined, { ref: false });
@@ -57,5 +50,5 @@ export async function listen(options: EndpointOptions, port: number): Promise<Li
     server.closeAllConnections();
     endpoint.close();
   };
-  return { url: `http://${host}:${(server.address() as AddressInfo).port}${MCP_PATH}`, stop };
+  return { url: origin + MCP_PATH, stop };
 }
