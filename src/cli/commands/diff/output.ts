@@ -1,4 +1,4 @@
-import { counted, someOf } from "../../../owner/counted.ts";
+import { someOf } from "../../../owner/counted.ts";
 import type { Change } from "../../../owner/diff/change.ts";
 import { diff } from "../../../owner/diff/diff.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
@@ -17,7 +17,6 @@ export async function runDiff(oldFile: string, options: SharedOptions & { json?:
   printChanges("Losses", "-", losses);
   printChanges("Other changes", "~", other);
   for (const sentence of not_compared) print(`Not compared: ${sentence}`);
-  if (gains.length > 0) print(`${counted(gains.length, "gain")} to review.`);
 }
 
 /** What several roles, tables or columns have in common is said once. */
