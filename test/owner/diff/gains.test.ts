@@ -33,7 +33,7 @@ function newsIn(now, old) {
   const news = new Set();
   for (const table of ["people", "notes"]) {
     const before = new Map(old[table].map((row) => [row.id, row]));
-    if (now[table].some(({ id }) => !before.has(id))) news.add("rows");
+    if (now[table].some(({ id }) => !before.has(id))) news.add(`rows of ${table}`);
     const kept = now[table].filter(({ id }) => before.has(id));
     for (const column of Object.keys(kept[0] ?? {})) {
       // Two rows that looked the same, and no longer do.
@@ -42,14 +42,14 @@ function newsIn(now, old) {
         const [was, is] = [before.get(row.id)[column], row[column]].map((cell) => JSON.stringify(cell ?? null));
         const isOpaque = isPseudonym(before.get(row.id)[column]);
         const [from, to] = isOpaque ? ["a pseudonym", is === was ? "the same" : is] : [was, is];
-        if ((madeOf.get(from) ?? to) !== to) news.add("cells");
+        if ((madeOf.get(from) ?? to) !== to) news.add(`cells of ${table}`);
         madeOf.set(from, to);
       }
     }
   }
   const isKnown = (row) =>
     old.totals.some((each) => Object.keys(row).every((key) => [null, each[key]].includes(row[key])));
-  if (!now.totals.every(isKnown)) news.add("figures");
+  if (!now.totals.every(isKnown)) news.add("figures of totals");
   const linked = new Set(old.links.map(({ pair }) => pair));
   if (news.size === 0 && now.links.some(({ pair, cell }) => isPseudonym(cell) && !linked.has(pair))) news.add("links");
   return news;
@@ -71,10 +71,14 @@ async function holdsOn(db, pairs) {
     const { gains } = JSON.parse((await run(["diff", old.policyFile, ...now.flags])).stdout);
     for (const [at, pair] of pairs.entries()) {
       const news = newsIn(now.seen[at], old.seen[at]);
-      const hasGain = gains.some(({ role }) => role === `r${at}`);
-      if (news.size > 0) expect(hasGain, `${[...news]} between ${JSON.stringify(pair)}`).toBe(true);
-      for (const kind of news) counts[kind]++;
-      if (!hasGain && newsIn(old.seen[at], now.seen[at]).size > 0) counts.narrowed++;
+      const own = gains.filter(({ role }) => role === `r${at}`);
+      for (const each of news) {
+        const [kind, table] = each.split(" of ");
+        const isNamed = own.some((gain) => table === undefined || gain.table === table);
+        expect(isNamed, `${each} between ${JSON.stringify(pair)}`).toBe(true);
+        counts[kind]++;
+      }
+      if (own.length === 0 && newsIn(old.seen[at], now.seen[at]).size > 0) counts.narrowed++;
     }
     writeFileSync(`${old.policyFile}.json`, (await run(["check", ...old.flags])).stdout);
     expect(JSON.parse((await run(["diff", `${old.policyFile}.json`, ...now.flags])).stdout).gains).toEqual(gains);
