@@ -6,7 +6,7 @@ import { hiddenOrder, wouldMislead, wrongParameterCount } from "./refusals.ts";
 import { RowCollector } from "./row-collector.ts";
 import { RunFailed, type RunFailure, type Session } from "./session.ts";
 
-type Request = Pick<QueryRequest, "parameters" | "limits" | "refusesHiddenUse" | "dryRun">;
+type Request = Pick<QueryRequest, "parameters" | "limits" | "refusesHiddenUse" | "dryRun" | "onRead">;
 
 /** The way of every query, on every engine. */
 export async function runQuery<Sent extends Request>(session: Session<Sent>, request: Sent): Promise<QueryResult> {
@@ -29,6 +29,7 @@ export async function runQuery<Sent extends Request>(session: Session<Sent>, req
     for await (const plan of prepared.plans()) {
       if (plan.hasHiddenOrder) continue;
       const collector = new RowCollector(request.limits);
+      request.onRead?.(analysis.columnsRead);
       await plan.read((row) => collector.add(row));
       return { ...found, columns: plan.columns, notes: plan.notes, ...collector.collected };
     }

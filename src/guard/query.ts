@@ -31,6 +31,14 @@ export interface QueryRequest {
   readonly deadline: Deadline;
   /** Throw `Locked` soon, and do not wait out another program's lock: others may need the worker. */
   readonly yieldsToLocks?: boolean;
+  /** For the audit log. It is told before the first row is read, since a query that then fails has read them too. */
+  readonly onRead?: (read: readonly ColumnsRead[]) => void;
+}
+
+/** Of one disclosed table. Where an engine cannot tell, it names too many. */
+export interface ColumnsRead {
+  readonly table: string;
+  readonly columns: readonly string[];
 }
 
 export interface MaskedUse {

@@ -1,5 +1,5 @@
 import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.ts";
-import type { Cell } from "./query.ts";
+import type { Cell, ColumnsRead } from "./query.ts";
 
 // An engine's part in the pipeline. Each step gives the next, so none can be skipped. Any step may throw a `Refusal`.
 
@@ -14,6 +14,8 @@ export interface Analysis {
   readonly parameterCount: number;
   /** Those that the query reads. */
   readonly tables: readonly DisclosedTable[];
+  /** For the audit log. Privacy does not rest on it. */
+  readonly columnsRead: readonly ColumnsRead[];
   /** Columns that it does more with than select under their own name. Best effort: privacy does not rest on it. */
   readonly uses: readonly { readonly table: DisclosedTable; readonly column: DisclosedColumn }[];
   /** Puts the masked, filtered rows in the place of each table. Their columns are written by `columnSql`. */

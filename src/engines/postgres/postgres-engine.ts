@@ -95,7 +95,12 @@ export class PostgresEngine implements Engine, Adviser {
         prepared = new PreparedQuery(transaction, guardQuery(checked, request, textParameters), request.limits);
         return prepared;
       };
-      return { ...checked, uses: checked.resolution.uses, prepare };
+      const { uses, named } = checked.resolution;
+      const columnsRead = checked.tables.map(({ name, columns }) => ({
+        table: name,
+        columns: columns.flatMap((column) => (named.has(column) ? column.name : [])),
+      }));
+      return { ...checked, uses, columnsRead, prepare };
     };
     try {
       return await this.#connections.transaction({ purpose: "query", deadline, yieldsToLocks }, (transaction) =>

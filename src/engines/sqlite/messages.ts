@@ -1,7 +1,7 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import type { ErrorCode, PolicyPath, RefusalDetails } from "../../errors.ts";
-import type { QueryRequest, QueryResult, Scope } from "../../guard/query.ts";
+import type { ColumnsRead, QueryRequest, QueryResult, Scope } from "../../guard/query.ts";
 
 // What the server and its query processes say to each other.
 
@@ -11,7 +11,7 @@ export interface ScopeExcerpt extends Omit<Scope, "disclosure"> {
   readonly tables: readonly DisclosedTable[];
 }
 
-export interface QueryJob extends Omit<QueryRequest, "scope" | "deadline" | "yieldsToLocks"> {
+export interface QueryJob extends Omit<QueryRequest, "scope" | "deadline" | "yieldsToLocks" | "onRead"> {
   readonly kind: "query";
   readonly scope: ScopeExcerpt;
 }
@@ -41,6 +41,7 @@ export type Announce = (phase: "sealing" | "running") => void;
 
 export type Reply =
   | { readonly kind: "sealing" | "running" | "locked" | "schema changed" }
+  | { readonly kind: "reading"; readonly read: readonly ColumnsRead[] }
   | { readonly kind: "done"; readonly outcome: OutcomeOf<Job> }
   | { readonly kind: "refused"; readonly code: ErrorCode; readonly message: string; readonly details: RefusalDetails }
   | { readonly kind: "not compiled"; readonly message: string };

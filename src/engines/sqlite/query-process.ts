@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal, type RefusalDetails } from "../../errors.ts";
 import type { Deadline } from "../../guard/deadline.ts";
-import { Locked, SchemaChanged } from "../../guard/query.ts";
+import { Locked, type QueryRequest, SchemaChanged } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Limits } from "../../policy/limits.ts";
 import {
@@ -75,7 +75,12 @@ export class QueryProcess {
   }
 
   /** Launching and sealing have time limits of their own, and the deadline is paused during both. */
-  run<Sent extends Job>(job: Sent, limits: Limits, deadline: Deadline): Promise<OutcomeOf<Sent>> {
+  run<Sent extends Job>(
+    job: Sent,
+    limits: Limits,
+    deadline: Deadline,
+    onRead?: QueryRequest["onRead"],
+  ): Promise<OutcomeOf<Sent>> {
     const { signal } = deadline;
     let sealingEndsAt: number | undefined;
     let endPhase: (() => void) | undefined;
@@ -95,7 +100,8 @@ export class QueryProcess {
         if (reply.kind === "sealing") {
           sealingEndsAt ??= performance.now() + limits.seal_timeout_ms;
           limitPhase(Math.max(1, sealingEndsAt - performance.now()), sealingTimedOut(limits));
-        } else if (reply.kind === "done") resolve(reply.outcome as OutcomeOf<Sent>);
+        } else if (reply.kind === "reading") onRead?.(reply.read);
+        else if (reply.kind === "done") resolve(reply.outcome as OutcomeOf<Sent>);
         else if (reply.kind === "refused") reject(new Refusal(reply.code, reply.message, reply.details));
         else if (reply.kind === "not compiled") reject(new NotCompiled(reply.message));
         else if (reply.kind === "schema changed") reject(new SchemaChanged());

@@ -49,13 +49,14 @@ export class SqliteEngine implements Engine, Adviser {
     if (fault) throw errorAt(fault.path, fault.cause);
   }
 
-  async query({ scope, deadline, yieldsToLocks, ...request }: QueryRequest): Promise<QueryResult> {
+  async query({ scope, deadline, yieldsToLocks, onRead, ...request }: QueryRequest): Promise<QueryResult> {
     const { disclosure } = scope;
     const named = [...possibleNames(tokenize(request.sql))].flatMap((name) => disclosure.tables.find(name) ?? []);
     const behind = named.flatMap(tracedReads).flatMap((read) => disclosure.tables.find(read.relation) ?? []);
     const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behind])]) } as const;
+    const waitMs = yieldsToLocks ? LOCK_WAIT_MS.yielding : deadline.limitMs;
     try {
-      return await this.#run(job, request.limits, deadline, yieldsToLocks ? LOCK_WAIT_MS.yielding : deadline.limitMs);
+      return await this.#run(job, request.limits, deadline, waitMs, onRead);
     } catch (error) {
       throw error instanceof NotCompiled ? explainCompileError(error.message, named, disclosure) : error;
     }
@@ -91,6 +92,7 @@ export class SqliteEngine implements Engine, Adviser {
     limits: Limits,
     deadline: Deadline,
     waitMs: number,
+    onRead?: QueryRequest["onRead"],
   ): Promise<OutcomeOf<Sent>> {
     let waitedMs = 0;
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
@@ -98,7 +100,7 @@ export class SqliteEngine implements Engine, Adviser {
       deadline.signal.throwIfAborted();
       const child = this.#idleProcess();
       try {
-        return await child.run(job, limits, deadline);
+        return await child.run(job, limits, deadline, onRead);
       } catch (error) {
         const hasTime = waitedMs < waitMs && deadline.remainingMs >= 2 * LONGEST_PAUSE_MS;
         if (!(error instanceof Locked && hasTime)) throw error;

@@ -39,6 +39,8 @@ export interface Meaning {
   readonly columns: readonly Column[];
   /** The table that it names, if it names one. */
   readonly read?: TableRead;
+  /** The row's columns, if it has none of that name: `t.name` then calls the function `name` on the whole row. */
+  readonly calledOn?: readonly Column[];
   /** It names the table with its schema. Without the schema, it would mean another table of the same name. */
   readonly needsSchema?: boolean;
 }
@@ -100,7 +102,9 @@ export class Namespace {
       .get(name)
       ?.find(({ read }) => schema === undefined || (read?.relation.schema === schema && !read.node.alias));
     if (!item || column === undefined) return item && { kind: "star", columns: item.columns, read: item.read };
-    return { kind: "column", columns: [item.byName.get(column) ?? { name: column }], read: item.read };
+    const found = item.byName.get(column);
+    if (found) return { kind: "column", columns: [found], read: item.read };
+    return { kind: "column", columns: [{ name: column }], read: item.read, calledOn: item.columns };
   }
 
   #add(columns: readonly Column[]): void {

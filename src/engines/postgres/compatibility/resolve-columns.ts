@@ -46,6 +46,8 @@ export interface Resolution {
   readonly shadowed: ReadonlySet<TableRead>;
   /** The columns that the query does more with than select under their own name. */
   readonly uses: Analysis["uses"];
+  /** Every column that a name, a star, a whole row or a join may stand for. */
+  readonly named: ReadonlyMap<DisclosedColumn, DisclosedTable>;
 }
 
 export function resolveColumns(tree: ast.Node, references: TableReferences, reads: readonly TableRead[]): Resolution {
@@ -55,6 +57,8 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
   const readOf = new Map(reads.map((read) => [read.node, read]));
   const cteColumns = new Map<ast.CommonTableExpr | undefined, readonly Column[]>();
   const used = new Set<Column>();
+  /** Also where the other side's columns are not known. */
+  const joinedOn: Column[] = [];
   let position = 0;
   let columnCount = 0;
 
@@ -148,6 +152,7 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
       return { ...column, mayBeRetyped: column.mayBeRetyped || !haveOneType(first, second) };
     });
     const replaced = sides.flatMap(({ first, second }) => [first, second]).filter((column) => column !== undefined);
+    for (const column of replaced) joinedOn.push(column);
     left.merge(merged, replaced);
     if (joined.join_using_alias) left.addItem({ name: joined.join_using_alias.aliasname, columns: merged });
     return left;
@@ -214,13 +219,22 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
     [...meanings.values()].flatMap(({ needsSchema, read }) => (needsSchema && read ? read : [])),
   );
   for (const read of shadowed) aliasWithSchema(read);
-  const uses = new Map<DisclosedColumn, DisclosedTable>();
+  const uses = [...originsOf(used)].map(([column, table]) => ({ table, column }));
+  // Each list once, however often a row is named.
+  const meant = new Set([...meanings.values()].map(({ columns, calledOn }) => calledOn ?? columns));
+  return { meanings, selects, joins, shadowed, uses, named: originsOf([...used, ...joinedOn, ...[...meant].flat()]) };
+}
+
+/** The tables' own columns whose values these pass on. */
+function originsOf(columns: Iterable<Column>): Map<DisclosedColumn, DisclosedTable> {
+  const origins = new Map<DisclosedColumn, DisclosedTable>();
+  const reached = new Set(columns);
   // The set grows while it is read.
-  for (const { origin, from = [] } of used) {
-    if (origin) uses.set(origin.column, origin.read.table);
-    use(from);
+  for (const { origin, from = [] } of reached) {
+    if (origin) origins.set(origin.column, origin.read.table);
+    for (const column of from) reached.add(column);
   }
-  return { meanings, selects, joins, shadowed, uses: [...uses].map(([column, table]) => ({ table, column })) };
+  return origins;
 }
 
 /** `FROM a.t, b.t` is valid, but two projections cannot both be called t. */

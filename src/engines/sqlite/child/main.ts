@@ -1,6 +1,6 @@
 import { Refusal } from "../../../errors.ts";
 import { runQuery } from "../../../guard/pipeline.ts";
-import { Locked, SchemaChanged } from "../../../guard/query.ts";
+import { type ColumnsRead, Locked, SchemaChanged } from "../../../guard/query.ts";
 import { shorten } from "../../../guard/row-collector.ts";
 import { DEFAULT_LIMITS } from "../../../policy/limits.ts";
 import { faultOf } from "../file/driver.ts";
@@ -34,7 +34,11 @@ async function perform(job: Job, session: SqliteSession): Promise<OutcomeOf<Job>
   const { source } = session;
   if (job.kind === "schema") return source.file.version === job.knownVersion ? null : readSchema(source);
   if (source.file.version !== job.scope.sourceVersion) throw new SchemaChanged();
-  return job.kind === "vet" ? findOwnerSqlFault(source, job.scope.tables) : runQuery(session, liftIntegers(job));
+  if (job.kind === "vet") return findOwnerSqlFault(source, job.scope.tables);
+  // A message of its own, since a query that passes a limit ends with this process.
+  const onRead = (read: readonly ColumnsRead[]): void => send({ kind: "reading", read });
+  const request = { ...liftIntegers(job), onRead };
+  return runQuery(session, request);
 }
 
 async function answer(job: Job): Promise<Reply> {

@@ -30,6 +30,8 @@ export interface Rehearsed {
   readonly reads: ReadonlyMap<string, ReadonlySet<string>>;
   /** What each of the program's cursors is open on, if that is a stand-in or one of its indexes. */
   readonly cursors: ReadonlyMap<number, StandInBtree>;
+  /** The stand-ins and their indexes, by root page. */
+  readonly btrees: ReadonlyMap<number, StandInBtree>;
   /** Whether the tables that can be searched stood as full-text tables. */
   readonly isSearch: boolean;
 }
@@ -37,6 +39,8 @@ export interface Rehearsed {
 export interface StandInBtree {
   readonly table: DisclosedTable;
   readonly isIndex: boolean;
+  /** An index's columns. */
+  readonly key: readonly string[];
 }
 
 /**
@@ -49,6 +53,7 @@ export class Rehearsal {
   readonly #tableFunctions = tableFunctionAddresses(this.#database);
   readonly #standIns = new Map<string, DisclosedTable>();
   readonly #btrees = new Map<number, StandInBtree>();
+  readonly #indexKeys = new Map<string, string[]>();
   readonly #disclosedNames = new Set<string>();
   readonly #searchSchema = unguessableName();
   /** The stand-ins of full-text tables, by address. */
@@ -73,10 +78,14 @@ export class Rehearsal {
     for (const table of searchable) {
       this.#searchable.set(virtualTableAddress(this.#database, `${this.#searchSchema}.${table.sqlName}`), table);
     }
-    type Entry = { type: string; tbl_name: string; rootpage: number };
-    for (const entry of rowsOf<Entry>(this.#database, "SELECT type, tbl_name, rootpage FROM main.sqlite_schema")) {
+    type Entry = { type: string; name: string; tbl_name: string; rootpage: number };
+    for (const entry of rowsOf<Entry>(
+      this.#database,
+      "SELECT type, name, tbl_name, rootpage FROM main.sqlite_schema",
+    )) {
       const table = this.#standIns.get(entry.tbl_name);
-      if (table) this.#btrees.set(entry.rootpage, { table, isIndex: entry.type === "index" });
+      const key = this.#indexKeys.get(entry.name) ?? [];
+      if (table) this.#btrees.set(entry.rootpage, { table, isIndex: entry.type === "index", key });
     }
     this.#database.setAuthorizer(this.#authorize);
   }
@@ -109,7 +118,7 @@ export class Rehearsal {
       cursors.set(cursor, btree);
       this.#columnsReadOf(btree.table.name);
     }
-    return { columns, program, reads: this.#reads, cursors, isSearch: this.#searchable.size > 0 };
+    return { columns, program, reads: this.#reads, cursors, btrees: this.#btrees, isSearch: this.#searchable.size > 0 };
   }
 
   close(): void {
@@ -126,9 +135,11 @@ export class Rehearsal {
       if (name === storage.publicRowidAlias) return `${names[at]} INTEGER PRIMARY KEY`;
       return `${names[at]} ${mask && mask.kind !== "bucket" ? "TEXT" : affinity}`;
     });
-    const indexes = storage.publicIndexes.map(
-      (key, at) => `CREATE INDEX main.${standIn}_${at} ON ${standIn} (${key.map(({ name }) => quoteName(name))});`,
-    );
+    const indexes = storage.publicIndexes.map((index, at) => {
+      const key = index.map(({ name }) => name);
+      this.#indexKeys.set(`${standIn}_${at}`, key);
+      return `CREATE INDEX main.${standIn}_${at} ON ${standIn} (${key.map((name) => quoteName(name))});`;
+    });
     this.#database.exec(`
       CREATE TABLE main.${standIn} (${definitions}); ${indexes.join("")}
       CREATE TEMP VIEW ${quoteName(table.name)} (${names}) AS SELECT * FROM main.${standIn}`);

@@ -3,6 +3,7 @@ import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import type { Cell } from "../../../guard/query.ts";
 import { type Analysis, type Plan, RunFailed, type Session } from "../../../guard/session.ts";
+import { findColumnsRead } from "../columns-read.ts";
 import type { Attachment } from "../file/attachment.ts";
 import { type BoundValue, isStatementFault } from "../file/driver.ts";
 import { REGEXP_HINT } from "../file/regexp.ts";
@@ -66,11 +67,13 @@ export class SqliteSession implements Session<QueryJob> {
     checkNamesFit(rehearsed.columns, limits);
     const uses = findColumnUses(rehearsed);
     const demands = demandsOf(rehearsed, uses, tokens, scope.tables, this.source);
+    const tables = [...rehearsed.reads.keys()].flatMap((name) => named.filter((table) => table.name === name));
     return {
       parameterCount,
       demands,
       columns: rehearsed.columns,
-      tables: [...rehearsed.reads.keys()].flatMap((name) => named.filter((table) => table.name === name)),
+      tables,
+      columnsRead: findColumnsRead(rehearsed, tokens, tables, this.#views.storageOf),
       uses,
       notes: [
         ...quotedTextNotes(tokens, rehearsed.program),
