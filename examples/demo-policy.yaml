@@ -2,6 +2,7 @@
 version: 1
 database: shop.db
 pseudonym_key_file: pseudonym.key # a secret, which `demo` makes
+audit_key_file: audit.key # another, which chains the audit log
 error_flag: true # a refusal also sets MCP's isError
 
 tables:

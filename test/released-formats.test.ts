@@ -1,6 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { run } from "./support/command.ts";
-import { writePolicy, writeSqlite } from "./support/files.ts";
+import { tempFolder, writePolicy, writeSqlite } from "./support/files.ts";
 import { describePostgres, writePostgres } from "./support/postgres.ts";
 
 // Owners store fingerprints and pseudonyms. Each literal here was printed by a build of the released commit, 53a7b80.
@@ -246,3 +248,25 @@ function releasedFormats(engine) {
 
 describe("SQLite", () => releasedFormats(SQLITE));
 describePostgres("PostgreSQL", () => releasedFormats(POSTGRES));
+
+// Owners keep logs for years. These lines were made in Python, from the format in docs/audit.md and under the short key:
+// a line from before the chain, two writers that raced, a torn line, and a writer that names its own previous line.
+const CHAINED_LOG = `{"timestamp":"2026-03-01T10:00:00.000Z","tool":"query","decision":"allowed"}
+{"timestamp":"2026-03-01T10:00:01.000Z","tool":"query","decision":"allowed","columns":["Zoë.名前"],"variables":{"tenant":"7"},"chain":{"key":"db8a5eac","writer":"00000000000000aa","after":["6d7f63401857e812e547214d6c571653"]},"hash":"d959e15becf191c0128419e1d6d5e7c5"}
+{"timestamp":"2026-03-01T10:00:01.000Z","tool":"query","decision":"allowed","chain":{"key":"db8a5eac","writer":"00000000000000bb","after":["6d7f63401857e812e547214d6c571653"]},"hash":"e98692d4e693300ba05085137f81577a"}
+{"timestamp":"2026-03-01T10:0
+{"timestamp":"2026-03-01T10:00:03.000Z","tool":"query","decision":"allowed","chain":{"key":"db8a5eac","writer":"00000000000000bb","after":["6d7f63401857e812e547214d6c571653","d959e15becf191c0128419e1d6d5e7c5","e98692d4e693300ba05085137f81577a","5d1f60dbea9bcf43fe542868b83561f1"]},"hash":"acfd682b0848d0e599f18baa75e70870"}
+{"timestamp":"2026-03-01T10:00:04.000Z","tool":"query","decision":"allowed","chain":{"key":"db8a5eac","writer":"00000000000000aa","after":["5d1f60dbea9bcf43fe542868b83561f1","acfd682b0848d0e599f18baa75e70870"],"own":"d959e15becf191c0128419e1d6d5e7c5","since":"2026-03-01T10:00:00.000Z"},"hash":"cdaf605a5c853b7c4f35c8c6680d0026"}
+`;
+
+test("a chained log in the documented format verifies", async () => {
+  const [log, key] = [join(tempFolder(), "audit.log"), join(tempFolder(), "audit.key")];
+  writeFileSync(log, CHAINED_LOG);
+  writeFileSync(key, SHORT_KEY);
+  const { stdout } = await run(["audit", "--verify", log, "--key-file", key, "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    verified: true,
+    files: [{ chained: 4, unchained: 1, last_hash: "cdaf605a5c853b7c4f35c8c6680d0026" }],
+    torn: [{ line: 4 }],
+  });
+});

@@ -14,7 +14,10 @@ export default async function ({ folder, scale, report }) {
   const lines = 1_000_000 * scale;
   const [log, policy, page] = ["long.log", "review.json", "review.html"].map((name) => join(folder, name));
   for (let first = 0; first < lines; first += LINES_PER_WRITE) {
-    appendFileSync(log, Array.from({ length: LINES_PER_WRITE }, (_, at) => lineOf(first + at)).join(""));
+    appendFileSync(
+      log,
+      Array.from({ length: LINES_PER_WRITE }, (_, at) => `${JSON.stringify(entryOf(first + at))}\n`).join(""),
+    );
   }
   writeFileSync(policy, JSON.stringify({ ...POLICY, database: shopDatabase(folder, 2_000_000 * scale) }));
   report(`a log of ${lines} lines`, statSync(log).size / 2 ** 20, "MB");
@@ -35,12 +38,12 @@ export default async function ({ folder, scale, report }) {
   }
 }
 
-function lineOf(number) {
+export function entryOf(number) {
   const outcome =
     number % 20 === 0
       ? { decision: "denied", reason: "Only a read-only SELECT is allowed.", code: "QUERY_REJECTED" }
       : { decision: "allowed", row_count: number % 200, tables: ["customers", "orders"] };
-  const entry = {
+  return {
     timestamp: new Date(Date.UTC(2025, 0, 1) + number * 2500).toISOString(),
     tool: "execute_safe_query",
     sql: `SELECT c.country, o.amount FROM orders o JOIN customers c ON c.id = o.customer_id WHERE o.id = ${number}`,
@@ -49,10 +52,9 @@ function lineOf(number) {
     policy: "0123456789abcdef".repeat(4),
     subject: `caller-${number % 50}`,
   };
-  return `${JSON.stringify(entry)}\n`;
 }
 
-async function measure(args) {
+export async function measure(args) {
   const child = spawn(process.execPath, [CLI, ...args], { stdio: ["ignore", "pipe", "ignore"] });
   let [head, lineCount, megabytes] = ["", 0, 0];
   child.stdout.on("data", (chunk) => {

@@ -61,6 +61,10 @@ export interface Guess {
 export interface AuditFacts {
   sql?: string;
   tables?: readonly string[];
+  /** These two grow with each query that starts to read rows. */
+  columns?: Set<string>;
+  source_columns?: Set<string>;
+  variables?: Readonly<Record<string, string>>;
   row_count?: number;
   looked_up?: readonly string[];
   /** The hash of the policy that the call ran under. By its end, another may be in force. */

@@ -53,6 +53,10 @@ export function auditEntry(
     code: refusal?.code,
     row_count: refusal ? undefined : facts.row_count,
     tables: facts.tables ?? refusal?.details.tables,
+    // Empty for SQL that never ran, so that it is not taken for the line of an older release.
+    columns: facts.columns || sql !== undefined ? [...(facts.columns ?? [])] : undefined,
+    source_columns: facts.source_columns && [...facts.source_columns],
+    variables: facts.variables,
     looked_up: facts.looked_up,
     duration_ms: Math.round(milliseconds * 10) / 10,
     policy: facts.policy ?? policy.hash,

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ConfigError, Refusal } from "../errors.ts";
 import { Deadline } from "../guard/deadline.ts";
-import { Locked, SchemaChanged } from "../guard/query.ts";
+import { type ColumnsRead, Locked, SchemaChanged } from "../guard/query.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { MASKS } from "../masks/table.ts";
+import { noteColumnsRead } from "./columns-read.ts";
 import { type Enforcer, NotApplied, type RoleView } from "./enforcer.ts";
 import type { LookupLimit } from "./lookup-limit.ts";
 import type { AuditFacts, Call, Guess, Operation } from "./operation.ts";
@@ -94,7 +95,9 @@ export class RunningCall<Data> {
     const { engine } = enforcer;
     const { role, disclosure, limits } = view;
     const scope = enforcer.scopeOf(view, this.#call);
-    const common = { scope, refusesHiddenUse: role.onMaskedUse === "refuse", deadline, yieldsToLocks: true };
+    this.#facts.variables = disclosure.variables.length > 0 ? scope.variables : undefined;
+    const onRead = (read: readonly ColumnsRead[]): void => noteColumnsRead(this.#facts, read, view);
+    const common = { scope, refusesHiddenUse: role.onMaskedUse === "refuse", deadline, yieldsToLocks: true, onRead };
     try {
       return await this.#operation.perform({
         role,

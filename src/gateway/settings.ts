@@ -8,15 +8,15 @@ import type { Policy } from "../policy/policy.ts";
 import { FINGERPRINT, type Role } from "../policy/role.ts";
 import { refuseUnset, refuseUnsetInAddress } from "./unset-variables.ts";
 
-/** As a policy names one in `database` and `pseudonym_key_file`. */
+/** As a policy names one in `database` and in the names of its key files. */
 export const ENVIRONMENT_VARIABLE = /\$\{(\w+)\}/g;
 const PASSWORD_IN_URL = /:\/\/[^/?:]*:[^/?@]+@|[?&]password=[^&]/;
 /** libpq's `host=… password=…`, or a URL behind `jdbc:`, a quote or a space. */
 const CONNECTION_STRING = /(password|pwd)\s*=|:\/\//i;
 const SHORTEST_KEY = 32;
-const HOW_TO_MAKE_A_KEY =
-  "Make one with: node -p \"crypto.randomBytes(32).toString('hex')\". " +
-  "Put it in MCP_PSEUDONYM_KEY, or in a file that the policy's pseudonym_key_file names.";
+const KEY_COMMAND = `node -p "crypto.randomBytes(32).toString('hex')"`;
+const HOW_TO_MAKE_A_KEY = `Make one with: ${KEY_COMMAND}. Put it in MCP_PSEUDONYM_KEY, or in a file that the policy's pseudonym_key_file names.`;
+const KEY_SETTINGS = ["pseudonym_key_file", "audit_key_file"] as const;
 
 /** Each option beats its environment variable, which beats the policy. Paths start at the working folder. */
 export interface GatewayOptions {
@@ -129,22 +129,57 @@ export function refuseUnsetSignIn(address: string, { env, passwordCommand }: Set
 
 export function pseudonymKeyOf(policy: Policy, settings: Settings): string {
   refuseUnset("MCP_PSEUDONYM_KEY", settings.env.MCP_PSEUDONYM_KEY);
-  const key = settings.env.MCP_PSEUDONYM_KEY || readKeyFile(policy, settings);
+  const key = settings.env.MCP_PSEUDONYM_KEY || readPseudonymKey(policy, settings);
   if (key !== undefined && key.length >= SHORTEST_KEY) return key;
   const fault = key === undefined ? "there is no pseudonym key" : `the key is shorter than ${SHORTEST_KEY} characters`;
   throw new ConfigError(`${policy.file}: the policy uses pseudonyms, but ${fault}. ${HOW_TO_MAKE_A_KEY}`);
 }
 
-function readKeyFile(policy: Policy, settings: Settings): string | undefined {
-  if (policy.pseudonym_key_file === undefined) return undefined;
-  const written = expanded(policy.pseudonym_key_file, "pseudonym_key_file", policy.errorAt, settings);
+function readPseudonymKey(policy: Policy, settings: Settings): string | undefined {
+  const file = keyFileOf(policy, "pseudonym_key_file", settings);
   try {
-    return new TextDecoder("utf-8", { fatal: true })
-      .decode(readFileSync(resolve(dirname(policy.file), written)))
-      .trim();
+    return file && readKeyFile(file);
   } catch (error) {
     throw policy.errorAt(["pseudonym_key_file"], `cannot read the key: ${messageOf(error)}. ${HOW_TO_MAKE_A_KEY}`);
   }
+}
+
+/** Undefined if the policy does not chain the log. Throws a `ConfigError` if it does, and the key cannot be had. */
+export function auditKeyOf(policy: Policy, settings: Settings): string | undefined {
+  const file = keyFileOf(policy, "audit_key_file", settings);
+  const advice = `Restore the key or, for a new log, put one there that you make with: ${KEY_COMMAND}`;
+  return file && readAuditKey(file, (cause) => policy.errorAt(["audit_key_file"], `${cause} ${advice}`));
+}
+
+export function readAuditKey(file: string, errorOf: (cause: string) => ConfigError): string {
+  let key: string;
+  try {
+    key = readKeyFile(file);
+  } catch (error) {
+    throw errorOf(`cannot read the audit key: ${messageOf(error)}.`);
+  }
+  if (key.length < SHORTEST_KEY) throw errorOf(`the audit key is shorter than ${SHORTEST_KEY} characters.`);
+  return key;
+}
+
+/** Those that the policy names, as far as the environment tells. */
+export function keyFilesOf(policy: Policy, settings: Settings): string[] {
+  return KEY_SETTINGS.flatMap((setting) => {
+    try {
+      return keyFileOf(policy, setting, settings) ?? [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function keyFileOf(policy: Policy, setting: (typeof KEY_SETTINGS)[number], settings: Settings): string | undefined {
+  const written = policy[setting];
+  return written && resolve(dirname(policy.file), expanded(written, setting, policy.errorAt, settings));
+}
+
+function readKeyFile(file: string): string {
+  return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).trim();
 }
 
 function expanded(written: string, key: string, errorAt: ErrorAt, { env }: Settings): string {

@@ -46,6 +46,7 @@ export function reveal(written: string, text: string, options: RevealOptions): P
       reason: `The owner looked up a ${options.reverse ? "value" : "pseudonym"} of ${place.column.name}.`,
       row_count: found.length,
       tables: [place.table.name],
+      columns: [`${place.table.name}.${place.column.name}`],
       policy: policy.hash,
       role: options.role,
     });

@@ -146,6 +146,7 @@ export const policyDocument = z.strictObject({
   schema: schema.optional().describe("What a table name without a schema means (PostgreSQL). Default: public."),
   error_flag: z.boolean().optional().describe("A refusal also sets MCP's isError."),
   pseudonym_key_file: z.string().min(1).optional().describe("The file holding the secret behind pseudonyms."),
+  audit_key_file: z.string().min(1).optional().describe("The file holding the secret that chains the audit log."),
   audit_sql: z.enum(["verbatim", "blanked"]).optional().describe("blanked: log SQL without its literals."),
   ...rules.shape,
   roles: z.record(z.string(), role).optional().describe("Other audiences, each with rules of its own."),

@@ -13,9 +13,10 @@ export interface Policy {
   readonly file: string;
   /** SHA-256 of the text, with line ends normalised. */
   readonly hash: string;
-  /** These two may hold `${VARIABLES}`. */
+  /** These three may hold `${VARIABLES}`. */
   readonly database: string | undefined;
   readonly pseudonym_key_file: string | undefined;
+  readonly audit_key_file: string | undefined;
   readonly schema: string | undefined;
   /** A refusal also sets MCP's `isError`. */
   readonly flagsErrors: boolean;
@@ -50,12 +51,12 @@ export function readPolicyText(file: string): string {
 export function parsePolicy(savedText: string, file: string): Policy {
   const text = savedText.replace(/\r\n?/g, "\n");
   const { document, errorAt } = parsePolicyText(text, file);
-  const { database, pseudonym_key_file, schema, audit_sql, error_flag, http } = document;
+  const { database, pseudonym_key_file, audit_key_file, schema, audit_sql, error_flag, http } = document;
   const roles = resolveRoles(document, errorAt);
   checkJwtRoles(http, Object.keys(document.roles ?? {}), errorAt);
   const hash = createHash("sha256").update(text).digest("hex");
   const switches = { flagsErrors: error_flag ?? false, blanksAuditedSql: audit_sql === "blanked" };
-  return { file, hash, database, pseudonym_key_file, schema, ...switches, http, roles, errorAt };
+  return { file, hash, database, pseudonym_key_file, audit_key_file, schema, ...switches, http, roles, errorAt };
 }
 
 export function usesTopLevelDatabase(role: Role, { schema }: Policy): boolean {

@@ -103,12 +103,12 @@ describe.skipIf(onWindows).each(SIGNALS)("%s in the middle of a write", (signal)
 test.skipIf(onWindows).each([
   [
     ["init", "--db", db],
-    ["policy.yaml", "pseudonym.key"],
+    ["audit.key", "policy.yaml", "pseudonym.key"],
   ],
   [["report", "--db", db, "--policy", writePolicy(SHOP_POLICY)], ["report.html"]],
   [
     ["demo", "."],
-    ["policy.yaml", "pseudonym.key", "shop.db"],
+    ["audit.key", "policy.yaml", "pseudonym.key", "shop.db"],
   ],
 ])("Ctrl-C in the middle of a write leaves whole files (%#)", async (args, files) => {
   const cwd = tempFolder();

@@ -35,6 +35,7 @@ test("each call has one line, with its decision and no value", async () => {
     sql: "SELECT name FROM customers JOIN orders USING (id)",
     row_count: 3,
     tables: ["customers", "orders"],
+    columns: ["customers.id", "customers.name", "orders.id"],
     duration_ms: expect.any(Number),
     policy: expect.stringMatching(/^[0-9a-f]{64}$/),
     role: "analyst",

@@ -53,6 +53,46 @@ describe("filters", () => {
   });
 });
 
+describe("columns and variables", () => {
+  const entries = [
+    entry("a", { columns: ["Orders.Total", "orders.id"], variables: { tenant: "7" } }),
+    entry("b", { columns: ["sales.orders.total"], variables: { tenant: "8" } }),
+    entry("c", { columns: ["by_day.sum"], source_columns: ["orders.total"] }),
+    entry("d", { columns: ["old_orders.total"] }),
+    entry("e", { tables: ["orders"] }),
+    entry("f", { tables: ["customers"] }),
+    entry("g", { decision: "error", code: "RESOURCE_LIMIT", sql: "SELECT total FROM orders" }),
+    entry("h", { decision: "error", code: "QUERY_FAILED", sql: "SELECT nope", columns: [] }),
+    entry("describe_table", { tables: ["orders"] }),
+  ];
+  const audit = (...args) =>
+    run(["audit", "--audit", writeLog(entries.map((each) => line("", each)).join("")), ...args]);
+
+  test.each([
+    [{ column: "ORDERS.total" }, "abc"],
+    [{ column: 'public."orders".total' }, "ac"],
+    [{ column: "by_day.sum" }, "c"],
+    [{ column: "orders.tot" }, ""],
+    [{ var: { tenant: "8" } }, "b"],
+  ])("%j keeps %s", (filter, kept) => {
+    expect(entries.filter(matcherOf(filter)).map(({ tool }) => tool)).toEqual([...kept]);
+  });
+
+  test("are listed, and --column counts the released lines that may have read it", async () => {
+    const { stdout, stderr } = await audit("--column", "orders.total");
+    expect(stdout).toMatch(/for tenant=7\n {4}read Orders.Total, orders.id\n/);
+    expect(stdout).toContain("read by_day.sum; worked out from orders.total");
+    expect(stderr).toContain("2 calls that may have read orders.total");
+    expect((await audit("--column", "total")).stderr).toContain("--column takes TABLE.COLUMN");
+  });
+
+  test("are counted by --summary", async () => {
+    const { by } = JSON.parse((await audit("--summary", "--json", "--var", "tenant=7")).stdout);
+    const names = (groups) => groups.map(({ name }) => name);
+    expect([names(by.column), names(by.variable)]).toEqual([["Orders.Total", "orders.id"], ["tenant=7"]]);
+  });
+});
+
 describe("a damaged log", () => {
   const torn = line("torn").slice(0, 50);
   test.each([
@@ -94,6 +134,7 @@ describe("the command", () => {
     expect(stdout.replace(/^\d[-\d :]+Z/gm, "TIME").replace(/[\d.]+ ms/g, "N ms")).toBe(
       `TIME  allowed  execute_safe_query    on orders  3 rows  N ms
     SELECT id FROM orders
+    read orders.id
 TIME  denied   execute_safe_query    on cards  N ms
     SELECT * FROM cards
     QUERY_REJECTED: Table "cards" is restricted by the owner's policy.

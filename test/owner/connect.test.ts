@@ -113,6 +113,17 @@ describe("a local server", () => {
     expect(ran.stdout + ran.stderr).not.toContain(KEY);
   });
 
+  test("the variable that names the audit key's file is passed on", async () => {
+    const key = writePolicy(KEY);
+    const file = writePolicy({
+      database: db,
+      audit_key_file: variable("AUDIT_KEY"),
+      tables: { orders: { public_columns: "all" } },
+    });
+    const { entry } = await connect(["codex", "--policy", file], { env: { AUDIT_KEY: key } });
+    expect(entry.env_vars).toEqual(["AUDIT_KEY"]);
+  });
+
   test("a URL's password is left out", async () => {
     const env = { MCP_DB_PATH: `postgres://reader:SECRET@/shop?host=${encodeURIComponent(tempFolder())}` };
     const { stdout, stderr, entry } = await connect(["cursor", "--policy", policy], { env });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ConfigError } from "../../errors.ts";
 import type { AuditEntry } from "../../gateway/audit-log.ts";
+import { columnMatcherOf, columnsOf, mayHaveRead } from "./columns-read.ts";
 import { tablesReadOrRefused } from "./tables-read.ts";
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 } as const;
@@ -8,9 +9,11 @@ const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_00
 export interface Filter {
   readonly decision?: string;
   readonly table?: string;
+  readonly column?: string;
   readonly tool?: string;
   readonly role?: string;
   readonly subject?: string;
+  readonly var?: Readonly<Record<string, string>>;
   readonly since?: string;
   readonly until?: string;
 }
@@ -19,6 +22,8 @@ export interface Filter {
 export function matcherOf(filter: Filter): (entry: AuditEntry) => boolean {
   const exact = (["decision", "tool", "role", "subject"] as const).filter((key) => filter[key] !== undefined);
   const table = filter.table?.toLowerCase();
+  const isColumn = filter.column === undefined ? undefined : columnMatcherOf(filter.column);
+  const variables = Object.entries(filter.var ?? {});
   const since = filter.since === undefined ? undefined : instantOf("--since", filter.since, "00:00:00");
   const until = filter.until === undefined ? undefined : instantOf("--until", filter.until, "23:59:59.999");
   // With --tool, --table also matches a call that only described the table.
@@ -26,8 +31,16 @@ export function matcherOf(filter: Filter): (entry: AuditEntry) => boolean {
   return (entry) =>
     exact.every((key) => entry[key] === filter[key]) &&
     (table === undefined || tablesOf(entry).some((name) => name.toLowerCase() === table)) &&
+    (isColumn === undefined || columnsOf(entry).some(isColumn)) &&
+    variables.every(([name, value]) => entry.variables?.[name] === value) &&
     (since === undefined || Date.parse(entry.timestamp) >= since) &&
     (until === undefined || Date.parse(entry.timestamp) <= until);
+}
+
+/** For the calls that meet the other conditions, and of which the log cannot tell whether they read the column. */
+export function doubtOf({ column, ...others }: Filter): (entry: AuditEntry) => boolean {
+  const matches = matcherOf(others);
+  return (entry) => column !== undefined && mayHaveRead(entry, column) && matches(entry);
 }
 
 /** A time without a zone is in UTC, like the log and the listing. */

@@ -1,10 +1,7 @@
 import * as z from "zod";
 import type { AuditEntry } from "../../gateway/audit-log.ts";
-
-/** Far above any line that a server writes, so that a file of another kind cannot fill memory. */
-const LONGEST_LINE = 1_000_000;
-/** Cannot occur inside a line, where the quotes of logged SQL are escaped. */
-const LINE_START = '{"timestamp":';
+import { piecesOf } from "../../gateway/chain-format.ts";
+import { LineSplitter } from "./line-splitter.ts";
 
 const text = z.string().optional();
 const count = z.number().optional();
@@ -22,6 +19,7 @@ const entryShape = z.object({
   duration_ms: count,
   tables: z.array(z.string()).optional(),
   columns: z.array(z.string()).optional(),
+  source_columns: z.array(z.string()).optional(),
   variables: z.record(z.string(), z.string()).optional(),
 });
 
@@ -29,7 +27,7 @@ const entryShape = z.object({
 export class LineParser {
   readonly #decoder = new TextDecoder();
   readonly #onDamage: (line: number) => void;
-  #unfinished = "";
+  readonly #splitter = new LineSplitter();
   #lineNumber = 0;
 
   constructor(onDamage: (line: number) => void) {
@@ -37,9 +35,7 @@ export class LineParser {
   }
 
   push(bytes: Uint8Array): AuditEntry[] {
-    const lines = (this.#unfinished + this.#decoder.decode(bytes, { stream: true })).split("\n");
-    this.#unfinished = (lines.pop() as string).slice(-LONGEST_LINE);
-    return lines.flatMap((line) => this.#parse(line) ?? []);
+    return this.#splitter.push(this.#decoder.decode(bytes, { stream: true })).flatMap((line) => this.#parse(line));
   }
 
   /** The last line, if it lacks only its line end. */
@@ -47,13 +43,14 @@ export class LineParser {
     return this.push(Buffer.from("\n"));
   }
 
-  #parse(line: string): AuditEntry | undefined {
+  #parse(line: string): AuditEntry[] {
     this.#lineNumber++;
     const entry = toEntry(line);
-    if (entry || !line.trim()) return entry;
+    if (entry) return [entry];
+    if (!line.trim()) return [];
     this.#onDamage(this.#lineNumber);
     // When one server dies in mid-line, another that shares the file appends its entry to that line.
-    return toEntry(line.slice(line.lastIndexOf(LINE_START)));
+    return piecesOf(line).flatMap((piece) => toEntry(piece) ?? []);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { AuditEntry } from "../../gateway/audit-log.ts";
+import { columnsOf } from "./columns-read.ts";
 import { tablesReadOrRefused } from "./tables-read.ts";
 
 /** A caller chooses the tool names that are logged, so the number of groups needs a bound. */
@@ -27,7 +28,7 @@ class Tally {
   }
 }
 
-export const GROUPINGS = ["tool", "table", "role", "subject", "code"] as const;
+export const GROUPINGS = ["tool", "table", "column", "role", "subject", "variable", "code"] as const;
 type Grouping = (typeof GROUPINGS)[number];
 
 export interface Summary extends Counts {
@@ -40,7 +41,7 @@ export interface Summary extends Counts {
 
 export class Summariser {
   readonly #counts = noCalls();
-  readonly #by = { tool: new Tally(), table: new Tally(), role: new Tally(), subject: new Tally(), code: new Tally() };
+  readonly #by = Object.fromEntries(GROUPINGS.map((key) => [key, new Tally()])) as Record<Grouping, Tally>;
   #rows = 0;
   // Servers that share a file need not write in order of time.
   #first = Number.POSITIVE_INFINITY;
@@ -53,8 +54,10 @@ export class Summariser {
     this.#last = Math.max(this.#last, time);
     this.#counts[decision]++;
     this.#rows += row_count;
-    for (const key of GROUPINGS) if (key !== "table") this.#by[key].add(entry[key], decision);
+    for (const key of ["tool", "role", "subject", "code"] as const) this.#by[key].add(entry[key], decision);
     for (const table of tablesReadOrRefused(entry)) this.#by.table.add(table, decision);
+    for (const column of columnsOf(entry)) this.#by.column.add(column, decision);
+    for (const variable of variablesOf(entry)) this.#by.variable.add(variable, decision);
   }
 
   get summary(): Summary {
@@ -63,6 +66,11 @@ export class Summariser {
     const by = Object.fromEntries(GROUPINGS.map((key) => [key, this.#by[key].groups])) as Record<Grouping, Group[]>;
     return { calls, ...this.#counts, rows: this.#rows, first: timestamp(this.#first), last: timestamp(this.#last), by };
   }
+}
+
+/** Each as `name=value`. */
+export function variablesOf({ variables = {} }: AuditEntry): string[] {
+  return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
 }
 
 /** `2026-03-01 14:30:05`, in UTC. */

@@ -33,6 +33,7 @@ export function serverEnvironment(policy: Policy, settings: Settings, role: Role
     ...forDriver.map(([name]) => name),
     ...forCommand,
     ...(hasPseudonyms(role) ? forKey : []),
+    ...(settings.auditFile === undefined ? [] : namesIn(policy.audit_key_file)),
   ];
   const values = forDriver
     .filter(([name, value]) => name !== signIn?.passwordVariable && !MAY_BE_SECRET.test(`${name}=${value}`))

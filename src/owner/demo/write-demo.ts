@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { ConfigError, messageOf } from "../../errors.ts";
-import { makeKey } from "../draft/files.ts";
+import { AUDIT_KEY_FILE, makeKey } from "../draft/files.ts";
 import { SHOP_TABLES, shopRows } from "./shop.ts";
 import { writeDatabase } from "./write-database.ts";
 
@@ -13,7 +13,7 @@ export interface DemoFiles {
   readonly audit: string;
 }
 
-/** Writes the shop, its policy and a key, by default into a new temporary folder, and never over a file. */
+/** Writes the shop, its policy and its keys, by default into a new temporary folder, and never over a file. */
 export function writeDemo(chosenFolder: string | undefined): DemoFiles {
   const folder =
     chosenFolder === undefined ? mkdtempSync(join(tmpdir(), "private-db-mcp-demo-")) : resolve(chosenFolder);
@@ -29,5 +29,6 @@ export function writeDemo(chosenFolder: string | undefined): DemoFiles {
     throw new ConfigError(`${folder}: cannot write the demo: ${messageOf(error)}`);
   }
   makeKey(folder);
+  makeKey(folder, AUDIT_KEY_FILE);
   return files;
 }

@@ -5,7 +5,7 @@ import { signInOf, type Target } from "../../gateway/known-engines.ts";
 import { targetAt, toSettings } from "../../gateway/settings.ts";
 import type { OnProgress, SharedOptions } from "../options.ts";
 import { UnmaskedReader } from "../unmasked-reader.ts";
-import { create, KEY_FILE, makeKey } from "./files.ts";
+import { AUDIT_KEY_FILE, create, KEY_FILE, makeKey } from "./files.ts";
 import { settle } from "./judge/settle.ts";
 import { judgeDatabase } from "./judge-database.ts";
 import { type ReferenceReport, referenceReport } from "./references/report.ts";
@@ -46,9 +46,15 @@ export async function draft(options: DraftOptions, onProgress: OnProgress): Prom
     { key: "database", value: written },
     ...(target.schema ? [{ key: "schema", value: target.schema, comment: "what a bare table name means" }] : []),
     { key: "pseudonym_key_file", value: KEY_FILE, comment: "a secret: keep it out of version control" },
+    {
+      key: "audit_key_file",
+      value: AUDIT_KEY_FILE,
+      comment: "a secret too: it chains the audit log, for `audit --verify`",
+    },
     { key: "error_flag", value: true, comment: "a refusal also sets MCP's isError" },
   ];
   makeKey(folder);
+  makeKey(folder, AUDIT_KEY_FILE);
   create(policyFile, draftText(tables, head, { asJson: /\.json$/i.test(policyFile), globs: options.tables }));
   const signIn = hadPassword && signInOf(database);
   const drafted = { steps: tables.flatMap((table) => stepsFor(table)), ...referenceReport(tables) };

@@ -1,5 +1,6 @@
 import { describe } from "vitest";
 import { answerTests } from "./answers.ts";
+import { columnsReadTests } from "./columns-read.ts";
 import { compactSchemaTests } from "./compact-schema.ts";
 import { auditDrills } from "./faults/audit.ts";
 import { lockDrills } from "./faults/locks.ts";
@@ -25,6 +26,7 @@ export function sharedSuite(harness: Harness) {
   describe("summaries", () => summaryTests(harness));
   describe("masks of text and JSON", () => textMaskTests(harness));
   describe("look-ups", () => lookupTests(harness));
+  describe("the columns in the audit log", () => columnsReadTests(harness));
   describe("via", () => viaTests(harness));
 
   // The last three are the three rules of docs/architecture.md.

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { AuditEntry } from "../../../gateway/audit-log.ts";
-import { type Filter, matcherOf } from "../../../owner/audit/filter.ts";
+import { doubtOf, type Filter, matcherOf } from "../../../owner/audit/filter.ts";
 import { LogReader, logFileOf } from "../../../owner/audit/log-reader.ts";
-import { GROUPINGS, Summariser, type Summary, shortTime } from "../../../owner/audit/summary.ts";
+import { GROUPINGS, Summariser, type Summary, shortTime, variablesOf } from "../../../owner/audit/summary.ts";
 import { isSchemaCall } from "../../../owner/audit/tables-read.ts";
 import { counted, figure } from "../../../owner/counted.ts";
 import { type SharedOptions, wholeNumber } from "../../../owner/options.ts";
@@ -20,24 +20,40 @@ interface AuditOptions extends SharedOptions, Filter {
 
 export async function runAudit(options: AuditOptions): Promise<void> {
   const log = new LogReader(logFileOf(options));
+  const [isMatch, isInDoubt] = [matcherOf(options), doubtOf(options)];
+  let inDoubt = 0;
+  const matches = (entry: AuditEntry): boolean => {
+    if (isInDoubt(entry)) inDoubt++;
+    return isMatch(entry);
+  };
+  const tellSkipped = (): void => {
+    const damage = log.takeDamage();
+    if (damage) tell(`${log.file}: ${damage}`);
+    if (inDoubt > 0) {
+      tell(
+        `warning: ${counted(inDoubt, "call")} that may have read ${options.column} went into the log without columns, ` +
+          "as under an older release. Look for those with --table and --decision error.",
+      );
+    }
+    inDoubt = 0;
+  };
   if (options.summary) {
-    const [matches, summariser] = [matcherOf(options), new Summariser()];
+    const summariser = new Summariser();
     const add = (entry: AuditEntry): void => {
       if (matches(entry)) summariser.add(entry);
     };
     await withProgress((onProgress) => log.forEach(add, onProgress));
     (options.json ? printJson : printSummary)(summariser.summary);
-  } else await list(log, options);
-  tellDamage(log);
+  } else await list(log, options, matches, tellSkipped);
+  tellSkipped();
 }
 
-function tellDamage(log: LogReader): void {
-  const damage = log.takeDamage();
-  if (damage) tell(`${log.file}: ${damage}`);
-}
-
-async function list(log: LogReader, options: AuditOptions): Promise<void> {
-  const matches = matcherOf(options);
+async function list(
+  log: LogReader,
+  options: AuditOptions,
+  matches: (entry: AuditEntry) => boolean,
+  onCaughtUp: () => void,
+): Promise<void> {
   const format = options.json ? (entry: AuditEntry) => [JSON.stringify(entry)] : linesOf;
   const progress = new Progress();
   const last = options.last === undefined ? 0 : wholeNumber("--last", options.last);
@@ -59,7 +75,7 @@ async function list(log: LogReader, options: AuditOptions): Promise<void> {
       progress.end();
       await show(backlog?.slice(-last) ?? []);
       backlog = undefined;
-      tellDamage(log);
+      onCaughtUp();
       continue;
     }
     read += batch.length;
@@ -79,13 +95,19 @@ function linesOf(entry: AuditEntry): string[] {
   const facts = [
     subject && `by ${subject}`,
     role && `as ${role}`,
+    entry.variables && `for ${variablesOf(entry).join(", ")}`,
     tables.length > 0 && `on ${isSchemaCall(entry) ? "the schema of " : ""}${tables.join(", ")}`,
     row_count !== undefined && counted(row_count, "row"),
     duration_ms !== undefined && `${duration_ms} ms`,
   ];
   const heading = [`${shortTime(timestamp)}Z`, decision.padEnd(7), tool.padEnd(20), ...facts.filter(Boolean)];
+  const { columns = [], source_columns = [] } = entry;
+  const read = [
+    columns.length > 0 && `read ${columns.join(", ")}`,
+    source_columns.length > 0 && `worked out from ${source_columns.join(", ")}`,
+  ];
   // Indented and on one line each, so that logged text cannot pass for an entry.
-  const details = [sql, [code, reason].filter(Boolean).join(": ")].flatMap((text) =>
+  const details = [sql, read.filter(Boolean).join("; "), [code, reason].filter(Boolean).join(": ")].flatMap((text) =>
     text ? `    ${text.replace(/[ \t\r\n]{2,}|[\t\n]/g, " ").trim()}` : [],
   );
   return [heading.join("  ").trimEnd(), ...details];

@@ -13,7 +13,7 @@ export function printDraft(file: string, drafted: Draft, { passwordCommand }: Sh
   printLeftOut(drafted.steps);
   printReferences(drafted);
   print();
-  print(`Wrote ${file}. The key file beside it is a secret: keep it out of version control.`);
+  print(`Wrote ${file}. The two key files beside it are secrets: keep them out of version control.`);
   print("This is a draft: read its public columns, each with its reason. Then:");
   const flags = `--policy ${asArgument(file)}${passwordCommand ? " --password-command COMMAND" : ""}`;
   print(`  ${PRODUCT.name} check ${flags} --risky`);
