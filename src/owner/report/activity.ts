@@ -1,6 +1,8 @@
 import type { AuditEntry } from "../../gateway/audit-log.ts";
 import type { LogReader } from "../audit/log-reader.ts";
 import { Summariser, type Summary } from "../audit/summary.ts";
+import { ColumnCalls } from "./column-calls.ts";
+import type { Matrix } from "./matrix.ts";
 import type { Scrubber } from "./scrubber.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -17,6 +19,7 @@ export interface ShownRefusal {
 export interface Activity {
   readonly summary: Summary;
   readonly timeline: Timeline;
+  readonly columns: ColumnCalls;
   /** The newest first. */
   readonly refusals: readonly ShownRefusal[];
   readonly damage?: string;
@@ -26,15 +29,17 @@ export interface Activity {
 export async function readActivity(
   log: LogReader,
   role: string | undefined,
+  matrices: readonly Matrix[],
   scrubberOf: (role: string | undefined) => Scrubber,
   onProgress: (step: string) => void,
 ): Promise<Activity> {
-  const [summariser, timeline] = [new Summariser(), new Timeline()];
+  const [summariser, timeline, columns] = [new Summariser(), new Timeline(), new ColumnCalls(matrices)];
   let latest: AuditEntry[] = [];
   await log.forEach((entry) => {
     if (role !== undefined && entry.role !== role) return;
     summariser.add(entry);
     timeline.add(entry);
+    columns.add(entry);
     if (entry.decision === "denied") latest = [entry, ...latest].slice(0, MOST_REFUSALS);
   }, onProgress);
   const refusals = latest.map(({ timestamp, role, tool, sql, code, reason = "" }) => ({
@@ -44,5 +49,5 @@ export async function readActivity(
     // A request that never became a call has no code, and its reason names the caller's address.
     reason: code ? scrubberOf(role).reason(reason) : "Turned away by the HTTP server.",
   }));
-  return { summary: summariser.summary, timeline, refusals, damage: log.takeDamage() };
+  return { summary: summariser.summary, timeline, columns, refusals, damage: log.takeDamage() };
 }

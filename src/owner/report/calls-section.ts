@@ -1,8 +1,12 @@
 import { type Counts, type Group, shortTime, totalOf } from "../audit/summary.ts";
 import { counted, figure } from "../counted.ts";
 import type { Activity, ShownRefusal } from "./activity.ts";
+import type { ColumnCalls, ColumnUse } from "./column-calls.ts";
+import { groupedBy } from "./grouped-by.ts";
 import { html, type Markup } from "./html.ts";
-import { shorten, tile } from "./parts.ts";
+import { levelWord } from "./legend.ts";
+import { code, firstThenFolded, roleList, shorten, tile } from "./parts.ts";
+import { roleName } from "./role-review.ts";
 import type { Timeline } from "./timeline.ts";
 
 const DECISIONS = [
@@ -10,27 +14,44 @@ const DECISIONS = [
   ["denied", "refused"],
   ["error", "failed"],
 ] as const;
-const CHART = { width: 700, height: 190, left: 64, top: 10, bottom: 24, fewestBars: 12 };
-const [MOST_TABLES, TABLE_BAR_WIDTH, LONGEST_REQUEST] = [8, 150, 400];
+const CHART = { width: 460, height: 160, left: 64, top: 10, bottom: 24, fewestBars: 12 };
+const [MOST_TABLES, MOST_COLUMNS, MOST_REFUSALS] = [8, 10, 5];
+const [TABLE_BAR_WIDTH, LONGEST_REQUEST] = [110, 400];
 
 export function callsSection(activity: Activity | undefined): Markup {
   const body = activity?.summary.calls
     ? calls(activity)
-    : html`<p>${activity ? "No call has been logged." : "There is no audit log."}</p>`;
+    : html`<p>${activity ? "No call has been logged." : "No audit log was read."}</p>`;
   const damage = activity?.damage && html`<p class="aside">In the audit log, ${activity.damage}</p>`;
   return html`<section id="calls"><h2>Calls</h2>${body}${damage}</section>`;
 }
 
-function calls({ summary, timeline, refusals }: Activity): Markup {
+function calls({ summary, timeline, columns, refusals }: Activity): Markup {
   const { first, last, rows, by } = summary;
   return html`<p class="aside">From ${shortTime(first ?? 0)} to ${shortTime(last ?? 0)} UTC.</p>
 <ul class="tiles">${DECISIONS.map(([key, label]) => tile(summary[key], label, key))}${tile(rows, "row(s) returned")}</ul>
+<h3>Sensitive columns that were queried</h3>
+${columnsPart(columns)}
 <div class="charts">
   <div><h3>Calls per ${timeline.period.name}</h3>${timeChart(timeline)}</div>
   ${by.table.length > 0 && html`<div><h3>Most asked for</h3>${tableChart(by.table.slice(0, MOST_TABLES))}</div>`}
 </div>
-<h3>Latest refusals</h3>
-${refusals.length > 0 ? refusalTable(refusals) : html`<p>None.</p>`}`;
+${refusals.length > 0 && html`<h3>Latest refusals</h3>${firstThenFolded(refusals, MOST_REFUSALS, "more refusal", refusalTable)}`}`;
+}
+
+function columnsPart({ uses, unknown }: ColumnCalls): Markup {
+  const total = (some: readonly ColumnUse[]): number => some.reduce((sum, { calls }) => sum + calls, 0);
+  const busiestFirst = uses.sort((left, right) => right.calls - left.calls);
+  const columns = groupedBy(busiestFirst, ({ column }) => column).sort((left, right) => total(right) - total(left));
+  const whose = ({ role, level, calls }: ColumnUse): Markup =>
+    html`<span class="use">${roleList([roleName(role)])}${figure(calls)}${level && html` ${levelWord(level)}`}</span> `;
+  const rowOf = (same: [ColumnUse, ...ColumnUse[]]): Markup =>
+    html`<tr><th>${code(same[0].column)}<td class="number">${counted(total(same), "call")}<td>${same.map(whose)}
+    <td class="time">${shortTime(Math.max(...same.map(({ last }) => last))).slice(0, 10)}</tr>`;
+  const table = (some: Readonly<typeof columns>): Markup =>
+    html`<table class="queried stacks"><thead><tr><th>Column<th class="number">Answered<th>By role, and what it sees today<th>Last</thead>${some.map(rowOf)}</table>`;
+  return html`${columns.length > 0 ? firstThenFolded(columns, MOST_COLUMNS, "more column", table) : html`<p>The log names none.</p>`}
+${unknown > 0 && html`<p class="aside">Not counted: ${counted(unknown, "answered call")} for which the log does not name the columns.</p>`}`;
 }
 
 /** The parts of a stacked bar, each with where it starts and how long it is. */
@@ -78,8 +99,13 @@ function tableChart(groups: readonly Group[]): Markup {
 
 function refusalTable(refusals: readonly ShownRefusal[]): Markup {
   const rows = refusals.map(
-    ({ timestamp, role = "–", request, reason }) => html`<tr><td class="time">${shortTime(timestamp)}<td>${role}
+    ({
+      timestamp,
+      role,
+      request,
+      reason,
+    }) => html`<tr><td class="time">${shortTime(timestamp)}<td>${roleList([roleName(role)])}
     <td><code>${shorten(request, LONGEST_REQUEST)}</code><td>${reason}</tr>`,
   );
-  return html`<table class="refusals"><thead><tr><th>UTC<th>Role<th>Request, with ? for values<th>Reason</thead>${rows}</table>`;
+  return html`<table class="refusals stacks"><thead><tr><th>UTC<th>Role<th>Request, with ? for values<th>Reason</thead>${rows}</table>`;
 }

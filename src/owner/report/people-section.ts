@@ -4,8 +4,8 @@ import { figure } from "../counted.ts";
 import { treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
 import { code, commaSeparated, namesLine } from "./parts.ts";
-import { type Finding, LEAST_SHARE, MOST_ROWS, MOST_TRAITS, type PeopleTable } from "./singling-out.ts";
-import type { Trait } from "./traits.ts";
+import { LEAST_SHARE, MOST_ROWS, MOST_TRAITS, type PeopleTable, type SingledOut } from "./singling-out.ts";
+import { type Trait, traitName } from "./traits.ts";
 
 export function peopleSection(people: readonly PeopleTable[], { disclosure }: RoleView): Markup {
   if (people.length === 0) return html`<p>No visible table was recognised as holding people, so none was counted.</p>`;
@@ -22,18 +22,18 @@ export function peopleSection(people: readonly PeopleTable[], { disclosure }: Ro
   return html`<p class="aside">Whoever knows such a value about a person can find that person's row, whatever else is
   masked. Counted after masking, in tables that seem to hold people.
   ${disclosure.variables.length > 0 && "Row filters with variables were not applied: among one caller's rows, a larger share may be alone."}</p>
-${rows.length > 0 && html`<table class="findings"><thead><tr><th>Table<th>Alone in their<th colspan="2">Rows</thead>${rows}</table>`}
+${rows.length > 0 && html`<table class="singled-out"><thead><tr><th>Table<th>Alone in their<th colspan="2">Rows</thead>${rows}</table>`}
 ${namesLine(`Nothing that was tried sets ${LEAST_SHARE * 100}% of the rows apart in:`, clear)}
 ${namesLine("There was no row, or no readable value, to count, so nothing is known of:", empty)}
 ${namesLine(`Only the first ${MOST_TRAITS} columns were tried in:`, wide)}
 ${namesLine(`Only the first ${figure(MOST_ROWS)} rows were counted, which overstates the share, in:`, sampled)}
-${namesLine("Counting failed or took too long, so findings may be missing, in:", unfinished)}
+${namesLine("Counting failed or took too long, so some may be missing, in:", unfinished)}
 ${namesLine("Not recognised as holding people, and so not counted:", others)}`;
 }
 
-function findingRow(table: DisclosedTable, { traits, alone, rows }: Finding, at: number): Markup {
+function findingRow(table: DisclosedTable, { traits, alone, rows }: SingledOut, at: number): Markup {
   const describe = ({ path, column }: Trait): Markup => {
-    const name = path.length > 0 ? `${path.at(-1)?.parent.name}.${column.name}` : column.name;
+    const name = traitName({ path, column });
     const through = path.map(({ keys }) => keys.map((key) => key.column).join(", ")).join(" → ");
     const notes = [treatmentOf(column), through && `through ${through}`].filter(Boolean).join(", ");
     return html`${code(name)}${notes && html` <small>${notes}</small>`}`;

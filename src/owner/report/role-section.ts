@@ -5,65 +5,50 @@ import {
   type Summary,
   sourceOf,
 } from "../../disclosure/disclosure.ts";
-import type { RoleView } from "../../gateway/enforcer.ts";
-import { hasDrifted, PIN_COVERS } from "../../gateway/pin.ts";
 import { BASE } from "../../policy/role.ts";
-import { counted } from "../counted.ts";
-import { notesOn } from "../role-notes.ts";
+import { counted, figure } from "../counted.ts";
 import { diagramOf } from "./diagram.ts";
 import { ALL_EXPOSURES, EXPOSURES, exposureOf, treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
-import { code, commaSeparated, namesLine, tile } from "./parts.ts";
+import { legendOf } from "./legend.ts";
+import { code, commaSeparated, namesLine } from "./parts.ts";
 import { peopleSection } from "./people-section.ts";
+import { nameOf, type RoleReview } from "./role-review.ts";
 import type { Scrubber } from "./scrubber.ts";
-import type { PeopleTable } from "./singling-out.ts";
-import { type AnchorOf, markOf } from "./table-box.ts";
+import type { AnchorOf } from "./table-box.ts";
 
-export interface RoleReview {
-  readonly view: RoleView;
-  /** What to call its database, on a page that has several. */
-  readonly database: string | undefined;
-  readonly scrubber: Scrubber;
-  readonly warnings: readonly string[];
-  readonly people: readonly PeopleTable[];
-  /** Tables that the role is not told of. */
-  readonly invisible: readonly string[];
+/** Folded, on paper too: one role of a large schema can fill dozens of pages. */
+export function rolesSection(roles: readonly RoleReview[]): Markup {
+  return html`<section id="roles"><h2>Each role in full</h2>
+<p class="aside">Every table and column, with diagrams. A part of this section is printed only if it is opened first.</p>
+${roles.map((role, at) => roleSection(role, `role-${at}`))}</section>`;
 }
 
-export const titleOf = ({ view: { role } }: RoleReview): string =>
-  role.name === undefined ? "The default role" : `Role ${role.name}`;
-
-export function roleSection(review: RoleReview, id: string): Markup {
-  const { view, database, warnings, people, invisible } = review;
+function roleSection(review: RoleReview, id: string): Markup {
+  const { view, database, people } = review;
   const { disclosure, limits } = view;
   const all = disclosure.tables.items;
   const [tables, summaries] = [all.filter(({ summary }) => !summary), all.filter(({ summary }) => summary)];
   const summedUp = new Set(summaries.map((table) => sourceOf(table).name));
-  const notes = notesOn(view, (sql) => review.scrubber.sql(sql));
   const restricted = disclosure.restricted.names;
+  const named = new Set([...tables.map(({ name }) => name), ...restricted]);
+  const invisible = database.schema.relations.flatMap(({ name }) => (named.has(name) ? [] : name));
   const numbers = new Map(all.map(({ name }, at) => [name, at]));
   const anchorOf: AnchorOf = (name) => `${id}-table-${numbers.get(name)}`;
   const exposures = tables.flatMap(({ columns }) => columns.map(exposureOf));
-  const pin = hasDrifted(view) ? "differs from the pin, so calls are refused" : view.pin ? "pinned" : "not pinned";
-  const legend = (summaries.length > 0 ? ALL_EXPOSURES : EXPOSURES).map(
-    (exposure) =>
-      html`<li><svg class="${exposure}" width="10" height="10">${markOf(exposure, 5, 5)}</svg> ${MEANINGS[exposure]}</li>`,
-  );
+  const counts = [
+    `${figure(tables.length)} of ${counted(tables.length + restricted.length + invisible.length, "table")} visible`,
+    ...EXPOSURES.map((kind) => counted(exposures.filter((each) => each === kind).length, `${kind} column`)),
+    ...(summaries.length > 0 ? [summaries.length === 1 ? "1 summary" : `${summaries.length} summaries`] : []),
+  ];
 
-  return html`<section id="${id}">
-<h2>${titleOf(review)}</h2>
-<p class="aside">${database !== undefined && html`Reads ${code(database)}. `}At most ${counted(limits.max_rows, "row")} in a reply.
-  Fingerprint <code>${disclosure.fingerprint}</code>, ${pin}. ${PIN_COVERS}</p>
-<nav><a href="#${id}-warnings">Warnings</a> <a href="#${id}-people">Columns that single people out</a>
-  <a href="#${id}-exposure">Exposure</a></nav>
-<ul class="tiles">
-  ${tile(tables.length, `of ${counted(tables.length + restricted.length + invisible.length, "table")} visible`)}
-  ${EXPOSURES.map((kind) => tile(exposures.filter((each) => each === kind).length, `${kind} column(s)`, kind))}
-  ${summaries.length > 0 && tile(summaries.length, summaries.length === 1 ? "summary" : "summaries", "summarised")}
-  ${tile(warnings.length, "warning(s)", warnings.length > 0 ? "denied" : "")}
-</ul>
-<ul class="legend">${legend}<li>→ a foreign key</li></ul>
-<div class="diagram">${diagramOf(all, anchorOf)}</div>
+  return html`<article id="${id}">
+<div><h3>${nameOf(review)}</h3>
+<p class="counts">${database.name !== undefined && html`Reads ${code(database.name)}. `}${counts.join(", ")}.
+  At most ${counted(limits.max_rows, "row")} in a reply.</p></div>
+<details><summary>Diagram</summary>${legendOf(summaries.length > 0 ? ALL_EXPOSURES : EXPOSURES)}
+<div class="diagram">${diagramOf(all, anchorOf)}</div></details>
+<details><summary>Tables, columns and row filters</summary>
 ${namesLine("Denied, and named to the assistant as off limits:", restricted)}
 ${namesLine(
   "Invisible to the assistant:",
@@ -73,24 +58,12 @@ ${namesLine(
   "Read only through a summary:",
   [...restricted, ...invisible].filter((name) => summedUp.has(name)),
 )}
-<h3 id="${id}-warnings">Warnings</h3>
-${warnings.length > 0 ? html`<ul class="warnings">${warnings.map((text) => html`<li>${text}</li>`)}</ul>` : html`<p>None.</p>`}
-${notes.length > 0 && html`<h3>What these rules give away</h3><ul class="notes">${notes.map((text) => html`<li>${text}</li>`)}</ul>`}
-<h3 id="${id}-people">Columns that single people out</h3>
-${peopleSection(people, view)}
-<h3 id="${id}-exposure">Exposure</h3>
-<table class="exposure"><thead><tr><th>Table<th>Public<th>Masked<th>Hidden</thead>
+<div class="wide"><table class="exposure"><thead><tr><th>Table<th>Public<th>Masked<th>Hidden</thead>
 ${tables.map((table) => exposureRow(table, anchorOf, review))}</table>
-${summaries.length > 0 && summariesTable(summaries, anchorOf, review)}
-</section>`;
+${summaries.length > 0 && summariesTable(summaries, anchorOf, review)}</div></details>
+<details><summary>Columns that single people out</summary>${peopleSection(people, view)}</details>
+</article>`;
 }
-
-const MEANINGS = {
-  public: "public: read as stored",
-  masked: "masked: read in part, or as a stand-in",
-  hidden: "hidden: nothing of the value is read",
-  summarised: "summarised: real, for groups of people only",
-} as const;
 
 function summariesTable(summaries: readonly DisclosedTable[], anchorOf: AnchorOf, review: RoleReview): Markup {
   const chip = (name: string, note?: string): Markup =>
@@ -111,7 +84,7 @@ const origin = (role: string | undefined, { view }: RoleReview): string =>
 
 function exposureRow(table: DisclosedTable, anchorOf: AnchorOf, review: RoleReview): Markup {
   const { columns } = table;
-  const { scrubber } = review;
+  const { scrubber } = review.database;
   const chip = (column: DisclosedColumn): Markup => {
     const { computed, decidedBy, decidedIn, glob, summarisedIn } = column;
     const treatment = computed ? `= ${scrubber.sql(computed)}` : (treatmentOf(column) ?? RULE_NOTES[decidedBy]);
@@ -131,7 +104,7 @@ function headOf({ name, filters }: DisclosedTable, anchorOf: AnchorOf, review: R
   const narrowing = filters.filter(({ kind }) => kind !== "all");
   const rules = (narrowing.length > 0 ? narrowing : filters.slice(-1)).map(
     (filter, at) =>
-      html`<br><small>${at > 0 && " and "}${rowsKeptBy(filter, review.scrubber)}${origin(filter.role, review)}</small>`,
+      html`<br><small>${at > 0 && " and "}${rowsKeptBy(filter, review.database.scrubber)}${origin(filter.role, review)}</small>`,
   );
   return html`<th><a href="#${anchorOf(name)}">${code(name)}</a>${rules}`;
 }

@@ -17,7 +17,7 @@ export const MOST_TRAITS = 40;
 const TIMEOUT_MS = 10_000;
 
 /** Of `rows` rows, `alone` have values of these traits that no other row has. */
-export interface Finding {
+export interface SingledOut {
   readonly traits: readonly Trait[];
   readonly alone: number;
   readonly rows: number;
@@ -26,7 +26,7 @@ export interface Finding {
 export interface PeopleTable {
   readonly table: DisclosedTable;
   /** The worst first. */
-  readonly findings: readonly Finding[];
+  readonly findings: readonly SingledOut[];
   /** False when a count failed or took too long, and the rest was left. */
   readonly isComplete: boolean;
   /** False for an empty table, and for one without a readable value: having no finding there proves nothing. */
@@ -74,7 +74,7 @@ function forCounting(table: DisclosedTable, dialect: Dialect): DisclosedTable {
 }
 
 async function examine(table: DisclosedTable, traits: readonly Trait[], reader: UnmaskedReader): Promise<PeopleTable> {
-  const findings: Finding[] = [];
+  const findings: SingledOut[] = [];
   let [hadValues, isSampled] = [false, false];
   const singlesOut = async (together: readonly Trait[]): Promise<boolean> => {
     const limits = { timeout_ms: TIMEOUT_MS, seal_timeout_ms: TIMEOUT_MS };

@@ -1,14 +1,14 @@
 import stringWidth from "string-width";
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import { isKey, keyColumnsOf } from "../../disclosure/source-schema.ts";
-import { ALL_EXPOSURES, type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
+import { type Exposure, exposureOf, treatmentOf } from "./exposure.ts";
 import { html, type Markup } from "./html.ts";
 import { shorten } from "./parts.ts";
 
 /** Of the 12px monospaced font that the style sheet gives diagrams. */
 const CHARACTER_WIDTH = 7.3;
 const [HEAD_HEIGHT, ROW_HEIGHT, PADDING, MARK_WIDTH] = [26, 18, 8, 15];
-const [LONGEST_NAME, LONGEST_NOTE, MOST_ROWS] = [32, 22, 24];
+const [LONGEST_NAME, LONGEST_NOTE, MOST_ROWS, FEWEST_PUBLIC] = [32, 22, 24, 8];
 
 /** A table, or a panel of tables, drawn from its top left corner. */
 export interface Box {
@@ -31,7 +31,8 @@ export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
       .join(" ");
     return { column, name: shorten(column.name, LONGEST_NAME), note, target };
   });
-  const rest = restOf(table.columns.filter((column) => !shown.includes(column)));
+  const dropped = table.columns.length - shown.length;
+  const rest = dropped > 0 ? `+ ${dropped} public` : "";
   const title = shorten(table.name, LONGEST_NAME);
   const tag = [
     (table.kind === "view" || table.kind === "summary") && table.kind,
@@ -63,24 +64,17 @@ export function boxOf(table: DisclosedTable, anchorOf: AnchorOf): Box {
 }
 
 /** A full, half or empty circle, or a diamond, so that they differ in print and without colour. */
-export function markOf(exposure: Exposure, x: number, y: number): Markup {
+function markOf(exposure: Exposure, x: number, y: number): Markup {
   if (exposure === "summarised") return html`<path class="diamond" d="M${x} ${y - 5}l5 5-5 5-5-5z"/>`;
   const half = exposure === "masked" && html`<path class="half" d="M${x} ${y - 4}a4 4 0 0 0 0 8z"/>`;
   return html`<circle cx="${x}" cy="${y}" r="4"/>${half}`;
 }
 
-/** A wide table keeps its keys, then what is most exposed. */
+/** A wide table gives up public columns only, and its keys last. */
 function columnsToShow({ columns, foreignKeys }: DisclosedTable): DisclosedColumn[] {
-  const rank = (column: DisclosedColumn): number =>
-    isKey({ foreignKeys }, column) ? -1 : ALL_EXPOSURES.indexOf(exposureOf(column));
-  const kept = columns.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_ROWS);
-  return columns.filter((column) => kept.includes(column));
-}
-
-function restOf(columns: readonly DisclosedColumn[]): string {
-  const counts = ALL_EXPOSURES.flatMap((exposure) => {
-    const { length } = columns.filter((column) => exposureOf(column) === exposure);
-    return length > 0 ? `${length} ${exposure}` : [];
-  });
-  return counts.length > 0 ? `+ ${counts.join(", ")}` : "";
+  const ofPublic = columns.filter((column) => exposureOf(column) === "public");
+  const room = Math.max(MOST_ROWS - (columns.length - ofPublic.length), FEWEST_PUBLIC);
+  const rank = (column: DisclosedColumn): number => (isKey({ foreignKeys }, column) ? 0 : 1);
+  const dropped = new Set(ofPublic.sort((left, right) => rank(left) - rank(right)).slice(room));
+  return columns.filter((column) => !dropped.has(column));
 }

@@ -17,6 +17,11 @@ export interface Trait {
   readonly column: DisclosedColumn;
 }
 
+/** With its table, if that is another. */
+export function traitName({ path, column }: Trait): string {
+  return path.length > 0 ? `${path.at(-1)?.parent.name}.${column.name}` : column.name;
+}
+
 /** The nearest first, and no more than `most`. */
 export function traitsOf(start: DisclosedTable, disclosure: Disclosure, most: number): Trait[] {
   const traits: Trait[] = [];

@@ -1,0 +1,60 @@
+import { counted } from "../counted.ts";
+import { type Access, isReadable, LEVELS } from "./access.ts";
+import { groupedBy } from "./grouped-by.ts";
+import { type Content, html, type Markup } from "./html.ts";
+import { legendOf, levelWord } from "./legend.ts";
+import type { Matrix, SensitiveColumn } from "./matrix.ts";
+import { code, codeList, firstThenFolded, printedFold } from "./parts.ts";
+import { nameOf } from "./role-review.ts";
+
+const MOST_ROWS = 20;
+/** On a phone and on paper, a matrix of more roles than this has marks without their words. */
+const FEW_ROLES = 3;
+/** As many marks as fit side by side on a phone. Further roles get another table. */
+const MOST_ROLES = 12;
+
+export function matrixSection(matrices: readonly Matrix[]): Markup {
+  const used = new Set(
+    matrices.flatMap((matrix) => readable(matrix).flatMap(({ cells }) => cells.map(({ level }) => level))),
+  );
+  return html`<section id="matrix"><h2>Who sees which sensitive column</h2>
+<p class="aside">Every column that looks sensitive, or that some role gets masked, hidden or summarised. The most exposed come first.</p>
+${legendOf(LEVELS.filter((level) => used.has(level)))}
+${matrices.map(ofDatabase)}</section>`;
+}
+
+const readable = ({ rows }: Matrix): SensitiveColumn[] => rows.filter(({ cells }) => cells.some(isReadable));
+
+function ofDatabase(matrix: Matrix): Markup {
+  const { database, roles, rows } = matrix;
+  const starts = roles.flatMap((_, at) => (at % MOST_ROLES === 0 ? at : []));
+  const shown = readable(matrix);
+  const tables = (some: readonly SensitiveColumn[]): Content => starts.map((start) => tableOf(matrix, some, start));
+  const none = rows.length > 0 ? "No role reads any of them." : "No such column was found.";
+  return html`${database.name !== undefined && html`<h3>In ${code(database.name)}</h3>`}
+${shown.length > 0 ? firstThenFolded(shown, MOST_ROWS, "more readable column", tables) : html`<p>${none}</p>`}
+${unread(rows.filter(({ cells }) => !cells.some(isReadable)))}`;
+}
+
+function tableOf({ roles }: Matrix, rows: readonly SensitiveColumn[], start: number): Markup {
+  const part = <Item>(items: readonly Item[]): Item[] => items.slice(start, start + MOST_ROLES);
+  const body = rows.map(
+    ({ table, column, suspicion, cells }) =>
+      html`<tr><th scope="row">${code(`${table}.${column}`)}${suspicion && html` <small>${suspicion.reason}</small>`}${part(cells).map(cellOf)}</tr>\n`,
+  );
+  const heads = part(roles).map((role) => html`<th scope="col"><span>${nameOf(role)}</span>`);
+  return html`<table class="matrix${roles.length > FEW_ROLES && " many"}"><thead><tr><th scope="col">Column${heads}</thead>${body}</table>`;
+}
+
+function cellOf({ level, note }: Access): Markup {
+  return html`<td class="${level.replace(" ", "-")}">${levelWord(level)}${note && html` <small>${note}</small>`}`;
+}
+
+/** These would be rows that all say the same. */
+function unread(rows: readonly SensitiveColumn[]): Content {
+  const tables = groupedBy(rows, ({ table }) => table).map(
+    (same) => html`<li><b>${code(same[0].table)}</b>: ${codeList(same.map(({ column }) => column))}</li>`,
+  );
+  const label = `${counted(rows.length, "sensitive column")} that no role reads`;
+  return rows.length > 0 && printedFold(label, html`<ul class="unread">${tables}</ul>`);
+}
