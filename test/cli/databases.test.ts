@@ -109,8 +109,9 @@ describe("report", () => {
   test("holds each role against its own database, and says which", async () => {
     const { texts, page } = await report(writePolicy({ ...TENANTS, tables: plainTables }));
     expect(texts("h1")).toEqual(["What an assistant can see of 2 databases"]);
-    expect(texts("#role-0")[0]).toMatch(/^Role north Reads leeds\.db\..*Invisible to the assistant: only_in_leeds W/);
-    expect(texts("#role-1")[0]).toMatch(/^Role south Reads york\.db\..*Invisible to the assistant: leak W/);
+    expect(texts("#role-0")[0]).toMatch(/^north Reads leeds\.db\..*Invisible to the assistant: only_in_leeds T/);
+    expect(texts("#role-1")[0]).toMatch(/^south Reads york\.db\..*Invisible to the assistant: leak T/);
+    expect(texts("#matrix h3")).toEqual(["In leeds.db", "In york.db"]);
     expect(page).not.toContain(folder);
   });
 
@@ -138,7 +139,7 @@ describe("report", () => {
     );
     expect(page).toContain("Decided by: mask_by_name nick*, from base");
     expect(page).not.toMatch(/SECRET|IN \(SELECT/);
-    expect(rows(".findings")[0]).toContain("2 of 2");
+    expect(rows(".singled-out")[0]).toContain("2 of 2");
   });
 });
 
@@ -158,8 +159,8 @@ describePostgres("with a role on a server", () => {
     const { gateway, policyFile } = await open(undefined, policy);
     const advice = await gateway.owner.advise(await gateway.owner.views());
     expect(advice[0]).toBe(`For ${url.replace(`:${PASSWORD}`, "")}:`);
-    const { texts, page } = await report(policyFile);
-    expect([texts("#role-0 .warnings li").length, texts("#role-1 .warnings li").length > 0]).toEqual([0, true]);
+    const { findings, page } = await report(policyFile);
+    expect(findings.find(({ title }) => title.includes("more rights")).roles).toEqual(["south"]);
     expect(page).not.toMatch(new RegExp(`postgres://|${PASSWORD}`));
   });
 });

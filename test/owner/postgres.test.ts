@@ -20,7 +20,7 @@ describePostgres("on PostgreSQL", () => {
     await call("execute_safe_query", { query: "UPDATE city SET label = $a$SECRET$a$, region = E'\\'SECRET'" });
 
     const { page, rows } = await report(policy);
-    const findings = (at) => rows(`#role-${at} .findings`).map((cells) => cells.slice(1, 3));
+    const findings = (at) => rows(`#role-${at} .singled-out`).map((cells) => cells.slice(1, 3));
     expect(SINGLING_OUT.map((_, at) => findings(at))).toEqual(SINGLING_OUT.map(([, , expected]) => expected));
     expect(findings(SINGLING_OUT.length)).toContainEqual(["hired", "9 of 9"]);
     expect([1, 2].map((at) => findings(SINGLING_OUT.length + at))).toEqual([
@@ -36,8 +36,7 @@ describePostgres("on PostgreSQL", () => {
     const policy = writePolicy({ database: await writePostgres(TOWNS), tables: { city: { public_columns: ["id"] } } });
     expect((await run(["check", "--policy", policy])).stdout).toContain("more rights than the policy needs");
     const { texts, page } = await report(policy);
-    expect(texts(".warnings li")).toEqual([expect.stringContaining("more rights than the policy needs")]);
-    expect(texts(".tiles li")).toContain("1 warning");
+    expect(texts(".findings .medium li")).toEqual([expect.stringContaining("more rights than the policy needs")]);
     expect(page).not.toContain("GRANT");
   });
 

@@ -53,7 +53,7 @@ describe("a shop with two roles and a log", async () => {
         "name sensitive name city status constant",
       ],
     ]);
-    expect(texts("#role-1 .warnings li")).toEqual([expect.stringContaining("customers.name is NULL")]);
+    expect(texts(".findings li li")).toContainEqual(expect.stringContaining("customers.name is NULL"));
     expect(texts("#role-0 p").join()).toMatch(/off limits: cards,Invisible to the assistant: unlisted_SECRET/);
   });
 
@@ -72,11 +72,13 @@ describe("a shop with two roles and a log", async () => {
       ["SELECT id FROM cards WHERE number = ?", `Table "cards" is restricted by the owner's policy.`],
     ]);
     expect(texts("#calls p").at(-1)).toContain("line 7 is not a whole audit entry");
+    expect(texts(".findings .medium h3")).toContain("The audit log has lines that cannot be read");
   });
 
   test("--role keeps to that role and its calls", async () => {
     const { texts } = await report(policy, "--role", "support");
-    expect([texts("h2"), texts("#calls p")[0]]).toEqual([["Role support", "Calls"], "No call has been logged."]);
+    expect([texts("#roles article > div h3"), texts("#calls p")[0]]).toEqual([["support"], "No call has been logged."]);
+    expect(texts("#unchecked li")).toContain("The policy's other roles, and their calls.");
   });
 
   test.each([db, policy, log])("--out does not overwrite a file of another kind (%#)", async (file) => {
@@ -90,16 +92,17 @@ test("the warnings are those of `check`: a missing key and drift too", async () 
   const tables = { customers: { public_columns: ["id", "name"], masks: { email: "pseudonym" } } };
   const policy = writePolicy({ database: writeSqlite(SHOP), tables, fingerprint: "a".repeat(64) });
   const { texts, page } = await report(policy);
-  const expected = [/customers.name is NULL/, /differs from the pinned/, /there is no pseudonym key/];
-  expect(texts(".warnings li")).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+  const expected = [/differs from what was approved/, /there is no pseudonym key/, /customers.name is NULL/];
+  expect(texts(".findings > li")).toEqual(
+    expect.arrayContaining(expected.map((pattern) => expect.stringMatching(pattern))),
+  );
   expect((await run(["check", "--policy", policy])).stdout.match(/^(Warning|Drift):/gm)).toHaveLength(3);
-  expect(texts(".tiles li")).toContain("3 warnings");
   expect(page).not.toContain(dirname(policy));
 });
 
 describe("columns that single people out", () => {
   const db = writeSqlite(TOWNS);
-  const findings = ({ rows }, section = "") => rows(`${section} .findings`).map((cells) => cells.slice(1, 3));
+  const findings = ({ rows }, section = "") => rows(`${section} .singled-out`).map((cells) => cells.slice(1, 3));
   let shared;
 
   test.each(SINGLING_OUT.map((row, at) => [...row, at]))("are counted under %s", async (_, __, expected, at) => {

@@ -81,7 +81,8 @@ test("a server does not repeat the notes", async () => {
 test("the report shows summaries apart from public columns and from people, and what feeds them", async () => {
   const { page, texts, rows } = await report(policy);
   expect(page).not.toContain("SECRET");
-  expect(texts("#role-0 .notes li")).toEqual(NOTES);
+  const details = texts(".findings li li").join("\n");
+  for (const note of NOTES) expect(details).toContain(/^scrub/.test(note) ? "staff.remark" : note.replaceAll("`", ""));
   expect(rows("#role-0 .exposure")).toEqual([
     ["staff", "id team", expect.stringContaining("remark scrub"), "pay feeds employees.average"],
   ]);
@@ -89,9 +90,9 @@ test("the report shows summaries apart from public columns and from people, and 
     ["employees", "staff", "team", "average avg of pay", "5, each row as one"],
     ["wardsrows where id > ?", "visits", "is_closed", "stays count of rows", "3, each patient as one"],
   ]);
-  expect(texts("#role-0 .tiles li").slice(0, 2)).toEqual(["1 of 2 tables visible", "2 public columns"]);
+  expect(texts("#role-0 .counts")[0]).toMatch(/^1 of 2 tables visible, 2 public columns/);
   expect(texts("#role-0 .diagram .public title")).toEqual(["id: public", "team: public"]);
   const asides = texts("#role-0 p.aside").join("\n");
   expect(asides).toContain("Read only through a summary: visits");
-  expect(asides + rows("#role-0 .findings")).not.toMatch(/employees|wards|Invisible/);
+  expect(asides + rows("#role-0 .singled-out")).not.toMatch(/employees|wards|Invisible/);
 });

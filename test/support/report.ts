@@ -15,6 +15,13 @@ export async function report(policyFile, ...args) {
   return {
     file,
     page,
+    findings: [...document.querySelectorAll(".findings > li")].map((item) => ({
+      severity: textOf(item.querySelector(".severity")),
+      title: textOf(item.querySelector("h3")),
+      roles: [...item.querySelectorAll(":is(summary, p) > .role")].map(textOf),
+      details: [...item.querySelectorAll("li")].map(textOf),
+      text: textOf(item),
+    })),
     texts: (selector) => [...document.querySelectorAll(selector)].map(textOf),
     /** The cells of a table's rows. */
     rows: (selector) => [...document.querySelectorAll(`${selector} tbody tr`)].map((row) => [...row.cells].map(textOf)),

@@ -3,9 +3,12 @@ import { type Access, isReadable, LEVELS } from "./access.ts";
 import { groupedBy } from "./grouped-by.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { legendOf, levelWord } from "./legend.ts";
-import type { Matrix, SensitiveColumn } from "./matrix.ts";
-import { code, codeList, firstThenFolded, printedFold } from "./parts.ts";
+import { isMinor, type Matrix, type SensitiveColumn } from "./matrix.ts";
+import { breakable, code, codeList, firstThenFolded, printedFold } from "./parts.ts";
 import { nameOf } from "./role-review.ts";
+
+/** One column, or those minor ones of a table that every role treats alike. */
+type Row = readonly [SensitiveColumn, ...SensitiveColumn[]];
 
 const MOST_ROWS = 20;
 /** On a phone and on paper, a matrix of more roles than this has marks without their words. */
@@ -28,26 +31,31 @@ const readable = ({ rows }: Matrix): SensitiveColumn[] => rows.filter(({ cells }
 function ofDatabase(matrix: Matrix): Markup {
   const { database, roles, rows } = matrix;
   const starts = roles.flatMap((_, at) => (at % MOST_ROLES === 0 ? at : []));
-  const shown = readable(matrix);
-  const tables = (some: readonly SensitiveColumn[]): Content => starts.map((start) => tableOf(matrix, some, start));
+  const shown = groupedBy(readable(matrix), (row) => [
+    row.table,
+    isMinor(row) ? [row.suspicion, row.cells] : row.column,
+  ]);
+  const tables = (some: readonly Row[]): Content => starts.map((start) => tableOf(matrix, some, start));
   const none = rows.length > 0 ? "No role reads any of them." : "No such column was found.";
   return html`${database.name !== undefined && html`<h3>In ${code(database.name)}</h3>`}
-${shown.length > 0 ? firstThenFolded(shown, MOST_ROWS, "more readable column", tables) : html`<p>${none}</p>`}
+${shown.length > 0 ? firstThenFolded(shown, MOST_ROWS, "more row", tables) : html`<p>${none}</p>`}
 ${unread(rows.filter(({ cells }) => !cells.some(isReadable)))}`;
 }
 
-function tableOf({ roles }: Matrix, rows: readonly SensitiveColumn[], start: number): Markup {
+function tableOf({ roles }: Matrix, rows: readonly Row[], start: number): Markup {
   const part = <Item>(items: readonly Item[]): Item[] => items.slice(start, start + MOST_ROLES);
-  const body = rows.map(
-    ({ table, column, suspicion, cells }) =>
-      html`<tr><th scope="row">${code(`${table}.${column}`)}${suspicion && html` <small>${suspicion.reason}</small>`}${part(cells).map(cellOf)}</tr>\n`,
-  );
-  const heads = part(roles).map((role) => html`<th scope="col"><span>${nameOf(role)}</span>`);
+  const body = rows.map((row) => {
+    const [{ table, suspicion, cells }] = row;
+    const columns = row.map(({ column }) => column).join(", ");
+    const name = row.length > 1 ? `${table}: ${columns}` : `${table}.${columns}`;
+    return html`<tr><th scope="row"><code>${row.length > 1 ? name : breakable(name)}</code>${suspicion && html` <small>${suspicion.reason}</small>`}${part(cells).map(cellOf)}</tr>\n`;
+  });
+  const heads = part(roles).map((role) => html`<th scope="col"><span>${breakable(nameOf(role))}</span>`);
   return html`<table class="matrix${roles.length > FEW_ROLES && " many"}"><thead><tr><th scope="col">Column${heads}</thead>${body}</table>`;
 }
 
 function cellOf({ level, note }: Access): Markup {
-  return html`<td class="${level.replace(" ", "-")}">${levelWord(level)}${note && html` <small>${note}</small>`}`;
+  return html`<td class="${level.replace(" ", "-")}">${levelWord(level)}${note && html` <small>${breakable(note)}</small>`}`;
 }
 
 /** These would be rows that all say the same. */

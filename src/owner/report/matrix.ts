@@ -33,10 +33,13 @@ export function matrixOf(database: DatabaseReview, roles: readonly RoleReview[])
   return { database, roles, rows: rows.sort((left, right) => rankOf(left) - rankOf(right)) };
 }
 
-function rankOf({ cells, suspicion }: SensitiveColumn): number {
-  // A narrow role leaves most columns off its lists. Those that look harmless must not push secrets off the top.
+/** A narrow role leaves most columns off its lists. Those that look harmless must not crowd out the secrets. */
+export function isMinor({ cells, suspicion }: SensitiveColumn): boolean {
   const looksHarmless = suspicion === undefined || suspicion.strength === "name";
-  const isMinor = looksHarmless && !cells.some(({ level, hasRule }) => hasRule || level === "summarised");
-  const level = isMinor ? LEVELS.length : Math.min(...cells.map(({ level }) => LEVELS.indexOf(level)));
-  return level * STRENGTHS.length + STRENGTHS.indexOf(suspicion?.strength);
+  return looksHarmless && !cells.some(({ level, hasRule }) => hasRule || level === "summarised");
+}
+
+function rankOf(row: SensitiveColumn): number {
+  const level = isMinor(row) ? LEVELS.length : Math.min(...row.cells.map(({ level }) => LEVELS.indexOf(level)));
+  return level * STRENGTHS.length + STRENGTHS.indexOf(row.suspicion?.strength);
 }

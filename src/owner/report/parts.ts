@@ -10,6 +10,11 @@ export const codeList = (names: readonly string[]): Content => commaSeparated(na
 export const roleList = (names: readonly string[]): Content =>
   names.map((name) => html`<span class="role">${name}</span> `);
 
+/** Lets a narrow cell break a name between its words. */
+export function breakable(name: string): Content {
+  return name.split(/(?<=[._])|(?=\()/).map((piece, at) => [at > 0 && html`<wbr>`, piece]);
+}
+
 /** A message that was written for a terminal, with what it has in backticks as code. */
 export function prose(text: string): Content {
   return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 === 1 ? code(piece) : piece));

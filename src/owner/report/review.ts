@@ -1,8 +1,8 @@
-import type { RoleReview } from "./role-review.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Activity } from "./activity.ts";
 import type { Comparison } from "./comparison.ts";
 import type { Matrix } from "./matrix.ts";
+import type { RoleReview } from "./role-review.ts";
 
 /** All that the page is made from. */
 export interface Review {

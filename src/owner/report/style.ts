@@ -66,7 +66,7 @@ tbody th { font-weight: normal; }
 .matrix td:not(.hidden, .no-access) { background: var(--tint); }
 .many thead th:first-child { width: 19%; }
 .many td, .many th + th { padding-inline: 4px 0; font-size: 11px; }
-.many small { display: block; }
+.many small { display: block; font-size: 11px; }
 .many .level { white-space: normal; }
 .many .level span { display: inline-block; }
 .unread { columns: 340px; }
@@ -133,8 +133,8 @@ footer { margin-top: 28px; font-size: 12px; }
 /** A phone, or paper. The words of a wide matrix give way to its marks, and stay for a screen reader. */
 const NARROW = `
 @media print, (max-width: 1100px) {
-  .many thead th:first-child { width: 32%; }
-  .many thead span { max-height: 160px; writing-mode: vertical-rl; rotate: 180deg; line-height: 1; text-align: left; }
+  .many thead th:first-child { width: 45%; }
+  .many thead span { display: inline-block; max-height: 160px; writing-mode: vertical-rl; rotate: 180deg; line-height: 1; text-align: left; }
   .many td, .many th + th { padding-inline: 0; text-align: center; }
   .many td { position: relative; }
   .many .level::before { margin: 0; }
@@ -151,13 +151,15 @@ const NARROW = `
   nav { justify-content: space-between; gap: 0 8px; }
   nav a { padding: 4px 0; }
   #findings h2 { margin-top: 6px; }
-  .matrix th { padding-right: 4px; }
-  .matrix small { display: block; font-size: 11px; }
-  .matrix:not(.many) thead th:first-child { width: 34%; }
-  .matrix:not(.many) td, .matrix:not(.many) th + th { padding-inline: 3px 0; font-size: 11px; }
-  .matrix .level { white-space: normal; }
-  .matrix:not(.many) .level::before { margin-right: 3px; }
-  .matrix .level span { display: inline-block; white-space: nowrap; }
+  .matrix, .matrix thead, .matrix tbody { display: block; }
+  .matrix tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid var(--rule); }
+  .matrix tr > * { flex: 1 1 0; min-width: 0; border-bottom: 0; }
+  .matrix thead th { align-self: end; }
+  .matrix thead th:first-child { display: none; }
+  .matrix tbody th { flex-basis: 100%; padding: 7px 0 2px; }
+  .matrix td { padding-block: 3px; }
+  .matrix:not(.many) td, .matrix:not(.many) th + th { padding-inline: 4px 0; }
+  .matrix td small { display: block; font-size: 11px; }
   .stacks thead { display: none; }
   .stacks tr { display: flex; flex-wrap: wrap; gap: 2px 10px; padding: 6px 0; border-bottom: 1px solid var(--rule); }
   .stacks tbody tr > :is(th, td), #sign-off th { width: auto; min-width: 0; padding: 0; border: 0; }
@@ -167,7 +169,7 @@ const NARROW = `
   .diagram { justify-content: flex-start; overflow-x: auto; }
   .diagram svg { flex: none; max-width: none; }
 }
-@media screen { .matrix thead th { position: sticky; top: 0; z-index: 1; background: #fff; } }
+@media screen { .matrix thead { position: sticky; top: 0; z-index: 1; background: #fff; } }
 `;
 
 const PAPER = `
@@ -175,12 +177,15 @@ const PAPER = `
   body { padding: 0; font-size: 12px; }
   code { font-size: 10.5px; }
   .action, .where, #unchecked, .legend, .matrix td { font-size: 11.5px; }
-  nav, article details:not([open]), .where summary:not(:has(.role)) { display: none; }
+  nav, article details:not([open]) { display: none; }
   summary { color: var(--ink); list-style: none; }
   .printed::details-content { content-visibility: visible; }
-  .matrix th small { display: block; }
+  @supports selector(::details-content) { summary .names { display: none; } }
+  .where summary { display: block; }
+  .matrix:not(.many) thead th:first-child { width: 49%; }
   .matrix th, .matrix td { padding-block: 2px; }
   .unread { columns: 2; }
+  .changes thead th:nth-child(2) { width: 48%; }
   h2 { margin-top: 24px; }
   h2, h3, h2 + .aside, summary, .action, .legend, thead { break-after: avoid; }
   tr, svg, .where li, .action, .charts, #unchecked, #sign-off, article:not(:has([open])) { break-inside: avoid; }

@@ -15,9 +15,16 @@ export function findingsOf(observations: readonly Observation[]): Finding[] {
   return Object.entries(FINDING_KINDS).flatMap(([kind, wording]) => {
     const own = observations.filter((each) => each.kind === kind);
     if (own.length === 0) return [];
-    const details = groupedBy(own, ({ about, remark, text }) => [about, remark, text])
+    const once = groupedBy(own, ({ about, remark, text }) => [about, remark, text])
       .map((same) => ({ ...same[0], roles: allOf(same, "roles") }))
       .filter(({ remark, text, about }) => remark || text || about.length > 0);
+    // A remark on several names may hold only for them together.
+    const details = groupedBy(once, ({ about, remark, text, roles }) => [
+      about.length > 1 && about,
+      remark,
+      text,
+      roles,
+    ]).map((same) => ({ ...same[0], about: allOf(same, "about") }));
     return { ...wording, roles: allOf(own, "roles"), about: allOf(own, "about"), details };
   });
 }

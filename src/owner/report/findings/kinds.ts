@@ -45,15 +45,15 @@ export const FINDING_KINDS: Readonly<Record<FindingKind, Wording>> = {
     "Masked data may be readable by another route",
     "Mask each route in the same way, or take it out of the policy.",
   ),
-  "filter undone": high("Data about filtered-out rows stays readable", "Give these a row filter too, so that they show only what belongs to visible rows."),
+  "filter undone": high(
+    "Data about filtered-out rows stays readable",
+    "Give these a row filter too, so that they show only what belongs to visible rows.",
+  ),
   subtraction: high(
     "One person's value can be worked out from a summary",
     "Remove one of the two overlapping figures, or give them to different roles.",
   ),
-  "open form": high(
-    "Every new table and column becomes public",
-    "List under `tables` in the policy what may be seen.",
-  ),
+  "open form": high("Every new table and column becomes public", "List under `tables` in the policy what may be seen."),
   gain: high(
     "Callers may see more than under the older policy",
     "Approve each gain under “What changed”, or take it back.",

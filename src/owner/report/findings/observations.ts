@@ -90,7 +90,7 @@ function singlingOut({ people }: RoleReview): OfRole[] {
     findings.map(({ traits, alone, rows }): OfRole => {
       const isOwn = traits.every(({ path }) => path.length === 0);
       const about = traits.map((trait) => (isOwn ? `${table.name}.${trait.column.name}` : traitName(trait)));
-      const how = traits.length > 1 ? "together these set" : "sets";
+      const how = traits.length > 1 ? "together these set" : "alone sets";
       return {
         kind: "singles out",
         about,

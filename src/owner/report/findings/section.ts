@@ -34,14 +34,14 @@ function itemOf({ severity, title, action, roles, about, details }: Finding, eve
   const inOrder = (some: readonly string[]): string[] => everyone.filter((name) => some.includes(name));
   const whose =
     roles.length === everyone.length ? html`<span class="role">every role</span>` : roleList(inOrder(roles));
-  const line = html`${names}${everyone.length > 1 && whose}`;
+  const line = html`<span class="names">${names || (details.length > 0 && "Details ")}</span>${everyone.length > 1 && whose}`;
   const detailOf = ({ about, remark, text, roles: own }: Observation): Markup => {
     const said: Content = text ? prose(text) : [codeList(about), about.length > 0 && remark && ": ", remark];
     return html`<li>${said} ${own.length < roles.length && roleList(inOrder(own))}</li>`;
   };
   const where =
     details.length > 0
-      ? html`<details class="where printed"><summary>${!names && "Details "}${line}</summary><ul>${details.map(detailOf)}</ul></details>`
+      ? html`<details class="where printed"><summary>${line}</summary><ul>${details.map(detailOf)}</ul></details>`
       : html`<p class="where">${line}</p>`;
   return html`<li class="${severity}"><b class="severity">${severity}</b> <h3>${title}</h3>
 <p class="action"><b>What to do:</b> ${prose(action)}</p>${where}</li>\n`;

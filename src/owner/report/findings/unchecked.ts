@@ -11,7 +11,10 @@ export function uncheckedIn({ roles, comparison, isPartial }: Review): string[] 
   const singlingOut = [
     "Whether people can be singled out across tables, or in tables that do not seem to hold people.",
     ...ofTables("There was nothing to count in", ({ isComplete, hadValues }) => isComplete && !hadValues),
-    ...ofTables("Not every column or row was counted in", (each) => !each.isComplete || each.isSampled || each.hasUntriedTraits),
+    ...ofTables(
+      "Not every column or row was counted in",
+      (each) => !each.isComplete || each.isSampled || each.hasUntriedTraits,
+    ),
   ];
   return [
     "Whether private values sit in public columns. Columns were judged by their names, their types and a sample. `check --scan` reads the data.",
