@@ -81,8 +81,8 @@ test("a server does not repeat the notes", async () => {
 test("the report shows summaries apart from public columns and from people, and what feeds them", async () => {
   const { page, texts, rows } = await report(policy);
   expect(page).not.toContain("SECRET");
-  const details = texts(".findings li li").join("\n");
-  for (const note of NOTES) expect(details).toContain(/^scrub/.test(note) ? "staff.remark" : note.replaceAll("`", ""));
+  // What scrub leaves is in its finding's title, so only the column is listed.
+  expect(texts(".findings li li")).toEqual(expect.arrayContaining(NOTES.with(3, "staff.remark")));
   expect(rows("#role-0 .exposure")).toEqual([
     ["staff", "id team", expect.stringContaining("remark scrub"), "pay feeds employees.average"],
   ]);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JSDOM } from "jsdom";
+import { JSDOM, VirtualConsole } from "jsdom";
 import { expect } from "vitest";
 import { run } from "./command.ts";
 
@@ -10,7 +10,8 @@ export async function report(policyFile, ...args) {
   const { status, stderr } = await run(["report", "--policy", policyFile, "--out", file, ...args]);
   expect(status, stderr).toBe(0);
   const page = readFileSync(file, "utf8");
-  const { document } = new JSDOM(page).window;
+  // Kept quiet, since jsdom cannot parse the rules for print. The browser test holds the style sheet to account.
+  const { document } = new JSDOM(page, { virtualConsole: new VirtualConsole() }).window;
   const textOf = (element) => element.textContent.replace(/\s+/g, " ").trim();
   return {
     file,

@@ -1,4 +1,4 @@
-import { figure } from "../../counted.ts";
+import { counted, figure } from "../../counted.ts";
 import { type Content, html, type Markup } from "../html.ts";
 import { codeList, prose, roleList } from "../parts.ts";
 import type { Review } from "../review.ts";
@@ -8,7 +8,7 @@ import { SEVERITIES } from "./kinds.ts";
 import { type Observation, observationsOf } from "./observations.ts";
 import { uncheckedIn } from "./unchecked.ts";
 
-const MOST_NAMES = 2;
+const [MOST_NAMES, MOST_ROLES] = [2, 3];
 
 export function findingsSection(review: Review): Markup {
   const findings = findingsOf(observationsOf(review));
@@ -27,22 +27,28 @@ ${list}
 <ul>${uncheckedIn(review).map((sentence) => html`<li>${prose(sentence)}</li>`)}</ul></div></section>`;
 }
 
-function itemOf({ severity, title, action, roles, about, details }: Finding, everyone: readonly string[]): Markup {
+function itemOf(finding: Finding, everyone: readonly string[]): Markup {
+  const { severity, title, action } = finding;
+  return html`<li class="${severity}"><b class="severity">${severity}</b> <h3>${title}</h3>
+<p class="action"><b>What to do:</b> ${prose(action)}</p>${whereOf(finding, everyone)}</li>\n`;
+}
+
+/** One line, however many places and roles there are. It unfolds to all of them. */
+function whereOf({ roles, about, details }: Finding, everyone: readonly string[]): Markup {
+  const listed = (some: readonly string[]): Content => roleList(everyone.filter((name) => some.includes(name)));
+  const isEveryone = roles.length === everyone.length;
+  const areCounted = !isEveryone && roles.length > MOST_ROLES;
+  const inShort = isEveryone ? "every role" : areCounted && counted(roles.length, "role");
+  const whose = everyone.length > 1 && (inShort ? roleList([inShort]) : listed(roles));
+  if (details.length === 0 && !areCounted) return html`<p class="where">${whose}</p>`;
+
   const more = about.length - MOST_NAMES;
   const names =
-    about.length > 0 && html`${codeList(about.slice(0, MOST_NAMES))}${more > 0 && ` and ${figure(more)} more`} `;
-  const inOrder = (some: readonly string[]): string[] => everyone.filter((name) => some.includes(name));
-  const whose =
-    roles.length === everyone.length ? html`<span class="role">every role</span>` : roleList(inOrder(roles));
-  const line = html`<span class="names">${names || (details.length > 0 && "Details ")}</span>${everyone.length > 1 && whose}`;
+    about.length > 0 ? [codeList(about.slice(0, MOST_NAMES)), more > 0 && ` and ${figure(more)} more`] : "Details";
   const detailOf = ({ about, remark, text, roles: own }: Observation): Markup => {
     const said: Content = text ? prose(text) : [codeList(about), about.length > 0 && remark && ": ", remark];
-    return html`<li>${said} ${own.length < roles.length && roleList(inOrder(own))}</li>`;
+    return html`<li>${said} ${own.length < roles.length && listed(own)}</li>`;
   };
-  const where =
-    details.length > 0
-      ? html`<details class="where printed"><summary>${line}</summary><ul>${details.map(detailOf)}</ul></details>`
-      : html`<p class="where">${line}</p>`;
-  return html`<li class="${severity}"><b class="severity">${severity}</b> <h3>${title}</h3>
-<p class="action"><b>What to do:</b> ${prose(action)}</p>${where}</li>\n`;
+  return html`<details class="where printed"><summary><span class="names">${names}</span> ${whose}</summary>
+<ul>${areCounted && html`<li>${listed(roles)}</li>`}${details.map(detailOf)}</ul></details>`;
 }
