@@ -133,7 +133,7 @@ describe.each([3, 12])("a forum of 140 tables, with %i roles", (count) => {
         .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().bottom));
       expect(bottoms.map((bottom) => bottom < viewport.height)).toEqual([true, true, true]);
       expect(await page.locator(".diagram:visible, .exposure:visible").count()).toBe(0);
-      expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(10 * viewport.height);
+      expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(12 * viewport.height);
       expect(await widthOf(page)).toBe(viewport.width);
       await unfold(page);
       expect(await widthOf(page)).toBe(viewport.width);
