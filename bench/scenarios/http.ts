@@ -73,7 +73,7 @@ async function soak(pid, clients, seconds, report) {
 }
 
 /** Each client has one call in flight at a time. Without `perSecond` it sends the next at once. */
-async function load(clients, seconds, perSecond = Number.POSITIVE_INFINITY) {
+export async function load(clients, seconds, perSecond = Number.POSITIVE_INFINITY) {
   const times = [];
   const startedAt = performance.now();
   const elapsed = () => performance.now() - startedAt;
@@ -92,7 +92,7 @@ async function load(clients, seconds, perSecond = Number.POSITIVE_INFINITY) {
 }
 
 /** Plain HTTP on a connection of its own: the SDK's client would take much of the machine. Throws on a wrong answer. */
-function newClient(url, token, era) {
+export function newClient(url, token, era) {
   const agent = new Agent({ keepAlive: true });
   const headers = {
     authorization: `Bearer ${token}`,
