@@ -23,6 +23,7 @@ export class AuditProbe {
   /** Throws a `ConfigError` if the next line would be lost. */
   check(): void {
     try {
+      if (!this.#log.canSign()) throw new Error("the key in audit_key_file is missing, unreadable or too short");
       if (isOnFullDisk(this.#file)) throw new Error("its disk is full");
       // Only a write shows that a quota or a bad device is mended, and no call comes to a server that is not ready.
       if (this.#lostLines > 0) {

@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
 import { run } from "../../support/command.ts";
 import { atEnd, readAudit, tempFolder, writePolicy, writeSqlite } from "../../support/files.ts";
+import { KEY } from "../../support/gateway.ts";
 import { serve, TEAM_POLICY } from "../../support/http.ts";
 import { describePostgres, startPostgres, writePostgres } from "../../support/postgres.ts";
 import { childrenOf, eventually, onLinux, stateOf } from "../../support/processes.ts";
@@ -86,6 +87,14 @@ describe.concurrent("is 503, says why once, and recovers with no call, when", ()
       "city",
     ],
     ["the audit log cannot be opened", (server) => replace(auditFileOf(server), mkdirSync), "the audit log"],
+    [
+      "an edit names an audit key that is not there yet",
+      ({ policyFile }) => {
+        writePolicy({ ...SHOP_POLICY, audit_key_file: "audit.key" }, policyFile);
+        return () => writeFileSync(join(dirname(policyFile), "audit.key"), KEY);
+      },
+      "audit_key_file",
+    ],
     [
       "the token file is damaged",
       ({ policyFile }) => {
@@ -190,6 +199,27 @@ describe("the audit log", () => {
     await becomes(server, READY);
     await staysThroughACheck(server, READY);
     expect(server.audit()).toMatchObject([{ tool: "audit_gap", reason: expect.stringContaining("lost: 2.") }]);
+  });
+
+  test.runIf(canMount)("still verifies, when it is chained, after a torn line and its gap", async () => {
+    const disk = tempFolder();
+    const policyFile = writePolicy({ ...SHOP_POLICY, audit_key_file: "audit.key" });
+    writeFileSync(join(dirname(policyFile), "audit.key"), KEY);
+    const args = ["--audit", join(disk, "audit.log")];
+    const server = await serve(undefined, { policyFile, args, launcher: smallDiskLauncher(disk) });
+    const onDisk = (name) => join(`/proc/${server.child.pid}/root`, disk, name);
+    const token = await server.token("ada");
+    await server.ask(token);
+    expect(() => writeFileSync(onDisk("filler"), Buffer.alloc(2 ** 21))).toThrow("ENOSPC");
+    // Longer than what is left of the log's last block.
+    expect((await server.ask(token, "SELECT 2".padEnd(9000))).reply.ok).toBe(false);
+    await becomes(server, NOT_READY);
+    rmSync(onDisk("filler"));
+    await becomes(server, READY);
+    await server.ask(token);
+    expect(readFileSync(onDisk("audit.log"), "utf8")).toContain("audit_gap");
+    const { status, stdout } = await run(["audit", "--verify", "--policy", policyFile, "--audit", onDisk("audit.log")]);
+    expect(status, stdout).toBe(0);
   });
 
   test("is not needed when it is off", async () => {
