@@ -1,4 +1,4 @@
-import type { Disclosure } from "../disclosure/disclosure.ts";
+import type { DisclosedColumn, DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import type { RelationRead, SourceSchema } from "../disclosure/source-schema.ts";
 import type { ErrorAt } from "../errors.ts";
 import type { QueryRequest, QueryResult, Scope } from "../guard/query.ts";
@@ -41,6 +41,11 @@ export interface Engine {
   vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void>;
   /** Finds a connection or a process, and there hands its `Session` to `runQuery`. */
   query(request: QueryRequest): Promise<QueryResult>;
+  /**
+   * For the owner alone: hands over every row without masks, a few at a time, and holds no lock for longer than it must.
+   * It gives the columns that the connection may not read, which are empty in each row. No error quotes a value.
+   */
+  readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]>;
   /** Advice for the owner on how the database is reached, such as rights that the policy does not need. */
   advise?(disclosures: readonly Disclosure[]): Promise<string[]>;
   /**
@@ -52,6 +57,22 @@ export interface Engine {
   dropTwin?(made: ScratchObject): Promise<void>;
   close(): Promise<void>;
 }
+
+export interface RawRead {
+  readonly table: Pick<DisclosedTable, "name" | "sqlName">;
+  readonly columns: readonly RawColumn[];
+  /** The owner's SQL, without variables. */
+  readonly where?: string;
+  /** Asks for one row for each combination of `columns` that at least `minGroup` persons have. */
+  readonly groups?: { readonly person: readonly RawColumn[]; readonly minGroup: number };
+  /** In characters, or for binary data in bytes. */
+  readonly longestCell: number;
+}
+
+export type RawColumn = Pick<DisclosedColumn, "name" | "computed">;
+
+/** A value as text: an array as JSON, and NULL as empty. Of a longer one, the `start`. False for bytes that are no text. */
+export type RawCell = string | { readonly start: string } | false;
 
 /** A server on which the twins may be built. */
 export interface Scratch {

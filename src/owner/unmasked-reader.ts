@@ -3,13 +3,15 @@ import { disclosureOf } from "../disclosure/disclose.ts";
 import type { DisclosedColumn, DisclosedTable } from "../disclosure/disclosure.ts";
 import { disclosedColumn, disclosedTable } from "../disclosure/listed-table.ts";
 import type { SourceColumn, SourceSchema } from "../disclosure/source-schema.ts";
-import type { Engine, Target } from "../engines/engine.ts";
+import type { Engine, RawCell, RawColumn, RawRead, Target } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError } from "../errors.ts";
 import { Deadline } from "../guard/deadline.ts";
 import type { Parameter, QueryResult, Scope } from "../guard/query.ts";
 import { DEFAULT_LIMITS, type Limits } from "../policy/limits.ts";
 import type { Dialect } from "../sql/dialect.ts";
+
+export type { RawCell, RawColumn, RawRead };
 
 const OWNER_LIMITS: Limits = { ...DEFAULT_LIMITS, max_rows: 1000, max_response_bytes: 16_000_000, timeout_ms: 120_000 };
 
@@ -55,6 +57,11 @@ export class UnmaskedReader {
     return Deadline.within(request.limits.timeout_ms, (deadline) =>
       this.#engine.query({ scope: this.#scope, deadline, ...request }),
     );
+  }
+
+  /** Every row of a table, however many, whatever `lookThrough` has set. See `Engine.readRaw`. */
+  readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]> {
+    return this.#engine.readRaw(read, onRow);
   }
 
   close(): Promise<void> {

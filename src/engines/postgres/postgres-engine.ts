@@ -10,7 +10,7 @@ import type { Analysis } from "../../guard/session.ts";
 import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import type { Dialect } from "../../sql/dialect.ts";
 import { type Advice, type Adviser, linesOf } from "../advice.ts";
-import type { Engine, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
+import type { Engine, RawCell, RawRead, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
 import { postgresDialect } from "./dialect.ts";
 import { RoleAccess } from "./guard/access.ts";
@@ -119,6 +119,11 @@ export class PostgresEngine implements Engine, Adviser {
       const { version } = await deadline.race(this.#rereading);
       throw version === scope.disclosure.sourceVersion ? error : new SchemaChanged();
     }
+  }
+
+  async readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]> {
+    if (!this.#catalog) await this.readSchema();
+    return (await import("./read-raw.ts")).readRaw(this.#connections, this.#catalog as Catalog, read, onRow);
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<string[]> {

@@ -17,9 +17,16 @@ import {
   OUT_OF_TEMPORARY_SPACE,
   type OutcomeOf,
   type Reply,
+  ROWS_TAKEN,
 } from "./messages.ts";
+import type { PackedRows } from "./packed-rows.ts";
 
 const LAUNCH_ALLOWANCE_MS = 10_000;
+
+/** For what a process says before its job is done. */
+export interface Listeners extends Pick<QueryRequest, "onRead"> {
+  readonly onRows?: (rows: PackedRows) => void;
+}
 
 interface Pending {
   onReply(reply: Reply): void;
@@ -79,7 +86,7 @@ export class QueryProcess {
     job: Sent,
     limits: Limits,
     deadline: Deadline,
-    onRead?: QueryRequest["onRead"],
+    { onRead, onRows }: Listeners = {},
   ): Promise<OutcomeOf<Sent>> {
     const { signal } = deadline;
     let sealingEndsAt: number | undefined;
@@ -101,7 +108,10 @@ export class QueryProcess {
           sealingEndsAt ??= performance.now() + limits.seal_timeout_ms;
           limitPhase(Math.max(1, sealingEndsAt - performance.now()), sealingTimedOut(limits));
         } else if (reply.kind === "reading") onRead?.(reply.read);
-        else if (reply.kind === "done") resolve(reply.outcome as OutcomeOf<Sent>);
+        else if (reply.kind === "rows") {
+          onRows?.(reply.rows);
+          this.#child.send(ROWS_TAKEN);
+        } else if (reply.kind === "done") resolve(reply.outcome as OutcomeOf<Sent>);
         else if (reply.kind === "refused") reject(new Refusal(reply.code, reply.message, reply.details));
         else if (reply.kind === "not compiled") reject(new NotCompiled(reply.message));
         else if (reply.kind === "schema changed") reject(new SchemaChanged());

@@ -8,13 +8,15 @@ import { unavailable } from "../../guard/refusals.ts";
 import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../policy/limits.ts";
 import { type Advice, type Adviser, linesOf } from "../advice.ts";
-import type { Engine, Twins } from "../engine.ts";
+import type { Engine, RawCell, RawRead, Twins } from "../engine.ts";
+import { RAW_LOCK_WAIT_MS, RAW_TIMEOUT_MS } from "../raw-rows.ts";
 import { adviceOn } from "./advice.ts";
 import { explainCompileError } from "./compile-errors.ts";
 import { sqliteDialect } from "./dialect.ts";
 import { vetSummary } from "./guard/summary.ts";
 import { type Job, NotCompiled, type OutcomeOf, type ScopeExcerpt } from "./messages.ts";
-import { QueryProcess } from "./query-process.ts";
+import { type PackedRows, unpack } from "./packed-rows.ts";
+import { type Listeners, QueryProcess } from "./query-process.ts";
 import { possibleNames, tokenize } from "./tokens.ts";
 
 /** How long to wait for a lock: in a call that others may be queueing behind, and in work on the schema. */
@@ -56,10 +58,22 @@ export class SqliteEngine implements Engine, Adviser {
     const job = { kind: "query", ...request, scope: excerpt(scope, [...new Set([...named, ...behind])]) } as const;
     const waitMs = yieldsToLocks ? LOCK_WAIT_MS.yielding : deadline.limitMs;
     try {
-      return await this.#run(job, request.limits, deadline, waitMs, onRead);
+      return await this.#run(job, request.limits, deadline, waitMs, { onRead });
     } catch (error) {
       throw error instanceof NotCompiled ? explainCompileError(error.message, named, disclosure) : error;
     }
+  }
+
+  async readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]> {
+    const onRows = (rows: PackedRows): void => unpack(rows, read.columns.length, onRow);
+    let after: string | undefined;
+    do {
+      const job = { kind: "raw", read, after } as const;
+      const run = (deadline: Deadline): Promise<string | null> =>
+        this.#run(job, DEFAULT_LIMITS, deadline, RAW_LOCK_WAIT_MS, { onRows });
+      after = (await Deadline.within(RAW_TIMEOUT_MS, run)) ?? undefined;
+    } while (after !== undefined);
+    return [];
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
@@ -92,18 +106,24 @@ export class SqliteEngine implements Engine, Adviser {
     limits: Limits,
     deadline: Deadline,
     waitMs: number,
-    onRead?: QueryRequest["onRead"],
+    { onRead, onRows }: Listeners = {},
   ): Promise<OutcomeOf<Sent>> {
     let waitedMs = 0;
+    let hasGivenRows = false;
+    const passOn = (rows: PackedRows): void => {
+      hasGivenRows = true;
+      onRows?.(rows);
+    };
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
       if (this.#isClosed) throw unavailable("The server is closing.");
       deadline.signal.throwIfAborted();
       const child = this.#idleProcess();
       try {
-        return await child.run(job, limits, deadline, onRead);
+        return await child.run(job, limits, deadline, { onRead, onRows: passOn });
       } catch (error) {
         const hasTime = waitedMs < waitMs && deadline.remainingMs >= 2 * LONGEST_PAUSE_MS;
-        if (!(error instanceof Locked && hasTime)) throw error;
+        // Another try would give those rows twice.
+        if (!(error instanceof Locked && hasTime) || hasGivenRows) throw error;
       } finally {
         // Replace a killed process now, so that the next call does not wait for a launch.
         if (!child.isAlive && !this.#isClosed) this.#idleProcess();

@@ -13,6 +13,7 @@ interface Read {
 }
 
 const read = (size: number, keep = size): Read => ({ size, keep: Math.min(size, keep) });
+const HEADER = read(5);
 
 function int32(value: number): Buffer {
   const bytes = Buffer.allocUnsafe(4);
@@ -22,7 +23,7 @@ function int32(value: number): Buffer {
 
 function* clipEach(emit: (message: Buffer) => void, maxValueBytes: () => number): Generator<Read, never, Buffer> {
   for (;;) {
-    const header = yield read(5);
+    const header = yield HEADER;
     const size = header.readUInt32BE(1) - 4;
     if (size < 0) throw new Error("the server does not speak PostgreSQL's protocol");
     const body: Buffer[] = [];
@@ -52,6 +53,14 @@ export function clipMessages(emit: (message: Buffer) => void, maxValueBytes: () 
   let parts: Buffer[] = [];
   return (chunk) => {
     for (let at = 0; at < chunk.length || wanted.size === 0; ) {
+      // A message that is all here and too small to be cut needs no taking apart.
+      const length =
+        wanted === HEADER && seen === 0 && at + HEADER.size <= chunk.length ? chunk.readUInt32BE(at + 1) : 0;
+      if (length >= 4 && at + length < chunk.length && length <= Math.min(LONGEST_ERROR_BYTES, maxValueBytes())) {
+        emit(chunk.subarray(at, at + 1 + length));
+        at += 1 + length;
+        continue;
+      }
       const size = Math.min(wanted.size - seen, chunk.length - at);
       if (seen < wanted.keep) parts.push(chunk.subarray(at, at + Math.min(size, wanted.keep - seen)));
       at += size;

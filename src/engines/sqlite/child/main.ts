@@ -6,10 +6,11 @@ import { DEFAULT_LIMITS } from "../../../policy/limits.ts";
 import { faultOf } from "../file/driver.ts";
 import { findOwnerSqlFault } from "../guard/owner-sql.ts";
 import type { SqliteSession } from "../guard/session.ts";
-import { DROP_COPIES, type Job, NotCompiled, type OutcomeOf, type Reply } from "../messages.ts";
+import { DROP_COPIES, type Job, NotCompiled, type OutcomeOf, type Reply, ROWS_TAKEN } from "../messages.ts";
 import { readSchema } from "../schema/read-schema.ts";
 import { describeFault } from "./faults.ts";
 import { liftIntegers } from "./lift-integers.ts";
+import { RawRows } from "./raw-rows.ts";
 import { SessionPool } from "./session-pool.ts";
 import { startWatchdog } from "./start-watchdog.ts";
 
@@ -27,12 +28,14 @@ const file = process.argv[2] as string;
 const send = (reply: Reply): void => void process.send?.(reply);
 const watch = startWatchdog();
 const sessions = new SessionPool(file, (kind) => send({ kind }));
+const rawRows = new RawRows((rows) => send({ kind: "rows", rows }));
 let lastQueryEndedAt = Number.NEGATIVE_INFINITY;
 let releaseTimer: NodeJS.Timeout | undefined;
 
 async function perform(job: Job, session: SqliteSession): Promise<OutcomeOf<Job>> {
   const { source } = session;
   if (job.kind === "schema") return source.file.version === job.knownVersion ? null : readSchema(source);
+  if (job.kind === "raw") return rawRows.read(source, job);
   if (source.file.version !== job.scope.sourceVersion) throw new SchemaChanged();
   if (job.kind === "vet") return findOwnerSqlFault(source, job.scope.tables);
   // A message of its own, since a query that passes a limit ends with this process.
@@ -75,7 +78,8 @@ async function handle(job: Job | typeof DROP_COPIES): Promise<void> {
 
 let lastHandled = Promise.resolve();
 process.once("message", () => send({ kind: "running" }));
-process.on("message", (job: Job | typeof DROP_COPIES) => {
+process.on("message", (job: Job | typeof DROP_COPIES | typeof ROWS_TAKEN) => {
+  if (job === ROWS_TAKEN) return rawRows.onTaken();
   // One after the other: copies must not be dropped under a running query.
   lastHandled = lastHandled.then(() => handle(job));
 });
