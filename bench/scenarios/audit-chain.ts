@@ -30,9 +30,9 @@ export default async function ({ folder, scale, report }) {
     ["a writer for each line", (number) => number],
   ]) {
     writeChained(log, lines, writerOf);
-    const ran = await measure(["audit", "--verify", log, "--key-file", key, "--json"]);
-    const { verified, files } = JSON.parse(ran.head);
-    if (!verified || files[0].chained !== lines) throw new Error("audit --verify gave a wrong result.");
+    const ran = await measure(["audit", "--verify", log, "--key-file", key]);
+    if (!ran.head.includes(`: ${lines.toLocaleString("en-US")} chained lines`))
+      throw new Error("audit --verify gave a wrong result.");
     const size = `${Math.round(statSync(log).size / 2 ** 20)} MB of log`;
     report(`--verify, ${lines} lines, ${label}`, ran.time / 1000, "s", { atMost: 10 * scale, detail: size });
     report(`--verify, ${label}: private memory`, ran.megabytes, "MB", { atMost: 150 * scale });
