@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { FINDING_KINDS, SEVERITIES } from "../../src/owner/report/findings/kinds.ts";
@@ -46,7 +46,7 @@ describe("findings", () => {
     [
       "singles out",
       "medium",
-      "customers.twice: alone sets 2 of 2 rows",
+      "customers.twice: enough to set 2 of 2 rows",
       { tables: { customers: { computed: { twice: "id * 2" } } } },
     ],
     [
@@ -258,7 +258,7 @@ test("the calls count sensitive columns by role, and show no variable, subject o
     read,
     { ...read, role: "support", timestamp: "2026-03-04T10:00:00Z" },
     { ...read, role: "support", columns: ["customers.email", "customers.SECRET"] },
-    { ...read, role: "gone" },
+    { ...call, role: "gone", columns: ["contacts.kind"], source_columns: ["customers.email"] },
     { ...read, decision: "denied" },
     call,
     { ...call, tool: "describe_table" },
@@ -266,8 +266,32 @@ test("the calls count sensitive columns by role, and show no variable, subject o
   writeFileSync(join(dirname(policy), "audit.log"), lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
   const { rows, texts, page } = await report(policy);
   expect(rows(".queried")).toEqual([
-    ["customers.email", "4 calls", "support 2 public (default) 1 masked gone 1", "2026-03-04"],
+    ["customers.email", "4 calls", "support public 2 calls (default) masked 1 call gone 1 call", "2026-03-04"],
   ]);
   expect(texts("#calls p")).toContain("Not counted: 1 answered call for which the log does not name the columns.");
   expect(page).not.toContain("SECRET");
+});
+
+test("the audit log is a finding until all of it is chained, and a page without findings says what it left out", async () => {
+  const rules = { database, tables: { orders: { public_columns: "all" } } };
+  const policy = writePolicy(rules);
+  const beside = (name) => join(dirname(policy), name);
+  const titles = async () => (await report(policy)).findings.map(({ title }) => title);
+  const ask = () => run(["query", "SELECT id FROM orders", "--policy", policy]);
+  expect(await titles()).toEqual(["unchained log", "no pin", "no log"].map(titleOf));
+
+  await ask();
+  writeFileSync(beside("audit.key"), "k".repeat(64));
+  writeFileSync(policy, JSON.stringify({ ...rules, audit_key_file: "audit.key" }));
+  await run(["check", "--pin", "--policy", policy]);
+  await ask();
+  expect((await report(policy)).findings).toMatchObject([
+    { title: titleOf("unchained lines"), details: ["1 of 2 calls."] },
+  ]);
+
+  rmSync(beside("audit.log"));
+  await ask();
+  const { findings, texts } = await report(policy);
+  expect(findings).toEqual([]);
+  expect(texts("#findings")[0]).toMatch(/does not show that the data is safe.*check --scan.*audit --verify/);
 });

@@ -22,6 +22,8 @@ export interface Activity {
   readonly columns: ColumnCalls;
   /** The newest first. */
   readonly refusals: readonly ShownRefusal[];
+  /** The number of calls whose line has no link to the one before. */
+  readonly unchained: number;
   readonly damage?: string;
 }
 
@@ -34,12 +36,14 @@ export async function readActivity(
   onProgress: (step: string) => void,
 ): Promise<Activity> {
   const [summariser, timeline, columns] = [new Summariser(), new Timeline(), new ColumnCalls(matrices)];
+  let unchained = 0;
   let latest: AuditEntry[] = [];
   await log.forEach((entry) => {
     if (role !== undefined && entry.role !== role) return;
     summariser.add(entry);
     timeline.add(entry);
     columns.add(entry);
+    if (!("chain" in entry)) unchained++;
     if (entry.decision === "denied") latest = [entry, ...latest].slice(0, MOST_REFUSALS);
   }, onProgress);
   const refusals = latest.map(({ timestamp, role, tool, sql, code, reason = "" }) => ({
@@ -49,5 +53,5 @@ export async function readActivity(
     // A request that never became a call has no code, and its reason names the caller's address.
     reason: code ? scrubberOf(role).reason(reason) : "Turned away by the HTTP server.",
   }));
-  return { summary: summariser.summary, timeline, columns, refusals, damage: log.takeDamage() };
+  return { summary: summariser.summary, timeline, columns, refusals, unchained, damage: log.takeDamage() };
 }

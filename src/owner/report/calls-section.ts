@@ -43,8 +43,8 @@ function columnsPart({ uses, unknown }: ColumnCalls): Markup {
   const total = (some: readonly ColumnUse[]): number => some.reduce((sum, { calls }) => sum + calls, 0);
   const busiestFirst = uses.sort((left, right) => right.calls - left.calls);
   const columns = groupedBy(busiestFirst, ({ column }) => column).sort((left, right) => total(right) - total(left));
-  const whose = ({ role, level, calls }: ColumnUse): Markup =>
-    html`<span class="use">${roleList([roleName(role)])}${figure(calls)}${level && html` ${levelWord(level)}`}</span> `;
+  const whose = ({ role, level, calls }: ColumnUse, _: number, all: readonly ColumnUse[]): Markup =>
+    html`<span class="use">${roleList([roleName(role)])}${level && levelWord(level)}${all.length > 1 && html` <small>${counted(calls, "call")}</small>`}</span> `;
   const rowOf = (same: [ColumnUse, ...ColumnUse[]]): Markup =>
     html`<tr><th>${code(same[0].column)}<td class="number">${counted(total(same), "call")}<td>${same.map(whose)}
     <td class="time">${shortTime(Math.max(...same.map(({ last }) => last))).slice(0, 10)}</tr>`;
@@ -104,7 +104,7 @@ function refusalTable(refusals: readonly ShownRefusal[]): Markup {
       role,
       request,
       reason,
-    }) => html`<tr><td class="time">${shortTime(timestamp)}<td>${roleList([roleName(role)])}
+    }) => html`<tr><td class="time">${shortTime(timestamp)}<td>${role === undefined ? "–" : roleList([role])}
     <td><code>${shorten(request, LONGEST_REQUEST)}</code><td>${reason}</tr>`,
   );
   return html`<table class="refusals stacks"><thead><tr><th>UTC<th>Role<th>Request, with ? for values<th>Reason</thead>${rows}</table>`;

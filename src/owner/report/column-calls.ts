@@ -3,7 +3,7 @@ import { tablesReadOrRefused } from "../audit/tables-read.ts";
 import type { Level } from "./access.ts";
 import type { Matrix } from "./matrix.ts";
 
-/** The answered calls of one role that read one sensitive column. */
+/** The answered calls of one role that read one sensitive column, or something that is worked out from it. */
 export interface ColumnUse {
   readonly column: string;
   readonly role: string | undefined;
@@ -36,11 +36,11 @@ export class ColumnCalls {
   }
 
   add(entry: AuditEntry): void {
-    const { decision, columns, role, timestamp } = entry;
+    const { decision, columns, source_columns = [], role, timestamp } = entry;
     if (decision !== "allowed") return;
     if (!columns && tablesReadOrRefused(entry).length > 0) this.unknown++;
     const levels = this.#levels.get(role);
-    for (const column of columns ?? []) {
+    for (const column of new Set([...(columns ?? []), ...source_columns])) {
       if (!(levels ?? this.#sensitive).has(column)) continue;
       const ofRole = this.#uses.get(role) ?? new Map<string, ColumnUse>();
       const use = ofRole.get(column) ?? { column, role, level: levels?.get(column), calls: 0, last: 0 };

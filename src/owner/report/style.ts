@@ -188,7 +188,7 @@ const PAPER = `
   .changes thead th:nth-child(2) { width: 48%; }
   h2 { margin-top: 24px; }
   h2, h3, h2 + .aside, summary, .action, .legend, thead { break-after: avoid; }
-  tr, svg, .where li, .action, .charts, #unchecked, #sign-off, article:not(:has([open])) { break-inside: avoid; }
+  tr, svg, .where li, .action, .legend, .charts, #unchecked, #sign-off, article:not(:has([open])) { break-inside: avoid; }
   article, .diagram { display: block; }
   .diagram { padding: 0; background: none; }
   .diagram svg { max-height: 220mm; margin: 8px; vertical-align: top; }

@@ -18,6 +18,7 @@ export type FindingKind =
   | "no key"
   | "damaged log"
   | "unchained log"
+  | "unchained lines"
   | "no log";
 
 export interface Wording {
@@ -119,8 +120,12 @@ export const FINDING_KINDS: Readonly<Record<FindingKind, Wording>> = {
     "Confirm that they are as harmless as they otherwise look.",
   ),
   "no pin": low(
-    "Changes to what a role sees need no approval",
+    "What a role sees can change without approval",
     "After this review, run `check --pin`. A changed structure then stops calls until it is approved.",
+  ),
+  "unchained lines": low(
+    "Some calls were logged without protection from edits",
+    "Run `audit --verify`. It is expected only of calls from before `audit_key_file` was set.",
   ),
   "no log": low("No audit log was read", "If the server is in use, make this page again with `--audit FILE`."),
   "no key": low("The server cannot start without its key", "Supply the key where the server runs."),

@@ -2,7 +2,7 @@ import { isPublic } from "../../../disclosure/disclosure.ts";
 import { storedBehind } from "../../../disclosure/summary-reads.ts";
 import { warningsOf } from "../../../disclosure/warnings.ts";
 import { hasDrifted } from "../../../gateway/pin.ts";
-import { figure } from "../../counted.ts";
+import { counted, figure } from "../../counted.ts";
 import { notesOf } from "../../role-notes.ts";
 import type { Matrix } from "../matrix.ts";
 import type { Review } from "../review.ts";
@@ -90,7 +90,7 @@ function singlingOut({ people }: RoleReview): OfRole[] {
     findings.map(({ traits, alone, rows }): OfRole => {
       const isOwn = traits.every(({ path }) => path.length === 0);
       const about = traits.map((trait) => (isOwn ? `${table.name}.${trait.column.name}` : traitName(trait)));
-      const how = traits.length > 1 ? "together these set" : "alone sets";
+      const how = traits.length > 1 ? "together enough to set" : "enough to set";
       return {
         kind: "singles out",
         about,
@@ -104,6 +104,10 @@ function ofLog({ policy, activity }: Review): OfRole[] {
   const kinds: OfRole[] = [];
   if (!activity) kinds.push({ kind: "no log", about: [] });
   if (activity?.damage) kinds.push({ kind: "damaged log", about: [], text: `In the audit log, ${activity.damage}` });
-  if (!("audit_key_file" in policy && policy.audit_key_file)) kinds.push({ kind: "unchained log", about: [] });
+  if (policy.audit_key_file === undefined) kinds.push({ kind: "unchained log", about: [] });
+  else if (activity?.unchained) {
+    const text = `${figure(activity.unchained)} of ${counted(activity.summary.calls, "call")}.`;
+    kinds.push({ kind: "unchained lines", about: [], text });
+  }
   return kinds;
 }
