@@ -55,6 +55,12 @@ describe("findings", () => {
       "customers.is_ada: reads email, as email = ?",
       { tables: { customers: { computed: { is_ada: "email = 'SECRET'" } } } },
     ],
+    [
+      "behind a view",
+      "medium",
+      "customers.email: through contacts",
+      { tables: { contacts: { public_columns: "all" } } },
+    ],
     ["scrub", "medium", "customers.notes", { tables: { customers: { masks: { notes: "scrub" } } } }],
     [
       "look-up",

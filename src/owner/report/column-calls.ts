@@ -1,4 +1,5 @@
 import type { AuditEntry } from "../../gateway/audit-log.ts";
+import { columnsOf } from "../audit/columns-read.ts";
 import { tablesReadOrRefused } from "../audit/tables-read.ts";
 import type { Level } from "./access.ts";
 import type { Matrix } from "./matrix.ts";
@@ -36,11 +37,11 @@ export class ColumnCalls {
   }
 
   add(entry: AuditEntry): void {
-    const { decision, columns, source_columns = [], role, timestamp } = entry;
+    const { decision, columns, role, timestamp } = entry;
     if (decision !== "allowed") return;
     if (!columns && tablesReadOrRefused(entry).length > 0) this.unknown++;
     const levels = this.#levels.get(role);
-    for (const column of new Set([...(columns ?? []), ...source_columns])) {
+    for (const column of columnsOf(entry)) {
       if (!(levels ?? this.#sensitive).has(column)) continue;
       const ofRole = this.#uses.get(role) ?? new Map<string, ColumnUse>();
       const use = ofRole.get(column) ?? { column, role, level: levels?.get(column), calls: 0, last: 0 };

@@ -11,6 +11,7 @@ export type FindingKind =
   | "public in doubt"
   | "public name"
   | "computed from masked"
+  | "behind a view"
   | "singles out"
   | "gain"
   | "drift"
@@ -74,6 +75,10 @@ export const FINDING_KINDS: Readonly<Record<FindingKind, Wording>> = {
   "computed from masked": medium(
     "Computed columns read values that are masked",
     "Confirm that each formula gives no more than is meant.",
+  ),
+  "behind a view": medium(
+    "Views read columns that look personal or secret",
+    "Confirm that each view shows nothing of them, or mask the view's own columns.",
   ),
   scrub: medium(
     "Scrubbed text still shows names",

@@ -38,6 +38,7 @@ export function observationsOf(review: Review): Observation[] {
   );
   return [
     ...review.matrices.flatMap(publicColumns),
+    ...review.matrices.flatMap(behindViews),
     ...review.roles.flatMap((role) => ofRole(role).map((each) => ({ ...each, roles: [nameOf(role)] }))),
     ...gains,
     ...ofLog(review).map((each) => ({ ...each, roles: [] })),
@@ -51,6 +52,17 @@ function publicColumns({ roles, rows }: Matrix): Observation[] {
     const kind = KIND_OF_PUBLIC[suspicion.strength];
     return { kind, roles: seeing, about: [`${table}.${column}`], remark: suspicion.reason };
   });
+}
+
+/** No warning covers these: the role has no rule for the table, so there is no mask to undo. */
+function behindViews({ roles, rows }: Matrix): Observation[] {
+  return rows.flatMap(({ table, column, suspicion, cells }) =>
+    roles.flatMap((role, at): Observation | [] => {
+      const cell = cells[at];
+      if (suspicion?.strength !== "recognised" || cell?.level !== "indirect" || cell.own !== "no access") return [];
+      return { kind: "behind a view", roles: [nameOf(role)], about: [`${table}.${column}`], remark: cell.note };
+    }),
+  );
 }
 
 function ofRole(role: RoleReview): OfRole[] {
@@ -94,7 +106,7 @@ function singlingOut({ people }: RoleReview): OfRole[] {
       return {
         kind: "singles out",
         about,
-        remark: `${how} ${figure(alone)} of ${figure(rows)} rows of ${table.name} apart`,
+        remark: `${how} ${figure(alone)} of ${figure(rows)} rows of ${table.name} apart${traits.some(({ column }) => column.mask) ? ", even after masking" : ""}`,
       };
     }),
   );
