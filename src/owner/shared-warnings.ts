@@ -1,6 +1,7 @@
 import { ConfigError } from "../errors.ts";
 import type { RoleView } from "../gateway/enforcer.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { auditKeyOf, pseudonymKeyOf } from "../gateway/settings.ts";
 
 /** Warnings that are not about one role. `check` and `report` both show them. */
 export interface SharedWarnings {
@@ -14,13 +15,17 @@ export async function sharedWarningsFor(gateway: Gateway, views: readonly RoleVi
   return { warnings: await keyWarningsFor(gateway, views), advice };
 }
 
-export async function keyWarningsFor({ owner }: Gateway, views: readonly RoleView[]): Promise<string[]> {
-  try {
-    if (views.some(({ disclosure }) => disclosure.usesPseudonyms)) await owner.pseudonymKey();
-    return [];
-  } catch (error) {
-    if (!(error instanceof ConfigError)) throw error;
-    // Only a warning, so that CI can check for drift without the secret.
-    return [`The server will not start without its key. ${error.message}`];
-  }
+/** Only warnings, so that CI can check for drift without the secrets. */
+export async function keyWarningsFor({ owner, settings }: Gateway, views: readonly RoleView[]): Promise<string[]> {
+  const policy = await owner.policy();
+  const usesPseudonyms = views.some(({ disclosure }) => disclosure.usesPseudonyms);
+  return [...(usesPseudonyms ? [pseudonymKeyOf] : []), auditKeyOf].flatMap((keyOf) => {
+    try {
+      keyOf(policy, settings);
+      return [];
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      return `The server will not start without its key. ${error.message}`;
+    }
+  });
 }

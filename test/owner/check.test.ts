@@ -129,3 +129,8 @@ test("wherever a pin is met, it says that it covers structure only", async () =>
   for (const output of outputs) expect(output).toMatch(/covers structure only.*row filter.*computed column/);
   expect((await check("--help")).stdout.match(/covers\s+structure\s+only/g)).toHaveLength(2);
 });
+
+test("warns of an audit key that cannot be read, and passes", async () => {
+  const { status, stdout } = await setUp(`audit_key_file: lost.key\n${POLICY}`).check();
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/Warning: The server will not start .*audit_key_file/)]);
+});

@@ -9,6 +9,11 @@ export interface SettingsResult {
   readonly audit_sql: "verbatim" | "blanked";
 }
 
-export function describeSettings({ http, pseudonym_key_file, blanksAuditedSql }: Policy): SettingsResult {
-  return { jwt: http?.jwt, pseudonym_key_file, audit_sql: blanksAuditedSql ? "blanked" : "verbatim" };
+export function describeSettings({
+  http,
+  pseudonym_key_file,
+  audit_key_file,
+  blanksAuditedSql,
+}: Policy): SettingsResult {
+  return { jwt: http?.jwt, pseudonym_key_file, audit_key_file, audit_sql: blanksAuditedSql ? "blanked" : "verbatim" };
 }

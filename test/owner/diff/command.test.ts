@@ -88,6 +88,7 @@ test.each([
   [{ ...people(), database: "a.db" }, { ...people(), database: "b.db" }, ["+ reads another database or schema"]],
   [{ ...people(), database: "postgres://u:a@h/d" }, { ...people(), database: "postgres://u:b@h/d" }, []],
   [{ roles: { a: people() } }, { roles: { b: people() } }, ["+ is new, and sees 1 table: people", "- is gone"]],
+  [{ ...people(), audit_key_file: "audit.key" }, people(), ["~ audit_key_file is gone"]],
   [signIn(), signIn({}), ["+ an identity provider's users can now sign in"]],
   [signIn({ roles: { staff: "a" } }), signIn({ roles: { staff: "b" } }), [/^\+ http.jwt.roles changed/]],
   [{ denied_tables: ["notes"] }, { denied_tables: [] }, [/^\+ notes now visible, with id, person_id, sender/]],
