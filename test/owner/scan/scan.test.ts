@@ -224,7 +224,9 @@ describePostgres("on PostgreSQL", () => {
   test("a role that may not read the hidden columns does not get a clean scan", async () => {
     const db = await writePostgres(`${TRADERS} CREATE ROLE scanner LOGIN PASSWORD 'scanner';
       GRANT SELECT (id, company_name, tenant, gone) ON customers TO scanner`);
-    const { status, stdout } = await command(asRole(db, "scanner"), traders());
+    const { status, stdout } = await command(asRole(db, "scanner"), {
+      tables: { customers: hiding("contact_name", "gone") },
+    });
     expect(status).toBe(2);
     expect(stdout).toContain("Not read: customers.contact_name: the connected role may not read it.");
   });
