@@ -54,13 +54,15 @@ export async function readRaw(
     const take = (row: Row): void => {
       last = row;
       count++;
-      onRow(types.map((type, at) => cellOf(row[at] ?? null, type, read.longestCell)));
+      const cells: RawCell[] = [];
+      for (let at = 0; at < width; at++) cells.push(cellOf(row[at] ?? null, types[at] as ColumnType, read.longestCell));
+      onRow(cells);
     };
     await run(connections, relation, read, [
       ...catalog.path.enter,
       { kind: "parse", text: paging ? `${select} LIMIT ${ROWS_PER_TRANSACTION}` : select, onFields },
       { kind: "bind", values: after },
-      { kind: "execute", onRow: take },
+      { kind: "execute", onRow: take, isBulk: true },
     ]);
     if (!paging || count < ROWS_PER_TRANSACTION) return unreadable;
     after = last.slice(width);

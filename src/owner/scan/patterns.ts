@@ -47,7 +47,7 @@ const FINDERS: readonly Finder[] = [
     name: "iban",
     kind: KINDS.payment,
     candidates: /\b[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4}){2,7}(?: \d[A-Z\d]{0,2})?)\b/g,
-    mayHold: (_, digits) => digits >= 10,
+    mayHold: (_, digits) => digits >= FEWEST_DIGITS,
     hasChecksum: true,
   },
   {
@@ -66,7 +66,10 @@ const FINDERS: readonly Finder[] = [
   },
 ];
 
-const SHORTEST_BUT_EMAIL = 14;
+/** Every candidate has so many digits, or such a sign. Most cells have neither, or are timestamps. */
+const FEWEST_DIGITS = 10;
+const SIGN = /[-_@=$:]|AKIA|eyJ/;
+const TIMESTAMP = /^\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.]{2,15}(?:Z|[-+][\d:]{2,5})?)?$/;
 /** One in ten numbers passes a card's checksum. Where few of a column's do, they are order numbers or the like. */
 const LEAST_PASSING_SHARE = 1 / 3;
 
@@ -75,7 +78,8 @@ export class PatternCounter {
   readonly #counts = FINDERS.map((finder) => ({ finder, rows: 0, tried: 0, passed: 0 }));
 
   add(text: string, digits: number): void {
-    if (text.length < SHORTEST_BUT_EMAIL && !text.includes("@")) return;
+    if (digits < FEWEST_DIGITS && !SIGN.test(text)) return;
+    if (TIMESTAMP.test(text)) return;
     for (const count of this.#counts) {
       const { candidates, mayHold, kind, hasChecksum } = count.finder;
       if (!mayHold(text, digits)) continue;

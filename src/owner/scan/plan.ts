@@ -200,6 +200,6 @@ export function layoutOf({ table, where, groups, places, sources }: Reading): La
 export function textOf(cell: RawCell | undefined): string {
   if (typeof cell !== "string") return cell ? cell.start : "";
   // 52000, 52000.0 and 52000.00 are one number.
-  const mayBeWhole = cell.length <= LONGEST_NUMBER && cell.endsWith("0");
+  const mayBeWhole = cell.length <= LONGEST_NUMBER && cell[cell.length - 1] === "0" && cell.includes(".");
   return mayBeWhole ? cell.replace(/^(-?\d+)\.0+$/, "$1") : cell;
 }

@@ -16,6 +16,7 @@ const SLOT = 4;
 const GRADE_BITS = 2;
 const START_BITS = 2 ** 25;
 const QUEUED_VALUES = 256;
+const CHECKPOINTS = 3;
 /** Drawn for each run, so that nobody can write values that crowd into one place. */
 const FIRST_SEED = randomInt(2 ** 30) | 0;
 const SECOND_SEED = randomInt(2 ** 30) | 0;
@@ -24,6 +25,8 @@ const stirFirst = (hash: number, code: number): number => Math.imul(hash ^ (hash
 const stirSecond = (hash: number, code: number): number => Math.imul((hash ^ (hash >>> 13)) + code, 0x85ebca6b);
 /** After 4, 8 and 16 letters, a search stops unless some value starts so. */
 const isCheckpoint = (length: number): boolean => length === 4 || length === 8 || length === 16;
+/** There are few starts of four letters, so they share a corner that stays in the processor's cache. */
+const startBit = (hash: number, length: number): number => hash >>> (length === 4 ? 12 : 7);
 
 /** Of the values, those whose hash leaves the remainder `part` when divided by `parts`. */
 export interface Share {
@@ -42,7 +45,9 @@ export class ValueIndex {
   readonly #starts = new Int32Array(START_BITS / 32);
   #share: Share = { part: 0, parts: 1 };
   readonly #queue = new Int32Array(QUEUED_VALUES * SLOT);
+  readonly #marks = new Int32Array(QUEUED_VALUES * CHECKPOINTS);
   #queued = 0;
+  #marked = 0;
   #size = 0;
   #turnedAway = 0;
   /** The hash of the last value that `#hash` was given. */
@@ -72,9 +77,13 @@ export class ValueIndex {
 
   /** It is in the index after the next `settle`. */
   add(value: Letters, source: number, grade: number): void {
+    const marked = this.#marked;
     this.#hash(value, true);
     const { part, parts } = this.#share;
-    if (parts > 1 && (this.#second >>> 4) % parts !== part) return;
+    if (parts > 1 && (this.#second >>> 4) % parts !== part) {
+      this.#marked = marked;
+      return;
+    }
     const queue = this.#queue;
     const at = this.#queued;
     queue[at + FIRST] = this.#first;
@@ -105,7 +114,12 @@ export class ValueIndex {
       }
       slots[slot + COUNT] = this.countAt(slot) + 1;
     }
+    for (let at = 0; at < this.#marked; at++) {
+      const bit = this.#marks[at] as number;
+      this.#starts[bit >>> 5] = (this.#starts[bit >>> 5] as number) | (1 << bit);
+    }
     this.#queued = 0;
+    this.#marked = 0;
   }
 
   /** Finds each value that starts and ends with a word of the text. No start costs more than `LONGEST_VALUE` steps. */
@@ -123,7 +137,10 @@ export class ValueIndex {
         first = stirFirst(first, codes[at] as number);
         second = stirSecond(second, codes[at] as number);
         if (taken > 1 && (edges[at] as number) & STARTS_WORD) isRunTogether = false;
-        if (isCheckpoint(taken) && !((starts[first >>> 12] as number) & (1 << (first >>> 7)))) break;
+        if (isCheckpoint(taken)) {
+          const bit = startBit(first, taken);
+          if (!((starts[bit >>> 5] as number) & (1 << bit))) break;
+        }
         if (taken < SHORTEST_VALUE || !((edges[at + 1] as number) & ENDS_WORD || taken === LONGEST_VALUE)) continue;
         for (let slot = this.#home(first); slots[slot + COUNT] !== 0; slot = this.#next(slot)) {
           if (slots[slot + FIRST] === first && slots[slot + SECOND] === second)
@@ -152,14 +169,12 @@ export class ValueIndex {
   }
 
   #hash({ codes, length }: Letters, marksStarts: boolean): void {
-    const starts = this.#starts;
     let first = FIRST_SEED;
     let second = SECOND_SEED;
     for (let at = 0; at < length && at < LONGEST_VALUE; at++) {
       first = stirFirst(first, codes[at] as number);
       second = stirSecond(second, codes[at] as number);
-      if (marksStarts && isCheckpoint(at + 1))
-        starts[first >>> 12] = (starts[first >>> 12] as number) | (1 << (first >>> 7));
+      if (marksStarts && isCheckpoint(at + 1)) this.#marks[this.#marked++] = startBit(first, at + 1);
     }
     this.#first = first;
     this.#second = second;

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Socket } from "node:net";
 import pg from "pg";
 import { clipMessages } from "./clip-messages.ts";
+import { DATA_ROW, valuesIn } from "./data-row.ts";
 
 // pg has no public way to see a message before it is buffered whole, or before it answers a request for the password. So
 // this file replaces the private `attachListeners`, and uses other private members. Any release may change them, so
@@ -41,7 +42,14 @@ export type Step =
       onNotice?: (detail: string) => void;
     }
   | { kind: "bind"; portal?: string; statement?: string; values?: readonly Value[] }
-  | { kind: "execute"; portal?: string; rows?: number; onRow?: (row: Row) => void };
+  | {
+      kind: "execute";
+      portal?: string;
+      rows?: number;
+      onRow?: (row: Row) => void;
+      /** For millions of rows: they go to `onRow` without passing through the driver. */
+      isBulk?: boolean;
+    };
 
 /** The server refused a step, and skipped those after it. */
 export class StepFailed extends Error {
@@ -90,6 +98,7 @@ export class Client extends pg.Client {
   readonly #prepared = new Set<string>();
   readonly #protocol = this.connection as unknown as Protocol;
   #maxValueBytes = Number.POSITIVE_INFINITY;
+  #runningStep: () => Step | undefined = () => undefined;
   #isClipping = false;
   #isBroken = false;
   #hasOwnBackend: boolean | undefined;
@@ -162,6 +171,7 @@ export class Client extends pg.Client {
         callback: () => {},
         submit: () => {
           this.#maxValueBytes = maxValueBytes;
+          this.#runningStep = () => steps[done];
           protocol.on("parseComplete", advance).on("bindComplete", advance).on("notice", onNotice);
           protocol.stream.cork();
           for (const step of steps) this.#send(usesNames ? step : unnamed(step));
@@ -212,7 +222,9 @@ export class Client extends pg.Client {
     const pass = (message: Buffer): void => {
       if (socket.destroyed) return;
       checkMessage(message);
-      messages.emit("data", message);
+      const step = message[0] === DATA_ROW ? this.#runningStep() : undefined;
+      if (step?.kind === "execute" && step.isBulk) step.onRow?.(valuesIn(message));
+      else messages.emit("data", message);
     };
     const take = clipMessages(pass, () => this.#maxValueBytes);
     socket.on("data", (chunk) => {

@@ -1,7 +1,8 @@
+import { DATA_ROW } from "./data-row.ts";
+
 // The driver holds each message whole, and a query can make one of a gigabyte: a value, or an error that quotes it.
 // This stage sits between the socket and the driver and lets only the start of such a value through.
 
-const DATA_ROW = "D".charCodeAt(0);
 const ERROR = "E".charCodeAt(0);
 const NOTICE = "N".charCodeAt(0);
 const LONGEST_ERROR_BYTES = 8192;
