@@ -26,6 +26,8 @@ export interface RoleView extends Pinned {
   readonly role: Role;
   /** For the owner alone: it may hold a password. `databaseLabel` gives it without. */
   readonly target: Target;
+  /** For the owner alone too: it holds what is hidden. */
+  readonly schema: SourceSchema;
   readonly dialect: Dialect;
   readonly limits: Limits;
   /** New for each view, so that no engine reuses what it built for an earlier one. */
@@ -153,6 +155,7 @@ export class Enforcer {
     const view = {
       role,
       target: this.#target,
+      schema,
       dialect: engine.dialect,
       disclosure,
       limits: { ...role.limits, max_rows: this.#settings.maxRows ?? role.limits.max_rows },

@@ -15,7 +15,7 @@ export const PIN_COVERS =
 /** A pin is a hash, so it cannot tell what changed. */
 export const HOW_TO_SEE_DRIFT =
   "To see what changed, run `diff OLD`. After an edit, OLD is the earlier policy. After a migration, it is the output " +
-  "of `check --json` from before: if you kept none, make it from a backup, with --db.";
+  "of `check --json` from before: if you kept none, make it from a backup (--db), with the policy as it was then.";
 
 export function hasDrifted({ pin, disclosure }: Pinned): boolean {
   return pin !== undefined && pin !== disclosure.fingerprint;

@@ -9,6 +9,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { lineOf, type Role } from "../../policy/role.ts";
 import { notesOn } from "../role-notes.ts";
 import { describeTable, type TableResult } from "./describe-table.ts";
+import { inputsOf } from "./sql-inputs.ts";
 
 /** Wherever a role is named, null is the policy's top level. */
 export interface RoleResult {
@@ -59,7 +60,9 @@ export function describeRole(view: RoleView, policy: Policy): RoleResult {
     fingerprint: disclosure.fingerprint,
     pin: view.pin ?? null,
     drifted: hasDrifted(view),
-    tables: disclosure.tables.items.map(describeTable),
+    tables: disclosure.tables.items
+      .map(describeTable)
+      .map((table) => ({ ...table, inputs: inputsOf(table, view.schema, view.dialect.tokenize) })),
     denied_tables: disclosure.restricted.names,
     queries: Object.keys(role.queries),
     ...(lookups.length > 0 && {

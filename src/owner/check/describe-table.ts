@@ -7,6 +7,7 @@ import {
 } from "../../disclosure/disclosure.ts";
 import { maskLabel } from "../../masks/mask.ts";
 import type { Aggregate } from "../../policy/role.ts";
+import { readsOf } from "./sql-inputs.ts";
 
 export interface TableResult {
   readonly name: string;
@@ -20,6 +21,8 @@ export interface TableResult {
   readonly sealed: boolean;
   /** Only on a view, or a summary of one: each table and `table.column` behind it. */
   readonly reads?: readonly string[] | "unknown";
+  /** What the owner's SQL reads. Absent if there is none. */
+  readonly inputs?: Readonly<Record<string, string>>;
   /** These two are absent unless true. */
   readonly searchable?: boolean;
   readonly row_security?: boolean;
@@ -92,12 +95,6 @@ function keysOf({ columns, foreignKeys }: DisclosedTable): string[] {
     ({ pairs, referencedTable }) => `a key from ${pairs.map(({ column }) => column).join(", ")} to ${referencedTable}`,
   );
   return [...(primary.length > 0 ? [`the primary key ${primary.join(", ")}`] : []), ...foreign];
-}
-
-function readsOf({ kind, reads = [] }: DisclosedTable): TableResult["reads"] {
-  if (kind !== "view") return undefined;
-  if (reads === "unknown") return reads;
-  return reads.flatMap(({ relation, columns }) => [relation, ...columns.map((column) => `${relation}.${column}`)]);
 }
 
 function describeSummary({ input, by, measures, person, isRowPerson, minGroup }: Summary): SummaryResult {

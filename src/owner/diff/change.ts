@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+
 /** One difference between two policies, for one role. */
 export interface Change {
   /** Null is the top level. Absent for a setting that is no role's. */
@@ -36,4 +38,8 @@ export const other = (message: string, details?: Details): Judged => ({ list: "o
 export function without(some: readonly string[] = [], others: readonly string[] = []): string[] {
   const known = new Set(others);
   return some.filter((each) => !known.has(each));
+}
+
+export function differingKeys(one: Record<string, unknown> = {}, another: Record<string, unknown> = {}): string[] {
+  return Object.keys({ ...one, ...another }).filter((key) => !isDeepStrictEqual(one[key], another[key]));
 }

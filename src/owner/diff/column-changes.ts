@@ -1,10 +1,10 @@
 import type { Dialect } from "../../sql/dialect.ts";
-import { gain, type Judged, loss, other, without } from "./change.ts";
+import { gain, type Judged, loss, other } from "./change.ts";
 import { isSameSql } from "./narrower-condition.ts";
 import { catchIn, showsNoMore, showsNothing } from "./narrower-mask.ts";
 import type { ColumnSnapshot } from "./snapshot.ts";
 
-export const inWords = (shows: string): string => (shows === "hide" ? "hidden" : shows);
+const inWords = (shows: string): string => (shows === "hide" ? "hidden" : shows);
 
 export function columnChanges(
   old: ColumnSnapshot | undefined,
@@ -13,11 +13,7 @@ export function columnChanges(
 ): Judged[] {
   if (!old || !now) return [now ? added(now) : removed(old as ColumnSnapshot)];
   if (old.rule === "computed" || now.rule === "computed") return computedChanges(old, now, dialect);
-  const changes = old.shows === now.shows ? [] : [maskChange(old.shows, now.shows, now.type)];
-  if (old.type !== now.type) changes.push(other(`had the type ${old.type || "none"}, now ${now.type || "none"}`));
-  const sources = showsNothing(now.shows) ? [] : without(now.generated_from, old.generated_from);
-  if (sources.length > 0) changes.push(gain(`now generated from ${sources.join(", ")}`));
-  return changes;
+  return old.shows === now.shows ? [] : [maskChange(old.shows, now.shows, now.type)];
 }
 
 function added({ shows, computed }: ColumnSnapshot): Judged {

@@ -59,8 +59,8 @@ function membership(tokens: readonly Token[], outer: readonly number[], depth: n
   const isList = isWord(tokens[at], "in");
   if (!(isDottedName(left) || isEnclosed(left)) || (isList ? !isEnclosed(right) : right.length > 1)) return undefined;
   const inner = isList ? right.slice(1, -1) : right;
-  // PostgreSQL may round a fraction in a list, and not after `=`.
-  const isValue = ({ kind, text }: Token): boolean => kind === "string" || /^\d+$/.test(text);
+  // PostgreSQL may round a fraction or a long number in a list, and not after `=`.
+  const isValue = ({ kind, text }: Token): boolean => kind === "string" || /^\d{1,7}$/.test(text);
   if (isDottedName(left) && alternates(inner, isValue, ",")) {
     const parts = inner
       .filter(isValue)
@@ -71,6 +71,16 @@ function membership(tokens: readonly Token[], outer: readonly number[], depth: n
   const head = inner.slice(1, where);
   const isPlain = (token: Token): boolean => (isName(token) && !isQueryWord(token)) || /^[.,]$/.test(token.text);
   if (where === -1 || !isWord(inner[0], "select") || !head.every(isPlain)) return undefined;
+  // On PostgreSQL, `t.count` may be an aggregate.
+  if (
+    head
+      .slice(
+        0,
+        head.findIndex((token) => isWord(token, "from")),
+      )
+      .some(({ text }) => text === ".")
+  )
+    return undefined;
   const rest = inner.slice(where + 1);
   const ofRest = outermost(rest);
   if (ofRest === undefined || !isCondition(rest, ofRest)) return undefined;

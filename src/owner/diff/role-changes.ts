@@ -1,6 +1,7 @@
 import type { Dialect } from "../../sql/dialect.ts";
-import { figure, someOf } from "../counted.ts";
+import { figure } from "../counted.ts";
 import { gain, type Judged, loss, other, without } from "./change.ts";
+import type { Database } from "./migration-changes.ts";
 import { isSameSql } from "./narrower-condition.ts";
 import { showsEquality } from "./narrower-mask.ts";
 import { paired } from "./paired.ts";
@@ -10,20 +11,32 @@ import { tableChanges } from "./table-changes.ts";
 /** More of these lets one query, or one hour, give more. The other limits only decide what it may cost. */
 const LIMITS_ON_DATA = ["max_rows", "max_response_bytes", "max_cell_bytes", "max_lookups_per_hour"];
 
-export function roleChanges(old: RoleSnapshot, now: RoleSnapshot, dialect: Dialect): Judged[] {
+export function roleChanges(old: RoleSnapshot, now: RoleSnapshot, database: Database): Judged[] {
+  const { dialect } = database;
   const ofTables: Judged[] = paired(old.tables, now.tables, dialect).flatMap(({ name, before, after }) =>
-    tableChanges(before, after, dialect).map((change) => ({ table: name, ...change })),
+    tableChanges(before, after, database).map((change) => ({ table: name, ...change })),
   );
   if (ofTables.length === 0 && old.fingerprint !== now.fingerprint)
     ofTables.push(other("its fingerprint changed, by the order of columns, whether one may be NULL, or a key"));
   return [
     ...(old.database_id && old.database_id !== now.database_id ? [gain("reads another database or schema")] : []),
+    ...pinChanges(old, now),
     ...ofTables,
     ...newLinks(old, now, dialect),
     ...lookupChanges(old, now, dialect),
     ...listChanges(old, now),
     ...limitChanges(old, now),
   ];
+}
+
+/** The old pin is the only trace of a migration that came before both sides of the comparison. */
+function pinChanges(old: RoleSnapshot, now: RoleSnapshot): Judged[] {
+  if (old.drifted)
+    return [
+      gain("its old pin does not fit, so a migration may show more. Compare with `check --json` from before that"),
+    ];
+  if (now.drifted) return [other("its pin differs, so its calls are refused until `check --pin`")];
+  return old.pin !== null && now.pin === null ? [other("is no longer pinned")] : [];
 }
 
 /** Equal values get one pseudonym in every column. So masking a public column can join it to what was out of its reach. */
@@ -36,7 +49,7 @@ function newLinks(old: RoleSnapshot, now: RoleSnapshot, dialect: Dialect): Judge
     ),
   );
   const others = pseudonyms.flatMap(({ table, column, wasPublic }) => (wasPublic ? [] : `${table}.${column}`));
-  const message = `now a pseudonym, so it can be joined to equal values in ${someOf(others)}`;
+  const message = `now a pseudonym, so it can be joined to the role's other pseudonyms, such as ${others[0]}`;
   const linked = others.length > 0 ? pseudonyms.filter(({ wasPublic }) => wasPublic) : [];
   return linked.map(({ table, column }) => gain(message, { table, column }));
 }

@@ -37,6 +37,7 @@ const table = z.object({
   columns: z.array(column).readonly(),
   keys: names.optional(),
   reads: z.union([names, z.literal("unknown")]).optional(),
+  inputs: z.record(z.string(), z.string()).optional(),
   sealed: z.boolean().optional(),
   searchable: z.boolean().optional(),
   row_security: z.boolean().optional(),
@@ -47,6 +48,8 @@ const lookup = z.object({ query: z.string(), parameter: z.string(), column: z.st
 const role = z.object({
   role: z.string().nullable(),
   fingerprint: z.string(),
+  pin: z.string().nullable(),
+  drifted: z.boolean(),
   tables: z.array(table).readonly(),
   denied_tables: names,
   queries: names,
@@ -59,7 +62,8 @@ const role = z.object({
 });
 
 const settings = z.object({
-  jwt: z.record(z.string(), z.unknown()).optional(),
+  http: z.looseObject({ jwt: z.record(z.string(), z.unknown()).optional() }).optional(),
+  error_flag: z.boolean(),
   pseudonym_key_file: z.string().optional(),
   audit_key_file: z.string().optional(),
   audit_sql: z.string(),

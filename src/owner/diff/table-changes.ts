@@ -1,6 +1,7 @@
 import type { Dialect } from "../../sql/dialect.ts";
-import { gain, type Judged, loss, other, without } from "./change.ts";
+import { gain, type Judged, loss, without } from "./change.ts";
 import { columnChanges } from "./column-changes.ts";
+import { type Database, migrationChanges } from "./migration-changes.ts";
 import { isNoWider, isSameSql } from "./narrower-condition.ts";
 import { showsNothing } from "./narrower-mask.ts";
 import { paired } from "./paired.ts";
@@ -10,8 +11,9 @@ import { summaryChanges, summaryInWords } from "./summary-changes.ts";
 export function tableChanges(
   old: TableSnapshot | undefined,
   now: TableSnapshot | undefined,
-  dialect: Dialect,
+  database: Database,
 ): Judged[] {
+  const { dialect } = database;
   if (!now) return [loss("no longer visible")];
   if (!old || !old.summary !== !now.summary) return [added(now)];
   const ofContent =
@@ -20,7 +22,9 @@ export function tableChanges(
       : paired(old.columns, now.columns, dialect).flatMap(({ name, before, after }) =>
           columnChanges(before, after, dialect).map((change) => ({ column: name, ...change })),
         );
-  return [...rowChanges(old, now, dialect), ...ofContent, ...sourceChanges(old, now)];
+  // What an older release saved has no `keys`, and says too little of the database.
+  const ofDatabase = old.keys ? migrationChanges(old, now, database) : [];
+  return [...rowChanges(old, now, dialect), ...ofContent, ...ruleChanges(old, now), ...ofDatabase];
 }
 
 function added(table: TableSnapshot): Judged {
@@ -70,23 +74,11 @@ function keysFollowed({ filters = [] }: TableSnapshot): string[] {
   return [...new Set(filters.flatMap(({ column, table }) => (column === undefined ? [] : `${column} to ${table}`)))];
 }
 
-function sourceChanges(old: TableSnapshot, now: TableSnapshot): Judged[] {
+function ruleChanges(old: TableSnapshot, now: TableSnapshot): Judged[] {
   const changes: Judged[] = [];
   if (old.sealed && !now.sealed) changes.push(gain("no longer sealed, so the order of its stored rows shows"));
   if (old.sealed === false && now.sealed) changes.push(loss("now sealed"));
   if (!old.searchable && now.searchable) changes.push(gain("its full-text index can now be searched"));
   if (old.searchable && !now.searchable) changes.push(loss("its full-text index can no longer be searched"));
-  if (old.row_security && !now.row_security) changes.push(gain("the database's row security no longer applies"));
-  if (!old.row_security && now.row_security && old.keys) changes.push(loss("the database's row security now applies"));
-  // An older file has no `keys`, and does not say what a view reads either.
-  if (old.keys === undefined) return changes;
-  if (!now.reads !== !old.reads) changes.push(gain(now.reads ? "was a table, now a view" : "was a view, now a table"));
-  if (now.reads === "unknown" && old.reads !== "unknown") changes.push(gain("now reads what cannot be traced"));
-  const read = now.reads === "unknown" ? [] : without(now.reads, old.reads === "unknown" ? [] : old.reads);
-  if (read.length > 0) changes.push(gain(`now reads ${read.join(", ")}`));
-  const keys = [
-    ...without(now.keys, old.keys).map((key) => `now has ${key}`),
-    ...without(old.keys, now.keys).map((key) => `lost ${key}`),
-  ];
-  return [...changes, ...keys.map((message) => other(message))];
+  return changes;
 }

@@ -1,8 +1,8 @@
 import { type Counts, type Group, shortTime, totalOf } from "../audit/summary.ts";
 import { counted, figure } from "../counted.ts";
+import { groupedBy } from "../grouped-by.ts";
 import type { Activity, ShownRefusal } from "./activity.ts";
 import type { ColumnCalls, ColumnUse } from "./column-calls.ts";
-import { groupedBy } from "./grouped-by.ts";
 import { html, type Markup } from "./html.ts";
 import { levelWord } from "./legend.ts";
 import { code, firstThenFolded, roleList, shorten, tile } from "./parts.ts";

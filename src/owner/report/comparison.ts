@@ -1,6 +1,6 @@
 import { basename } from "node:path";
+import { alike } from "../diff/alike.ts";
 import type { Change, Diff } from "../diff/change.ts";
-import { groupedBy } from "./grouped-by.ts";
 import { roleName } from "./role-review.ts";
 import type { Scrubber } from "./scrubber.ts";
 
@@ -29,18 +29,11 @@ export function comparisonOf(
   { gains, losses, other, not_compared }: Diff,
   scrubberOf: (role: string | undefined) => Scrubber,
 ): Comparison {
-  const shown = (changes: readonly Change[]): ShownChange[] => {
-    const acrossRoles = groupedBy(changes, ({ role, ...change }) => [role === undefined, change]).map((same) => {
-      const [{ role, table, column, message, old_sql, new_sql }] = same;
-      const [oldSql, newSql] = [old_sql, new_sql].map((sql) => sql && scrubberOf(role ?? undefined).sql(sql));
-      const roles = same.flatMap(({ role }) => (role === undefined ? [] : roleName(role)));
-      return { roles, name: column === undefined ? table : `${table}.${column}`, message, oldSql, newSql };
+  const shown = (changes: readonly Change[]): ShownChange[] =>
+    alike(changes).map(({ roles, names, message, old_sql, new_sql }) => {
+      const [oldSql, newSql] = [old_sql, new_sql].map((sql) => sql && scrubberOf(roles[0] ?? undefined).sql(sql));
+      return { roles: roles.map(roleName), names, message, oldSql, newSql };
     });
-    return groupedBy(acrossRoles, ({ name, ...change }) => change).map((same) => {
-      const [{ name, ...change }] = same;
-      return { ...change, names: same.flatMap(({ name }) => name ?? []) };
-    });
-  };
   return {
     since: oldFile === "-" ? "the older policy" : basename(oldFile),
     gains: shown(gains),

@@ -1,6 +1,6 @@
 import { counted } from "../counted.ts";
+import { groupedBy } from "../grouped-by.ts";
 import { type Access, isReadable, LEVELS } from "./access.ts";
-import { groupedBy } from "./grouped-by.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { legendOf, levelWord } from "./legend.ts";
 import { isMinor, type Matrix, type SensitiveColumn } from "./matrix.ts";

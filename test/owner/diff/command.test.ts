@@ -48,7 +48,11 @@ test.each([
   [people(), people({ public_columns: ["id", "town"] }), ["+ people town was hidden, now public"]],
   [masked({ town: "hide" }), masked({ town: { constant: "x" } }), ["~ people town was hidden, now constant"]],
   [masked({ born: { date: "day" } }), masked({ born: { date: "year" } }), [/^- people born/]],
-  [masked({ pay: { bucket: 0.1 } }), masked({ pay: { bucket: 0.3 } }), [/^- people pay/]],
+  [masked({ pay: { bucket: 5 } }), masked({ pay: { bucket: 15 } }), [/^- people pay/]],
+  [masked({ pay: { bucket: 0.1 } }), masked({ pay: { bucket: 1 } }), [/^\+ people pay/]],
+  [masked({ town: "pseudonym" }), masked({ town: { pseudonym: "folded" } }), [/^\+ .* differ in letter case/]],
+  [{ ...people(), pseudonym_key_file: "a" }, { ...people(), pseudonym_key_file: "b" }, [/^\+ pseudonym_key_file/]],
+  [{ ...people(), http: {} }, { ...people(), http: { allowed_hosts: ["a"] } }, ["~ http.allowed_hosts changed"]],
   [masked({ pay: { bucket: 10 } }), masked({ pay: { bucket: 25 } }), [/^\+ people pay/]],
   [masked({ town: { json_keys: ['"a,b"'] } }), masked({ town: { json_keys: ["a"] } }), [/^\+ people town/]],
   [masked({ town: { json_keys: ["a"] } }), masked({ town: { json_keys: ["ab"] } }), [/^\+ people town/]],
@@ -60,7 +64,7 @@ test.each([
   [
     people({ public_columns: ["id", "town"], masks: { contact: "pseudonym" } }),
     masked({ town: "pseudonym", contact: "pseudonym" }),
-    [/^\+ people town .* joined to equal values in people.contact$/, /^- people town/],
+    [/^\+ people town .* other pseudonyms, such as people.contact$/, /^- people town/],
   ],
   [people({ computed: { x: "1" } }), people({ computed: { x: "pay" } }), ["+ people x computed by other SQL"]],
   [people({ computed: { x: "1" } }), people(), ["- people x gone, was computed"]],
@@ -89,7 +93,7 @@ test.each([
   [{ ...people(), database: "postgres://u:a@h/d" }, { ...people(), database: "postgres://u:b@h/d" }, []],
   [{ roles: { a: people() } }, { roles: { b: people() } }, ["+ is new, and sees 1 table: people", "- is gone"]],
   [{ ...people(), audit_key_file: "audit.key" }, people(), ["~ audit_key_file is gone"]],
-  [signIn(), signIn({}), ["+ an identity provider's users can now sign in"]],
+  [signIn(), signIn({}), ["+ an identity provider's users can now sign in", "~ http is new"]],
   [signIn({ roles: { staff: "a" } }), signIn({ roles: { staff: "b" } }), [/^\+ http.jwt.roles changed/]],
   [{ denied_tables: ["notes"] }, { denied_tables: [] }, [/^\+ notes now visible, with id, person_id, sender/]],
 ])("from %j to %j", async (old, now, expected) => {
@@ -147,6 +151,10 @@ describe("after a migration", () => {
     );
     for (const flags of [[], ["--risky"]])
       expect((await command("check", ...flags)).stdout).toContain("run `diff OLD`");
+    // Neither the policy of before, nor a file that is saved now, can tell what the migration added.
+    writeFileSync(`${policy}.json`, (await command("check", "--json")).stdout);
+    for (const old of [policy, `${policy}.json`])
+      expect(await linesOf(old, ALL, own)).toEqual([expect.stringMatching(/^\+ its old pin does not fit/)]);
     expect(await linesOf(before, ALL, own)).toEqual([
       "+ people ward new, public",
       "+ towns now reads people.contact",
@@ -166,17 +174,34 @@ describe("after a migration", () => {
   });
 
   test("a masked column that may have been renamed is not taken for one that was public", async () => {
-    const old = writePolicy(people({ public_columns: "all", masks: { old_name: "hide" } }));
-    const { status, stdout, stderr } = await run([
-      "diff",
-      old,
-      "--db",
-      db,
-      "--policy",
-      writePolicy(people({ public_columns: "all" })),
-    ]);
+    const rules = (role) => ({ ...people({ public_columns: "all" }), roles: { a: { extends: "base", ...role } } });
+    const old = writePolicy(rules({ tables: { PEOPLE: { masks: { old_name: "hide" } } } }));
+    expect(await linesOf(old, rules())).toEqual([expect.stringMatching(/^\+ PEOPLE old_name was masked, and is gone/)]);
+  });
+
+  test("a role whose old rules cannot be applied counts as a gain", async () => {
+    const [old, now] = [summary({ by: ["old_name"] }), summary()].map((policy) => writePolicy(policy));
+    const { status, stdout, stderr } = await run(["diff", old, "--db", db, "--policy", now]);
     expect([status, stdout]).toEqual([1, expect.stringContaining("the old policy does not fit")]);
     expect(stderr).toMatch(/old_name.*check --json/);
+  });
+
+  const table = (rule) => ({ tables: { t: { public_columns: ["id"], ...rule } } });
+  const generated = (from) => `CREATE TABLE t (id INTEGER PRIMARY KEY, a, b, g AS (${from}))`;
+  const view = (select) => `CREATE TABLE u (id, a, b); CREATE VIEW t AS ${select}`;
+  const acl = (column) => `CREATE TABLE t (id, k); CREATE TABLE acl (${column})`;
+  const allowed = (from) => `${acl("k")}; CREATE VIEW allowed AS SELECT k FROM ${from}`;
+  test.each([
+    [table(), view("SELECT id FROM u WHERE a"), view("SELECT id FROM u"), /no longer reads u.a/],
+    [table({ rows: "k IN (SELECT k FROM acl)" }), acl("k"), acl("renamed"), /rules read acl.k,/],
+    [table({ rows: "k IN (SELECT k FROM allowed)" }), allowed("acl"), allowed("t"), /rules read allowed,/],
+    [table({ computed: { x: "upper(g)" } }), generated("a"), generated("b"), /rules read t.g,/],
+    [{ summaries: { s: { from: "t", by: ["g"] } } }, generated("a"), generated("b"), /rules read t.g,/],
+    [table({ public_columns: ["g"] }), generated("a"), generated("b"), /now generated from b/],
+    [table({ masks: { a: "scrub" } }), "CREATE TABLE t (id, a BLOB)", "CREATE TABLE t (id, a TEXT)", /may show more/],
+  ])("%j gains from %s to %s", async (policy, before, after, cause) => {
+    const lines = await linesOf(await saved(policy, writeSqlite(before)), policy, writeSqlite(after));
+    expect(lines.filter((line) => line.startsWith("+"))).toEqual([expect.stringMatching(cause)]);
   });
 });
 

@@ -42,6 +42,8 @@ describe.each([sqliteDialect, await loadDialect()])("in $name", ({ tokenize }) =
     ["k NOT IN (1)", "k NOT IN (1, 2)"],
     ["NOT k IN (1)", "NOT k IN (1, 2)"],
     ["k IN (1) = 0", "k IN (1, 2) = 0"],
+    ["r IN (16777217, 5)", "r = 16777217 OR r = 5"],
+    ["k IN (SELECT t.count FROM t WHERE a AND b)", "k IN (SELECT t.count FROM t WHERE a)"],
     ["k = 1 + 1", "k IN (1, 3)"],
     ["k NOT IN (SELECT id FROM t WHERE a AND b)", "k NOT IN (SELECT id FROM t WHERE a)"],
     ["k IN (SELECT id FROM t WHERE a AND b)", "k IN (SELECT id FROM u WHERE a)"],

@@ -12,7 +12,7 @@ export async function runCheck(options: CheckOptions & { json?: boolean }): Prom
   if (options.json) printJson({ ...(result.risks ? onlyRisks(result) : result), pin_covers: PIN_COVERS });
   else if (result.risks) printRisks(result.risks, result);
   else printRoles(result);
-  if (!options.json && result.roles.some(({ drifted }) => drifted)) print(HOW_TO_SEE_DRIFT);
+  if (!options.json && result.drifted) print(HOW_TO_SEE_DRIFT);
   if (!options.json && options.pin && !result.drifted) print(KEEP_A_RECORD);
   if (result.drifted) process.exitCode = EXIT.failed;
 }
