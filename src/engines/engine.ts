@@ -1,5 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
 import type { RelationRead, SourceSchema } from "../disclosure/source-schema.ts";
+import type { Warning } from "../disclosure/warning.ts";
 import type { ErrorAt } from "../errors.ts";
 import type { QueryRequest, QueryResult, Scope } from "../guard/query.ts";
 import type { Dialect } from "../sql/dialect.ts";
@@ -47,7 +48,7 @@ export interface Engine {
    */
   readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]>;
   /** Advice for the owner on how the database is reached, such as rights that the policy does not need. */
-  advise?(disclosures: readonly Disclosure[]): Promise<string[]>;
+  advise?(disclosures: readonly Disclosure[]): Promise<Advice[]>;
   /**
    * Makes a copy of the database, and one that differs from it only in what `scope` hides. The copies of a file go into
    * `folder`, and those of a server's database onto `scratch`. A scope that has a summary must have nothing else.
@@ -56,6 +57,12 @@ export interface Engine {
   /** For an engine that was opened on a scratch server: drops what `buildTwins` made, or was about to. */
   dropTwin?(made: ScratchObject): Promise<void>;
   close(): Promise<void>;
+}
+
+/** A warning that only an engine can give. */
+export interface Advice extends Warning {
+  /** Statements to paste. The text leads up to them, and ends in a colon. */
+  readonly sql?: readonly string[];
 }
 
 export interface RawRead {

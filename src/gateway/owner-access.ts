@@ -1,5 +1,4 @@
-import { type Advice, isAdviser } from "../engines/advice.ts";
-import type { ListedFunction, Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
+import type { Advice, ListedFunction, Scratch, ScratchObject, Target, Twins } from "../engines/engine.ts";
 import { openEngine } from "../engines/registry.ts";
 import { asConfigError, ConfigError, messageOf, Refusal } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -101,22 +100,18 @@ export class OwnerAccess {
     const groups = byDatabase(views);
     const lines: string[] = [];
     for (const group of groups) {
-      const [{ role, target }] = group;
-      const disclosures = group.map(({ disclosure }) => disclosure);
-      const advice = await this.#ask(
-        { role: role.name },
-        ({ enforcer }) => enforcer.engine.advise?.(disclosures) ?? [],
-      );
-      if (groups.length > 1 && advice.length > 0) lines.push(`For ${databaseLabel(target)}:`);
-      lines.push(...advice);
+      const advice = await this.adviceOn(group);
+      if (groups.length > 1 && advice.length > 0) lines.push(`For ${databaseLabel(group[0].target)}:`);
+      lines.push(...advice.flatMap(({ text, sql = [] }) => [text, ...sql]));
     }
     return lines;
   }
 
   /** The same for the roles of one database, with the kind of each piece. */
   adviceOn(views: readonly RoleView[]): Promise<Advice[]> {
-    return this.#ask({ role: views[0]?.role.name }, ({ enforcer: { engine } }) =>
-      isAdviser(engine) ? engine.adviceOn(views.map(({ disclosure }) => disclosure)) : [],
+    return this.#ask(
+      { role: views[0]?.role.name },
+      ({ enforcer: { engine } }) => engine.advise?.(views.map(({ disclosure }) => disclosure)) ?? [],
     );
   }
 

@@ -9,8 +9,7 @@ import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import type { Dialect } from "../../sql/dialect.ts";
-import { type Advice, type Adviser, linesOf } from "../advice.ts";
-import type { Engine, RawCell, RawRead, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
+import type { Advice, Engine, RawCell, RawRead, Scratch, ScratchObject, Target, Twins } from "../engine.ts";
 import { advise } from "./advice.ts";
 import { postgresDialect } from "./dialect.ts";
 import { RoleAccess } from "./guard/access.ts";
@@ -27,7 +26,7 @@ import { Connections, type Transaction } from "./wire/connections.ts";
 import { ROLE_SETTINGS } from "./wire/settings.ts";
 
 /** Queries run in the owner's cluster, rewritten so that they see only masked rows. Nothing is installed there. */
-export class PostgresEngine implements Engine, Adviser {
+export class PostgresEngine implements Engine {
   readonly dialect: Dialect;
   readonly #target: Target;
   readonly #connections: Connections;
@@ -126,11 +125,7 @@ export class PostgresEngine implements Engine, Adviser {
     return (await import("./read-raw.ts")).readRaw(this.#connections, this.#catalog as Catalog, read, onRow);
   }
 
-  async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
-    return linesOf(await this.adviceOn(disclosures));
-  }
-
-  async adviceOn(disclosures: readonly Disclosure[]): Promise<Advice[]> {
+  async advise(disclosures: readonly Disclosure[]): Promise<Advice[]> {
     const accesses = disclosures.map((disclosure) => this.#accessOf(disclosure));
     const catalog = this.#catalog;
     const locked = disclosures

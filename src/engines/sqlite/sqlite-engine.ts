@@ -7,8 +7,7 @@ import { Locked, type QueryRequest, type QueryResult, type Scope } from "../../g
 import { unavailable } from "../../guard/refusals.ts";
 import { parentsFirst } from "../../guard/sql-to-vet.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../policy/limits.ts";
-import { type Advice, type Adviser, linesOf } from "../advice.ts";
-import type { Engine, RawCell, RawRead, Twins } from "../engine.ts";
+import type { Advice, Engine, RawCell, RawRead, Twins } from "../engine.ts";
 import { RAW_LOCK_WAIT_MS, RAW_TIMEOUT_MS } from "../raw-rows.ts";
 import { adviceOn } from "./advice.ts";
 import { explainCompileError } from "./compile-errors.ts";
@@ -24,7 +23,7 @@ const LOCK_WAIT_MS = { yielding: 50, schema: 1000 };
 const LONGEST_PAUSE_MS = 50;
 
 /** The server's side of the SQLite engine. Queries run only in child processes. */
-export class SqliteEngine implements Engine, Adviser {
+export class SqliteEngine implements Engine {
   readonly dialect = sqliteDialect;
   readonly #file: string;
   #processes: QueryProcess[];
@@ -76,11 +75,7 @@ export class SqliteEngine implements Engine, Adviser {
     return [];
   }
 
-  async advise(disclosures: readonly Disclosure[]): Promise<string[]> {
-    return linesOf(await this.adviceOn(disclosures));
-  }
-
-  async adviceOn(disclosures: readonly Disclosure[]): Promise<Advice[]> {
+  async advise(disclosures: readonly Disclosure[]): Promise<Advice[]> {
     return adviceOn(await this.readSchema(), disclosures);
   }
 

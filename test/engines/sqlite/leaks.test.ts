@@ -128,7 +128,7 @@ test("an error quotes nothing from a computed column that SQLite works out unask
 test("the owner is advised to rename a table that is named like a table function", async () => {
   const engine = new SqliteEngine(writeSqlite("CREATE TABLE t (a); CREATE TABLE JSON_each (value)"));
   onTestFinished(() => engine.close());
-  expect(await engine.advise([])).toEqual([expect.stringMatching(/^JSON_each .*Rename/)]);
+  expect(await engine.advise([])).toMatchObject([{ text: expect.stringMatching(/^JSON_each .*Rename/) }]);
 });
 
 test("a filter's call of the clock is seen through a comment", () => {
