@@ -16,8 +16,16 @@ export class AuditProbe {
     this.#log = log;
   }
 
-  noteWrite(hasSucceeded: boolean): void {
-    this.#lostLines = hasSucceeded ? 0 : this.#lostLines + 1;
+  noteLoss(): void {
+    this.#lostLines++;
+  }
+
+  /** Says in the log how many lines it lacks, if any. Throws if it still cannot be written. */
+  closeGap(): void {
+    if (this.#lostLines === 0) return;
+    const reason = `The log can be written again. Lines that were lost: ${this.#lostLines}.`;
+    this.#log.write({ tool: "audit_gap", decision: "error", reason });
+    this.#lostLines = 0;
   }
 
   /** Throws a `ConfigError` if the next line would be lost. */
@@ -26,11 +34,7 @@ export class AuditProbe {
       if (!this.#log.canSign()) throw new Error("the key in audit_key_file is missing, unreadable or too short");
       if (isOnFullDisk(this.#file)) throw new Error("its disk is full");
       // Only a write shows that a quota or a bad device is mended, and no call comes to a server that is not ready.
-      if (this.#lostLines > 0) {
-        const reason = `The log can be written again. Lines that were lost: ${this.#lostLines}.`;
-        this.#log.write({ tool: "audit_gap", decision: "error", reason });
-        this.noteWrite(true);
-      }
+      this.closeGap();
     } catch (error) {
       throw new ConfigError(`${this.#file}: cannot write the audit log: ${messageOf(error)}`);
     }

@@ -71,8 +71,19 @@ export function piecesOf(line: string): string[] {
     pieces.push(text.slice(start, at));
     start = at;
   }
+  // Whole JSON is one line, as every reader takes it. In pieces, a forged entry could pass for torn ones.
+  if (pieces.length > 0 && isJson(text)) return [text];
   if (text) pieces.push(text.slice(start));
   return pieces;
+}
+
+export function isJson(bytes: string): boolean {
+  try {
+    JSON.parse(bytes);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export function withoutByteOrderMark(bytes: string): string {

@@ -101,12 +101,12 @@ export class Gateway {
   /** False if the line could not be written. */
   audit(entry: Omit<AuditEntry, "timestamp">): boolean {
     try {
+      this.#auditProbe?.closeGap();
       this.#auditLog?.write(entry);
-      this.#auditProbe?.noteWrite(true);
       return true;
     } catch (error) {
       this.tellOwner(`${this.settings.auditFile}: cannot write the audit log: ${messageOf(error)}`);
-      this.#auditProbe?.noteWrite(false);
+      this.#auditProbe?.noteLoss();
       this.activity.emit("auditFailure");
       return false;
     }

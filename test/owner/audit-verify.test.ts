@@ -4,6 +4,7 @@ import {
   appendFileSync,
   copyFileSync,
   existsSync,
+  mkdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -16,6 +17,7 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { AuditLog } from "../../src/gateway/audit-log.ts";
+import { ChainKey } from "../../src/gateway/chain-format.ts";
 import { PolicyFile } from "../../src/gateway/policy-file.ts";
 import { toSettings } from "../../src/gateway/settings.ts";
 import { verify } from "../../src/owner/audit/verify.ts";
@@ -252,6 +254,35 @@ describe("a torn line", () => {
     await ask("SELECT 4");
     expect(await log.verdict(onDisk("audit.log"))).toMatchObject({ verified: true, torn: [{ line: 2 }] });
   });
+});
+
+test("an entry that is added in the shape of two torn lines does not pass", async () => {
+  const log = logOf(2);
+  appendFileSync(log.file, `${RELEASED.slice(0, -1)},"x":{"timestamp":0}}\n`);
+  log.writer()();
+  expect(await log.faults()).toEqual(["added 3"]);
+});
+
+test("a line from the future at the start does not excuse a missing one", async () => {
+  const log = newLog();
+  const key = new ChainKey(KEY);
+  const since = JSON.parse(RELEASED).timestamp;
+  const first = key.sign(RELEASED, "a", {});
+  const second = key.sign(RELEASED, "a", { own: first.hash, since });
+  const third = key.sign(RELEASED, "a", { own: second.hash, since });
+  log.save([RELEASED.replace("2025", "2099"), first.line, third.line]);
+  expect(await log.faults()).toEqual(["removed 3"]);
+});
+
+test("the first line after some were lost says how many", async () => {
+  const { ask, audit, gateway } = await open(db, SHOP_POLICY);
+  const { auditFile } = gateway.settings;
+  rmSync(auditFile);
+  mkdirSync(auditFile);
+  for (const _ of [1, 2]) expect((await ask("SELECT 1")).ok).toBe(false);
+  rmSync(auditFile, { recursive: true });
+  await ask("SELECT 1");
+  expect(audit()).toMatchObject([{ tool: "audit_gap", reason: expect.stringContaining("lost: 2.") }, { tool: "test" }]);
 });
 
 describe("released lines", () => {

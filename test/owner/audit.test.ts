@@ -83,6 +83,8 @@ describe("columns and variables", () => {
     expect(stdout).toMatch(/for tenant=7\n {4}read Orders.Total, orders.id\n/);
     expect(stdout).toContain("read by_day.sum; worked out from orders.total");
     expect(stderr).toContain("2 calls that may have read orders.total");
+    expect((await audit("--column", "orders.total", "--var", "tenant=7")).stderr).toContain("2 calls that may have");
+    expect((await audit("--var", "tenant=9")).stderr).toMatch(/calls that may have read such rows/);
     expect((await audit("--column", "total")).stderr).toContain("--column takes TABLE.COLUMN");
   });
 

@@ -1,6 +1,7 @@
 import {
   type ChainKey,
   HASH_DIGITS,
+  isJson,
   LINE_START,
   type Link,
   piecesOf,
@@ -46,8 +47,9 @@ export class ChainVerifier {
   readonly #torn: Position[] = [];
   #fileStart: Position = 0;
   #line = 0;
-  /** The first timestamp of the first file. */
+  /** The timestamps of the first line, and of the first whose hash is right. Anyone can have written the former. */
   #beganAt: string | undefined;
+  #signedSince: string | undefined;
   #hasChainBegun = false;
   #lastUnchainedEntry: Position = -1;
   #continuesEarlierFile = false;
@@ -138,6 +140,7 @@ export class ChainVerifier {
     } else if (!key.hasSigned(bytes, hash)) this.#fault("changed", at);
     else if (earlier !== undefined) this.#found.push({ kind: "repeated", at, other: earlier });
     else {
+      this.#signedSince ??= timestampOf(bytes);
       this.#file.chained++;
       this.#file.last_hash = hash;
       return true;
@@ -149,7 +152,7 @@ export class ChainVerifier {
     if (after) this.#checkAfter(at, after, sharesLine);
     else this.#file.piped++;
     if (own === undefined || this.#hashes.placeOf(own) !== undefined) return;
-    if (since < (this.#beganAt ?? "")) this.#continuesEarlierFile = true;
+    if (since < (this.#beganAt ?? "") && since < (this.#signedSince ?? "")) this.#continuesEarlierFile = true;
     else this.#miss(own, at);
   }
 
@@ -226,13 +229,4 @@ export class ChainVerifier {
 function looksTorn(bytes: string): boolean {
   const start = bytes.slice(0, LINE_START.length).replace(/\0.*/s, "");
   return LINE_START.startsWith(start) && !isJson(bytes);
-}
-
-function isJson(bytes: string): boolean {
-  try {
-    JSON.parse(bytes);
-    return true;
-  } catch {
-    return false;
-  }
 }

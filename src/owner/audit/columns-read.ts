@@ -22,12 +22,13 @@ export function columnMatcherOf(written: string): (logged: string) => boolean {
   };
 }
 
-/** True for a line without `columns` whose call read the column's table, or failed and does not say on which. */
-export function mayHaveRead(entry: AuditEntry, written: string): boolean {
+/** True for a line without `columns` whose call read the column's table (any, if none is given), or failed and does not say on which. */
+export function mayHaveRead(entry: AuditEntry, written: string | undefined): boolean {
   if (entry.columns !== undefined || isSchemaCall(entry)) return false;
   const { decision, code, sql, tables } = entry;
   if (decision !== "allowed" && !ENDS_OF_A_RUN.includes(code)) return false;
   if (tables === undefined) return sql !== undefined;
+  if (written === undefined) return true;
   const wanted = `.${plain(written)}`;
   return tables.some((table) => wanted.includes(`.${plain(table).split(".").at(-1)}.`));
 }

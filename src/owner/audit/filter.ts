@@ -37,10 +37,15 @@ export function matcherOf(filter: Filter): (entry: AuditEntry) => boolean {
     (until === undefined || Date.parse(entry.timestamp) <= until);
 }
 
-/** For the calls that meet the other conditions, and of which the log cannot tell whether they read the column. */
-export function doubtOf({ column, ...others }: Filter): (entry: AuditEntry) => boolean {
+/** For the calls that meet the other conditions, and of which the log cannot tell the columns or variables. */
+export function doubtOf({ column, var: variables, ...others }: Filter): (entry: AuditEntry) => boolean {
   const matches = matcherOf(others);
-  return (entry) => column !== undefined && mayHaveRead(entry, column) && matches(entry);
+  const hasVariables = matcherOf({ var: variables });
+  return (entry) =>
+    (column !== undefined || variables !== undefined) &&
+    mayHaveRead(entry, column) &&
+    (entry.variables === undefined || (column !== undefined && hasVariables(entry))) &&
+    matches(entry);
 }
 
 /** A time without a zone is in UTC, like the log and the listing. */

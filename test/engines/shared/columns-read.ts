@@ -66,8 +66,9 @@ export function columnsReadTests({ write, spelling }) {
   test.each([
     ["a computed column", "SELECT rich FROM p", ["p.rich"], ["p.pay"]],
     ["a view", "SELECT place FROM v", ["v.place"], ["c.town"]],
-    ["a summary", "SELECT mean FROM s", ["s.mean"], ["p.town", "p.pay"]],
-    ["a summary's count", "SELECT heads FROM s", ["s.heads"], ["p.town"]],
+    ["a summary", "SELECT mean FROM s", ["s.mean"], ["p.town", "p.id", "p.pay"]],
+    ["a summary's count", "SELECT heads FROM s", ["s.heads"], ["p.town", "p.id"]],
+    ["the number of a summary's groups", "SELECT count(*) FROM s", [], ["p.town", "p.id"]],
     ["a stored column", "SELECT town FROM p", ["p.town"], undefined],
   ])("of %s come with what it is worked out from", async (_, sql, columns, sources) => {
     const line = await lineOf(query({ query: sql }));

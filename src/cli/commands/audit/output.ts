@@ -31,7 +31,7 @@ export async function runAudit(options: AuditOptions): Promise<void> {
     if (damage) tell(`${log.file}: ${damage}`);
     if (inDoubt > 0) {
       tell(
-        `warning: ${counted(inDoubt, "call")} that may have read ${options.column} went into the log without columns, ` +
+        `warning: ${counted(inDoubt, "call")} that may have read ${options.column ?? "such rows"} went into the log without columns and variables, ` +
           "as under an older release. Look for those with --table and --decision error.",
       );
     }

@@ -36,6 +36,8 @@ function printFailure({ files, faults, missing_hashes, complete }: Verdict): voi
   } else for (const fault of faults) print(`${fault.file}: ${describe(fault)}`);
   for (const hash of missing_hashes)
     print(`No line has the hash ${hash}: the log was cut, or that line is in another file.`);
+  if (faults.some(({ kind, other }) => kind === "moved" && other?.line === 0))
+    print("If this is several rotated files in one, name each of them after --verify instead.");
   if (!complete) print("There are too many faults to read on.");
   print("Not verified.");
 }

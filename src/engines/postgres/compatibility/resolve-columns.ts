@@ -59,6 +59,8 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
   const used = new Set<Column>();
   /** Also where the other side's columns are not known. */
   const joinedOn: Column[] = [];
+  /** A name that we take for a subquery's column may then be any table's. */
+  let mayInventNames = false;
   let position = 0;
   let columnCount = 0;
 
@@ -79,6 +81,9 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
   const renameAll = (columns: readonly Column[], list: readonly ast.Node[] | undefined): Column[] => {
     const names = partsOf(list);
     const renamed = counted(columns).map((column, at) => rename(column, names[at]));
+    // An unknown item may stand for no column at all. The aliases then reach further than they seem to.
+    mayInventNames ||=
+      columns.length > names.length && columns.slice(0, names.length).some(({ name }) => name === UNKNOWN);
     const isComplete = names.length === 0 || !columns.some(({ name }) => name === UNKNOWN);
     return [
       ...renamed,
@@ -178,7 +183,9 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
     const span: Span = [start, position];
 
     let outputs: readonly Output[] = targetList.flatMap((node): Output[] => {
-      const { val, name } = as("ResTarget", node) ?? {};
+      const { val, name: alias } = as("ResTarget", node) ?? {};
+      // PostgreSQL ignores an alias after a star.
+      const name = endsInStar(val) ? undefined : alias;
       const reference = as("ColumnRef", val);
       const meaning = reference && resolve(reference, level);
       if (meaning && meaning.kind !== "row") return meaning.columns.map((column) => rename(column, name));
@@ -222,7 +229,9 @@ export function resolveColumns(tree: ast.Node, references: TableReferences, read
   const uses = [...originsOf(used)].map(([column, table]) => ({ table, column }));
   // Each list once, however often a row is named.
   const meant = new Set([...meanings.values()].map(({ columns, calledOn }) => calledOn ?? columns));
-  return { meanings, selects, joins, shadowed, uses, named: originsOf([...used, ...joinedOn, ...[...meant].flat()]) };
+  const named = originsOf([...used, ...joinedOn, ...[...meant].flat()]);
+  if (mayInventNames) for (const { table } of reads) for (const column of table.columns) named.set(column, table);
+  return { meanings, selects, joins, shadowed, uses, named };
 }
 
 /** The tables' own columns whose values these pass on. */
@@ -260,6 +269,11 @@ function haveOneType(...columns: (Column | undefined)[]): boolean {
     return source && (INTEGERS.includes(scalarOf(source.type)) ? "integer" : source.typeOid);
   });
   return first !== undefined && first === second;
+}
+
+function endsInStar(node: ast.Node | undefined): boolean {
+  const path = as("ColumnRef", node)?.fields ?? as("A_Indirection", node)?.indirection;
+  return as("A_Star", path?.at(-1)) !== undefined;
 }
 
 function implicitName(node: ast.Node | undefined): string {
