@@ -17,7 +17,7 @@ export function auditDrills({ write }) {
     expect(await server.ask("SELECT count(*) FROM orders")).toMatchObject(NO_DATA);
     rmSync(audit, { recursive: true });
     expect(await server.rows("SELECT count(*) FROM orders")).toEqual([[3]]);
-    expect(server.audit()).toHaveLength(1);
+    expect(server.audit().map(({ tool }) => tool)).toEqual(["audit_gap", "execute_safe_query"]);
   });
 
   test.runIf(canMount)("on a full disk: no data until there is room, and every answer has a whole line", async () => {
@@ -31,7 +31,8 @@ export function auditDrills({ write }) {
     expect(await ask("SELECT 3")).toMatchObject(NO_DATA);
     rmSync(onDisk("filler"));
     expect((await ask("SELECT 4")).ok).toBe(true);
-    const [first, , last] = readFileSync(onDisk("audit.log"), "utf8").split("\n");
+    const [first, , gap, last] = readFileSync(onDisk("audit.log"), "utf8").split("\n");
     expect([first, last].map((line) => JSON.parse(line).sql)).toEqual(["SELECT 1", "SELECT 4"]);
+    expect(JSON.parse(gap).reason).toContain("lost: 2.");
   });
 }
