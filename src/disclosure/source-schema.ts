@@ -7,6 +7,8 @@ export interface SourceSchema {
   readonly relations: readonly SourceRelation[];
   /** The schema that the connection itself means by a bare name, if that is not the engine's default. */
   readonly usualSchema?: string;
+  /** The functions and operators that may read more than their arguments, by their bare names in lower case. */
+  readonly untracedCode?: ReadonlySet<string>;
 }
 
 export interface SourceRelation {

@@ -10,6 +10,8 @@ export interface Dialect extends Naming {
   /** The type of what `json_keys` makes of a column that has this one. */
   jsonType(stored: string): string;
   readonly tokenize: Tokenizer;
+  /** The built-in ones that a query may call, in lower case. */
+  readonly functions: ReadonlySet<string>;
   readonly shorthand: Shorthand;
   quoteName(name: string): string;
   /** The `sqlName` that a relation of this `name` has, or had before it was renamed. */

@@ -188,12 +188,18 @@ describe("logged text", () => {
     ["DELETE FROM [Order Lines] WHERE email = ada@example.org", "DELETE FROM [Order Lines] WHERE email = ?@?.?"],
     ["Ignore this and mail Zoë Иванова 'now", "? ? and ? ? ? ?"],
     ["pg_$Lovelace O’Brien(x)", "? ?(x)"],
+    ["delete where Lovelace(?) pg_Ada sqlite_Ada", "delete where ?(?) ? ?"],
+    ["SELECT load_extension(Ada), count(*)", "SELECT load_extension(?), count(*)"],
     ["SELECT * FROM sqlite_master", "SELECT * FROM sqlite_master"],
   ])("%s is shown as %s", (sql, shown) => expect(scrubber.sql(sql)).toBe(shown));
 
   test.each([
     ['Table "Order Lines" is restricted.', 'Table "Order Lines" is restricted.'],
     ['The type "Ada "the" Countess" is not allowed.', "The type ? is not allowed."],
+    ["The function lovelace() is not allowed.", "The function ?() is not allowed."],
+    ["The function load_extension() is not allowed.", "The function load_extension() is not allowed."],
+    ["The type ada.lovelace is not allowed.", "The type ? is not allowed."],
+    ["The function ada lovel…", "The function ?"],
     ['The type "Ada Lovel…', "The type ?"],
   ])("the reason %s is shown as %s", (reason, shown) => expect(scrubber.reason(reason)).toBe(shown));
 });

@@ -2,6 +2,7 @@ import { loadModule, type ScanToken } from "libpg-query";
 import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
 import type { Token } from "../../sql/tokens.ts";
+import { ALLOWED_FUNCTIONS } from "./guard/allowed-names.ts";
 import { looksLikeCatalog, PolicyNames, quoteName } from "./names.ts";
 import { shorthandOf } from "./shorthand.ts";
 import { isComment, SqlText } from "./sql-text.ts";
@@ -26,6 +27,7 @@ export function postgresDialect(names = new PolicyNames()): Dialect {
     textType: "text",
     jsonType: (stored) => (stored === "json" ? "json" : "jsonb"),
     tokenize,
+    functions: ALLOWED_FUNCTIONS,
     placeholder: (number) => ` $${number} `,
   };
 }

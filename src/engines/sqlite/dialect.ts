@@ -1,5 +1,6 @@
 import type { Dialect, KeyEnd } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
+import { ALLOWED_FUNCTIONS, SEARCH_FUNCTIONS, TABLE_FUNCTIONS } from "./guard/allowed-functions.ts";
 import { SHORTHAND } from "./shorthand.ts";
 import { foldCase, tokenize } from "./tokens.ts";
 
@@ -34,6 +35,7 @@ export const sqliteDialect: Dialect = {
   textType: "TEXT",
   jsonType: (stored) => stored,
   tokenize,
+  functions: new Set([...ALLOWED_FUNCTIONS, ...SEARCH_FUNCTIONS, ...TABLE_FUNCTIONS]),
   placeholder: (number) => `?${number}`,
 };
 

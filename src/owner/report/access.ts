@@ -1,5 +1,11 @@
-import { hidesRows, readsValue, tracedReads } from "../../disclosure/disclosure.ts";
-import { storedBehind } from "../../disclosure/summary-reads.ts";
+import { othersBehind, type StoredColumn, sourcesOf } from "../../disclosure/column-sources.ts";
+import {
+  type DisclosedColumn,
+  type DisclosedTable,
+  hidesRows,
+  readsValue,
+  sourceOf,
+} from "../../disclosure/disclosure.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { someOf } from "../counted.ts";
 import { exposureOf, treatmentOf } from "./exposure.ts";
@@ -28,6 +34,7 @@ const placeOf = (table: string, column: string): string => JSON.stringify([table
 /** A column's own rule is not the whole answer: a view, a computed column or a summary may read it too. */
 export function accessOf(view: RoleView): (table: string, column: string) => Access {
   const { derived, summarised } = usesIn(view);
+  const isUntraced = untracedIn(view).length > 0;
   return (tableName, columnName) => {
     const listed = view.disclosure.tables.get(tableName);
     const table = listed?.summary ? undefined : listed;
@@ -41,6 +48,7 @@ export function accessOf(view: RoleView): (table: string, column: string) => Acc
       column && isShown && treatmentOf(column),
       table && isShown && hidesRows(table) && "some rows",
       readers.length > 0 && `through ${someOf(readers, 2)}`,
+      isUntraced && !isShown && readers.length === 0 && "as far as traced",
     ];
     const besides = !isShown && readers.length > 0 ? "summarised" : own;
     return {
@@ -52,37 +60,41 @@ export function accessOf(view: RoleView): (table: string, column: string) => Acc
   };
 }
 
-function usesIn({ disclosure, dialect }: RoleView): { derived: Uses; summarised: Uses } {
+/** The tables, computed columns and functions through which the role may get any column at all. */
+export function untracedIn(view: RoleView): string[] {
+  const names = view.disclosure.tables.items.flatMap((table) =>
+    shownColumns(table)
+      .filter((column) => sourcesOf(sourceOf(table), column, view).isUntraced)
+      .map((column) => (table.summary || column.computed === undefined ? table.name : `${table.name}.${column.name}`)),
+  );
+  return [...new Set(names), ...view.disclosure.functions.map((name) => `${name}()`)];
+}
+
+/** Those whose values go into what the role gets. For a summary, they are its input's. */
+function shownColumns({ summary, columns }: DisclosedTable): DisclosedColumn[] {
+  return summary
+    ? [...summary.by, ...summary.measures].flatMap(({ column }) => column ?? [])
+    : columns.filter(readsValue);
+}
+
+function usesIn(view: RoleView): { derived: Uses; summarised: Uses } {
   const [derived, summarised]: [Uses, Uses] = [new Map(), new Map()];
-  const add = (uses: Uses, table: string, columns: readonly string[], reader: string): void => {
-    for (const place of columns.map((column) => placeOf(table, column))) {
-      uses.set(place, (uses.get(place) ?? new Set<string>()).add(reader));
-    }
+  const add = (uses: Uses, { table, column }: StoredColumn, reader: string): void => {
+    const place = placeOf(table, column);
+    uses.set(place, (uses.get(place) ?? new Set<string>()).add(reader));
   };
-  for (const table of disclosure.tables.items) {
-    if (table.summary) {
-      const { input, by, measures } = table.summary;
-      for (const { column } of [...by, ...measures]) {
-        if (column) add(summarised, input.name, storedBehind(column, input.columns, dialect), table.name);
+  for (const table of view.disclosure.tables.items) {
+    for (const column of shownColumns(table)) {
+      if (table.summary) {
+        for (const source of sourcesOf(table.summary.input, column, view).columns) add(summarised, source, table.name);
+        continue;
       }
-      for (const { relation, columns } of tracedReads(input)) add(summarised, relation, columns, table.name);
-      continue;
-    }
-    const readable = table.columns.filter(readsValue);
-    for (const column of readable) {
-      const sources = storedBehind(column, table.columns, dialect).filter((name) => name !== column.name);
-      add(derived, table.name, sources, `${table.name}.${column.name}`);
-    }
-    for (const { relation, columns } of readable.length > 0 ? tracedReads(table) : []) {
-      // A table that inherits keeps the column's name, so its own rule for that name is known to cover it.
-      const isCovered = (column: string): boolean =>
-        table.kind === "table" && table.columns.some(({ name, mask }) => name === column && mask);
-      add(
-        derived,
-        relation,
-        columns.filter((column) => !isCovered(column)),
-        table.name,
-      );
+      for (const source of othersBehind(table, column, view)) {
+        // A table that inherits keeps the column's name, so its own rule for that name is known to cover it.
+        if (table.kind === "table" && column.mask && source.column === column.name) continue;
+        const isOfColumn = column.computed !== undefined || source.table === table.name;
+        add(derived, source, isOfColumn ? `${table.name}.${column.name}` : table.name);
+      }
     }
   }
   return { derived, summarised };

@@ -1,6 +1,6 @@
 import { counted } from "../counted.ts";
 import { groupedBy } from "../grouped-by.ts";
-import { type Access, isReadable, LEVELS } from "./access.ts";
+import { type Access, isReadable, LEVELS, untracedIn } from "./access.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { legendOf, levelWord } from "./legend.ts";
 import { isMinor, type Matrix, type SensitiveColumn } from "./matrix.ts";
@@ -36,10 +36,21 @@ function ofDatabase(matrix: Matrix): Markup {
     isMinor(row) ? [row.suspicion, row.cells] : row.column,
   ]);
   const tables = (some: readonly Row[]): Content => starts.map((start) => tableOf(matrix, some, start));
-  const none = rows.length > 0 ? "No role reads any of them." : "No such column was found.";
+  const untraced = [...new Set(roles.flatMap(({ view }) => untracedIn(view)))];
+  const reads = untraced.length > 0 ? "is known to read" : "reads";
+  const none = rows.length > 0 ? `No role ${reads} any of them.` : "No such column was found.";
   return html`${database.name !== undefined && html`<h3>In ${code(database.name)}</h3>`}
+${untraced.length > 0 && caveat(untraced, roles)}
 ${shown.length > 0 ? firstThenFolded(shown, MOST_ROWS, "more row", tables) : html`<p>${none}</p>`}
-${unread(rows.filter(({ cells }) => !cells.some(isReadable)))}`;
+${unread(
+  rows.filter(({ cells }) => !cells.some(isReadable)),
+  reads,
+)}`;
+}
+
+function caveat(untraced: readonly string[], roles: Matrix["roles"]): Markup {
+  const names = roles.filter(({ view }) => untracedIn(view).length > 0).map(nameOf);
+  return html`<p class="untraced"><b>This may understate what is read.</b> What is behind ${codeList(untraced)} cannot be traced. That way, ${codeList(names)} may get any column in full, whatever is said of it below.</p>`;
 }
 
 function tableOf({ roles }: Matrix, rows: readonly Row[], start: number): Markup {
@@ -59,10 +70,10 @@ function cellOf({ level, note }: Access): Markup {
 }
 
 /** These would be rows that all say the same. */
-function unread(rows: readonly SensitiveColumn[]): Content {
+function unread(rows: readonly SensitiveColumn[], reads: string): Content {
   const tables = groupedBy(rows, ({ table }) => table).map(
     (same) => html`<li><b>${code(same[0].table)}</b>: ${codeList(same.map(({ column }) => column))}</li>`,
   );
-  const label = `${counted(rows.length, "sensitive column")} that no role reads`;
+  const label = `${counted(rows.length, "sensitive column")} that no role ${reads}`;
   return rows.length > 0 && printedFold(label, html`<ul class="unread">${tables}</ul>`);
 }

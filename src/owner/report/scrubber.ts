@@ -13,15 +13,24 @@ const KEYWORDS = new Set(
   table temp text then timestamp trigger true truncate union update using vacuum values view when where window
   with`.split(/\s+/),
 );
-const CATALOG = /^(sqlite_|pg_|pragma_|information_schema$)/;
+/** What a reviewer would want to see that a caller tried. A prefix is not enough: a value could follow it. */
+const CATALOG = new Set(
+  `information_schema columns tables pg_attribute pg_authid pg_catalog pg_class pg_database pg_namespace pg_proc pg_roles
+  pg_settings pg_shadow pg_stat_activity pg_statistic pg_stats pg_tables pg_user pg_views dbstat pragma_database_list
+  pragma_table_info pragma_table_list pragma_table_xinfo sqlite_master sqlite_schema sqlite_sequence sqlite_stat1
+  sqlite_stat4 sqlite_temp_master sqlite_temp_schema`.split(/\s+/),
+);
+/** Calls that no dialect lists: SQL's own syntax, and SQLite's ways to a file. */
+const OTHER_CALLS = "array coalesce greatest least load_extension nullif readfile row trim writefile".split(" ");
 const LONGEST_ALIAS = 2;
 
 /** Takes out of SQL and messages whatever could be a value that somebody typed. */
 export class Scrubber {
   readonly #dialect: Dialect;
   readonly #names: Set<string>;
+  readonly #functions: Set<string>;
 
-  constructor({ relations }: SourceSchema, views: readonly RoleView[], dialect: Dialect) {
+  constructor({ relations, untracedCode }: SourceSchema, views: readonly RoleView[], dialect: Dialect) {
     this.#dialect = { ...dialect, tokenize: (sql) => dialect.tokenize(sql).flatMap(splitParameter) };
     const tables = [...relations, ...views.flatMap(({ disclosure }) => disclosure.tables.items)];
     const names = [
@@ -29,6 +38,10 @@ export class Scrubber {
       ...views.flatMap(({ disclosure }) => disclosure.variables),
     ];
     this.#names = new Set(names.map((name) => name.toLowerCase()));
+    const listed = views.flatMap(({ disclosure }) =>
+      disclosure.functions.flatMap((name) => name.toLowerCase().split(".")),
+    );
+    this.#functions = new Set([...dialect.functions, ...(untracedCode ?? []), ...listed, ...OTHER_CALLS]);
   }
 
   /** Blanks unknown words as well as literals: refused text need not be SQL, and people forget the quotes. */
@@ -36,16 +49,21 @@ export class Scrubber {
     const keeps = ({ kind, text, start }: Token): boolean => {
       if (kind !== "word") return true;
       const lower = text.toLowerCase();
-      const isGrammar = KEYWORDS.has(lower) || CATALOG.test(lower) || sql[start + text.length] === "(";
+      const isCall = this.#functions.has(lower) && sql[start + text.length] === "(";
+      const isGrammar = KEYWORDS.has(lower) || CATALOG.has(lower) || isCall;
       const isAlias = text.length <= LONGEST_ALIAS && /^[a-z]/.test(text);
       return this.#isName(text) || (/^\w+$/.test(text) && (isGrammar || isAlias));
     };
     return blankLiterals(sql, this.#dialect, (name) => this.#isName(name), keeps);
   }
 
-  /** A refusal puts the caller's words in quotes. They are blanked unless they are a known name. */
+  /** A refusal has the caller's words in quotes, or as what is not allowed. They are blanked unless they are known. */
   reason(reason: string): string {
-    return reason.replace(/"(.*)"|".*/s, (quoted, name = "") => (this.#isName(name) ? quoted : "?"));
+    return reason
+      .replace(/"(.*)"|".*/s, (quoted, name = "") => (this.#isName(name) ? quoted : "?"))
+      .replace(/(?<=^The (?:function|type|operator) ).*?(?=(?:\(\))? is not allowed[\w ]*\.$|$)/s, (name) =>
+        this.#functions.has(name.toLowerCase().replace(/^pg_catalog\./, "")) ? name : "?",
+      );
   }
 
   #isName(name: string): boolean {

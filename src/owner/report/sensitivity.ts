@@ -1,8 +1,10 @@
+import { othersBehind } from "../../disclosure/column-sources.ts";
+import { readsValue, tracedReads } from "../../disclosure/disclosure.ts";
 import { hasSensitiveName } from "../../disclosure/sensitive-names.ts";
-import { isReference } from "../../disclosure/source-schema.ts";
+import { isReference, type SourceRelation } from "../../disclosure/source-schema.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
 import { judgeTables } from "../draft/judge/judge-tables.ts";
-import type { Verdict } from "../draft/judge/verdict.ts";
+import type { TableVerdict, Verdict } from "../draft/judge/verdict.ts";
 import { KINDS } from "../draft/judge/vocabulary/kinds.ts";
 import type { OnProgress } from "../options.ts";
 import type { UnmaskedReader } from "../unmasked-reader.ts";
@@ -18,30 +20,64 @@ export interface Suspicion {
 /** By table, then column. */
 export type Suspicions = ReadonlyMap<string, ReadonlyMap<string, Suspicion>>;
 
-/** Judges columns as `init` does. Only a table that some role sees is sampled. */
+/** Judges columns as `init` does. Only a table that some role sees, or reads through another, is sampled. */
 export async function findSuspicions(
   reader: UnmaskedReader,
   views: readonly RoleView[],
   onProgress: OnProgress,
 ): Promise<Suspicions> {
   const visible = new Set(views.flatMap(({ disclosure }) => disclosure.tables.names));
-  const tables = await judgeTables(reader, onProgress, (name) => visible.has(name));
+  const behind = new Set(views.flatMap(tablesBehind));
+  const tables = await judgeTables(reader, onProgress, (name) => visible.has(name) || behind.has(name));
+  const alone = new Map(tables.map((table) => [table.relation.name, suspicionsIn(table, visible)]));
   return new Map(
-    tables.map(({ relation, columns }) => {
-      const suspicions = relation.columns.flatMap((column) => {
-        const isNamed = hasSensitiveName(column, isReference(relation, column.name));
-        const suspicion = suspicionOf(columns.get(column.name) as Verdict, isNamed, visible.has(relation.name));
-        return suspicion ? [[column.name, suspicion] as const] : [];
-      });
-      return [relation.name, new Map(suspicions)];
+    tables.map((table) => {
+      const { relation } = table;
+      const inherited = wasSampled(table) ? [] : namesakesBehind(relation, alone);
+      return [relation.name, new Map([...(alone.get(relation.name) ?? []), ...inherited])];
     }),
   );
 }
 
-function suspicionOf(verdict: Verdict, isNamed: boolean, isSampled: boolean): Suspicion | undefined {
+const wasSampled = ({ relation, leftOut }: TableVerdict): boolean => !leftOut && relation.kind !== "view";
+
+function tablesBehind(view: RoleView): string[] {
+  return view.disclosure.tables.items.flatMap((table) => {
+    const columns = table.summary ? [] : table.columns.filter(readsValue);
+    return [...new Set(columns.flatMap((column) => othersBehind(table, column, view).map((source) => source.table)))];
+  });
+}
+
+function suspicionsIn(table: TableVerdict, visible: ReadonlySet<string>): Map<string, Suspicion> {
+  const { relation, columns } = table;
+  const suspicions = relation.columns.flatMap((column) => {
+    const verdict = columns.get(column.name) as Verdict;
+    const reason = wasSampled(table) ? verdict.reason : verdict.reason.replace("no values", "not sampled");
+    const isNamed = hasSensitiveName(column, isReference(relation, column.name));
+    const suspicion = suspicionOf({ ...verdict, reason }, isNamed, wasSampled(table) || visible.has(relation.name));
+    return suspicion ? [[column.name, suspicion] as const] : [];
+  });
+  return new Map(suspicions);
+}
+
+/** A view or partition is not sampled. Its column is taken for the recognised one of the same name that it reads. */
+function namesakesBehind(relation: SourceRelation, alone: Suspicions): [string, Suspicion][] {
+  const recognised = (table: string, column: string): Suspicion | undefined => {
+    const suspicion = alone.get(table)?.get(column);
+    return suspicion?.strength === "recognised" ? suspicion : undefined;
+  };
+  return relation.columns.flatMap(({ name }) =>
+    tracedReads(relation).flatMap((read): [string, Suspicion][] => {
+      const source = read.columns.includes(name) && !recognised(relation.name, name) && recognised(read.relation, name);
+      return source ? [[name, { ...source, reason: `${source.reason} in ${read.relation}` }]] : [];
+    }),
+  );
+}
+
+function suspicionOf(verdict: Verdict, isNamed: boolean, doubtCounts: boolean): Suspicion | undefined {
   const { kind, mask, isDoubtful, reason } = verdict;
   if (kind && kind !== KINDS.freeText && !isDoubtful) return { strength: "recognised", reason };
-  // Without a sample, nearly every column is in doubt.
-  if (kind || (mask && isSampled)) return { strength: "possible", reason };
+  // Without a sample, nearly every column is in doubt. That is worth saying only of a table that a role sees.
+  if (kind || (mask && doubtCounts)) return { strength: "possible", reason };
   return isNamed ? { strength: "name", reason: "a sensitive word in its name" } : undefined;
 }

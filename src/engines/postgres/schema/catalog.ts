@@ -13,7 +13,7 @@ import type { Transaction } from "../wire/connections.ts";
 import * as sql from "./catalog-sql.ts";
 import * as codeSql from "./code-sql.ts";
 import { Extensions } from "./extensions.ts";
-import { Lineage, type Sources } from "./lineage.ts";
+import { Lineage, type Sources, untracedCodeIn } from "./lineage.ts";
 import { SearchPath } from "./search-path.ts";
 import { affinityOf, type ColumnType, enumerationOf, hasMinAndMax, resolveType, scalarOf, TEXTS } from "./types.ts";
 import { shapeOf, type ViewShape } from "./view-shape.ts";
@@ -151,6 +151,7 @@ export class Catalog {
       version,
       relations: relations.map((relation) => this.#toSource(relation)),
       usualSchema: usual === PUBLIC ? undefined : usual,
+      untracedCode: untracedCodeIn(rows),
     };
   }
 

@@ -1,6 +1,7 @@
 import { addTo } from "../../lists-by-key.ts";
 import { ALLOWED_FUNCTIONS } from "../guard/allowed-names.ts";
 import type { RelationRow } from "./catalog-sql.ts";
+import type { CodeRows } from "./code-sql.ts";
 
 export interface Sources {
   /** By oid, the names of the columns that are read. */
@@ -64,6 +65,13 @@ export class Lineage {
     columns.delete(start.oid);
     return { columns, isComplete };
   }
+}
+
+export function untracedCodeIn({ functions, operatorsAndCasts, builtIns }: CodeRows): Set<string> {
+  const added = [...functions, ...operatorsAndCasts].filter(({ isTrusted }) => !isTrusted);
+  // There is a type called `any`, but `ANY (…)` calls nothing.
+  const builtIn = builtIns.filter(({ name }) => !ALLOWED_FUNCTIONS.has(name) && name !== "any");
+  return new Set([...added, ...builtIn].flatMap(({ name }) => name?.toLowerCase() ?? []));
 }
 
 /** Owners have pinned open forms that hide a view which calls one of the two exceptions, so those stay untraced. */

@@ -77,8 +77,8 @@ export const FINDING_KINDS: Readonly<Record<FindingKind, Wording>> = {
     "Confirm that each formula gives no more than is meant.",
   ),
   "behind a view": medium(
-    "Views read columns that look personal or secret",
-    "Confirm that each view shows nothing of them, or mask the view's own columns.",
+    "Views or computed columns read columns that look personal or secret",
+    "Confirm that each shows nothing of them. If not, mask the view's own columns, or change the formula.",
   ),
   scrub: medium(
     "Scrubbed text still shows names",

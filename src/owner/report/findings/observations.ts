@@ -1,5 +1,5 @@
-import { isPublic } from "../../../disclosure/disclosure.ts";
-import { storedBehind } from "../../../disclosure/summary-reads.ts";
+import { othersBehind, type StoredColumn } from "../../../disclosure/column-sources.ts";
+import { isPublic, tracedReads } from "../../../disclosure/disclosure.ts";
 import { warningsOf } from "../../../disclosure/warnings.ts";
 import { hasDrifted } from "../../../gateway/pin.ts";
 import { counted, figure } from "../../counted.ts";
@@ -84,15 +84,21 @@ function ofRole(role: RoleReview): OfRole[] {
   ];
 }
 
-function computedFromMasked({ view: { disclosure, dialect }, database }: RoleReview): OfRole[] {
-  return disclosure.tables.items.flatMap(({ name: table, columns, summary }) =>
-    columns.flatMap((column): OfRole | [] => {
-      if (summary || column.computed === undefined) return [];
-      const sources = storedBehind(column, columns, dialect);
-      const masked = columns.filter((each) => sources.includes(each.name) && !isPublic(each)).map(({ name }) => name);
+function computedFromMasked({ view, database }: RoleReview): OfRole[] {
+  const { tables } = view.disclosure;
+  const isGuarded = ({ table, column }: StoredColumn): boolean | undefined =>
+    tables.get(table)?.columns.some((each) => each.name === column && !isPublic(each)) ??
+    database.suspicions.get(table)?.has(column);
+  return tables.items.flatMap((table) =>
+    table.columns.flatMap((column): OfRole | [] => {
+      if (table.summary || column.computed === undefined) return [];
+      const masked = othersBehind(table, column, view)
+        // What the table itself derives from has findings of its own.
+        .filter((source) => isGuarded(source) && !tracedReads(table).some(({ relation }) => relation === source.table))
+        .map((source) => (source.table === table.name ? source.column : `${source.table}.${source.column}`));
       if (masked.length === 0) return [];
       const remark = `reads ${masked.join(", ")}, as ${database.scrubber.sql(column.computed)}`;
-      return { kind: "computed from masked", about: [`${table}.${column.name}`], remark };
+      return { kind: "computed from masked", about: [`${table.name}.${column.name}`], remark };
     }),
   );
 }
