@@ -62,7 +62,7 @@ export function describeRole(view: RoleView, policy: Policy): RoleResult {
     drifted: hasDrifted(view),
     tables: disclosure.tables.items
       .map(describeTable)
-      .map((table) => ({ ...table, inputs: inputsOf(table, view.schema, view.dialect.tokenize) })),
+      .map((table) => ({ ...table, inputs: inputsOf(table, view.schema, view.dialect) })),
     denied_tables: disclosure.restricted.names,
     queries: Object.keys(role.queries),
     ...(lookups.length > 0 && {

@@ -1,6 +1,6 @@
+import { namedIn } from "../../disclosure/named-in-sql.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "../../disclosure/source-schema.ts";
-import type { Tokenizer } from "../../sql/tokens.ts";
-import { unquote } from "../../sql/tokens.ts";
+import type { Dialect } from "../../sql/dialect.ts";
 
 /** What `check --json` says of a table's rules. */
 interface Rules {
@@ -22,26 +22,20 @@ interface Rules {
  */
 export function inputsOf(
   { name, rows, columns, summary }: Rules,
-  { relations }: SourceSchema,
-  tokenize: Tokenizer,
+  schema: SourceSchema,
+  { tokenize, quoteName }: Dialect,
 ): Record<string, string> | undefined {
-  const sql = [rows, ...columns.map(({ computed }) => computed), ...Object.values(summary?.computed ?? {})];
   const summed = summary ? [...summary.by, ...summary.person, ...summary.measures.map(({ column }) => column)] : [];
-  const words = [...summed, ...sql.flatMap((each) => (each === undefined ? [] : tokenize(each).map(unquote)))];
-  if (words.length === 0) return undefined;
-  const named = new Set(words.map((word) => word.toLowerCase()));
-  const isNamed = (relation: SourceRelation): boolean =>
-    relation.name === (summary?.from ?? name) ||
-    [relation.name, relation.name.replace(/^.*?\./, "")].some((each) => named.has(each.toLowerCase()));
+  const computed = [...columns.flatMap((column) => column.computed ?? []), ...Object.values(summary?.computed ?? {})];
+  const pieces = [...(rows === undefined ? [] : [rows]), ...computed, ...summed.map(quoteName)];
+  const own = schema.relations.find((relation) => relation.name === (summary?.from ?? name));
+  if (!own || pieces.length === 0) return undefined;
+  const reads = pieces.flatMap((sql) => namedIn(tokenize(sql), own, schema).reads);
   return Object.fromEntries(
-    relations
-      .filter(isNamed)
-      .flatMap((relation) => [
-        [relation.name, [relation.kind, ...[readsOf(relation) ?? []].flat()].join(" ")],
-        ...relation.columns
-          .filter((column) => named.has(column.name.toLowerCase()))
-          .map((column) => [`${relation.name}.${column.name}`, definitionOf(column)]),
-      ]),
+    reads.flatMap(({ relation, columns }) => [
+      [relation.name, [relation.kind, readsOf(relation) ?? []].flat().join(" ")],
+      ...columns.map((column) => [`${relation.name}.${column.name}`, definitionOf(column)]),
+    ]),
   );
 }
 

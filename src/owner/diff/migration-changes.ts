@@ -13,7 +13,7 @@ export function migrationChanges(old: TableSnapshot, now: TableSnapshot, { schem
   if (old.row_security && !now.row_security) changes.push(gain("the database's row security no longer applies"));
   if (!old.row_security && now.row_security) changes.push(loss("the database's row security now applies"));
   // By the old SQL on both sides, so that an edit of the SQL is not taken for a migration.
-  const inputs = now.inputs ? differingKeys(old.inputs, inputsOf(old, schema, dialect.tokenize)) : [];
+  const inputs = now.inputs ? differingKeys(old.inputs, inputsOf(old, schema, dialect)) : [];
   if (inputs.length > 0) changes.push(gain(`its rules read ${inputs.join(", ")}, which the database has changed`));
   return [
     ...changes,

@@ -237,6 +237,17 @@ test("a saved file reads the same with a BOM and CRLF, and any other gets a mess
 });
 
 describePostgres("on PostgreSQL", () => {
+  test("a new column that a computed one takes in with the whole row is a gain", async () => {
+    const url = await writePostgres("CREATE TABLE t (id int)");
+    const policy = { tables: { t: { computed: { whole: "to_jsonb(t)" } } } };
+    const before = await saved(policy, url);
+    await runSql(url, "ALTER TABLE t ADD ward text");
+    expect(await linesOf(before, policy, url)).toEqual([
+      "+ t its rules read t.ward, which the database has changed",
+      "~ t ward new, hidden",
+    ]);
+  });
+
   test("functions, extensions and a redefined view are gains", async () => {
     const url = await writePostgres(`${DATABASE.replace("BLOB", "bytea")} CREATE EXTENSION pg_trgm;
       CREATE FUNCTION pay_of(int) RETURNS int LANGUAGE sql AS 'SELECT pay FROM people WHERE id = $1'`);

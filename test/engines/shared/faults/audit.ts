@@ -17,7 +17,7 @@ export function auditDrills({ write }) {
     expect(await server.ask("SELECT count(*) FROM orders")).toMatchObject(NO_DATA);
     rmSync(audit, { recursive: true });
     expect(await server.rows("SELECT count(*) FROM orders")).toEqual([[3]]);
-    expect(server.audit().map(({ tool }) => tool)).toEqual(["audit_gap", "execute_safe_query"]);
+    expect(server.audit().map(({ tool }) => tool)).toEqual(["audit_gap", "test"]);
   });
 
   test.runIf(canMount)("on a full disk: no data until there is room, and every answer has a whole line", async () => {
