@@ -15,7 +15,7 @@ const TABLES = {
 };
 
 // biome-ignore format: a table
-const HOSTILE = ["a", "a ", "a@", "a@aaaa ", "@.", "4111 ", "4", "sk-", "eyJ.", "://a:@", "?key=&", "$a$", "AB12 ", '["\\', "王", "\u0301"];
+const HOSTILE = ["a", "a ", "a@", "a@aaaa ", "a@a.", "@.", "4111 ", "4", "sk-", "eyJ.", "://a:@", "?key=&", "$a$", "AB12 ", "de12 ", '["\\', "王", "\u0301"];
 
 /** One of some texts of equal length, chosen by `number`. Both engines read this SQL. */
 const oneOf = (texts, number) =>

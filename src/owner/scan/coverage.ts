@@ -15,6 +15,8 @@ export interface Gap {
 export interface Amount {
   readonly tables: number;
   readonly rows: number;
+  /** A table was read only through filters that may overlap, so `rows` has the largest count. */
+  readonly at_least: boolean;
   readonly public_columns: number;
   readonly hidden_columns: number;
   /** More than one for a database whose hidden values did not all fit into memory. */
@@ -66,9 +68,12 @@ export class Coverage {
   /** A row or column counts once, however often it was read. */
   amount(): Amount {
     const rows = new Map<string, number>();
+    const filters = new Map<string, Set<string | undefined>>();
     const [shown, hidden] = [new Set<string>(), new Set<string>()];
     for (const { reading, tally } of this.#tallies) {
       const { name } = reading.table;
+      const filter = reading.groups ? JSON.stringify([reading.where, tally.read.columns]) : reading.where;
+      if (tally.rows > 0) filters.set(name, (filters.get(name) ?? new Set<string | undefined>()).add(filter));
       const wasRead = (column: string): boolean => !tally.failure && !tally.unreadable.includes(column);
       if (tally.rows > 0 || tally.read.columns.some((column) => wasRead(column.name)))
         rows.set(name, Math.max(tally.rows, rows.get(name) ?? 0));
@@ -79,6 +84,7 @@ export class Coverage {
     return {
       tables: rows.size,
       rows: [...rows.values()].reduce((sum, count) => sum + count, 0),
+      at_least: [...filters.values()].some((ofTable) => ofTable.size > 1 && !ofTable.has(undefined)),
       public_columns: shown.size,
       hidden_columns: hidden.size,
       passes: this.passes,
@@ -110,7 +116,9 @@ export class Coverage {
         return count ? { table, column: name, reason: `${counted(count, "binary value")}, which are no text` } : [];
       }),
     );
-    return firstOfEach(notes);
+    const reason = "the rows that the database withholds from the connected role";
+    const withheld = this.#tallies.filter(({ reading }) => reading.withholdsRows);
+    return firstOfEach([...notes, ...withheld.map(({ reading }) => ({ table: reading.table.name, reason }))]);
   }
 }
 

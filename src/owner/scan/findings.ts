@@ -10,6 +10,8 @@ export interface Finding {
   /** Whose values. Two columns are the parts of a name. */
   readonly source?: { readonly table: string; readonly columns: readonly string[] };
   readonly rows: number;
+  /** Roles found it through different filters or masks, and `rows` is the largest of their counts. */
+  readonly at_least: boolean;
   /** Those that can read it. Null is the top level. */
   readonly roles: readonly RoleName[];
   readonly advice: string;
@@ -18,6 +20,7 @@ export interface Finding {
 /** One for each column and what it holds, whichever roles read it. The columns keep their order. */
 export function findingsOf(matches: readonly Match[]): Finding[] {
   const byColumn = new Map<string, Map<string, Finding>>();
+  const exact = new Set<string>();
   for (const match of matches) {
     const { place, holds, rows } = match;
     const what =
@@ -27,11 +30,13 @@ export function findingsOf(matches: readonly Match[]): Finding[] {
     const [columnKey, key] = [JSON.stringify([place.table, place.column.name]), JSON.stringify(what)];
     const ofColumn = byColumn.get(columnKey) ?? new Map<string, Finding>();
     const known = ofColumn.get(key);
+    if (match.isOfWholeColumn) exact.add(columnKey + key);
     ofColumn.set(key, {
       table: place.table,
       column: place.column.name,
       ...what,
       rows: Math.max(rows, known?.rows ?? 0),
+      at_least: known !== undefined && !exact.has(columnKey + key),
       roles: [...new Set([...(known?.roles ?? []), ...match.roles])],
       advice: known?.advice ?? adviceFor(place, what.kind),
     });

@@ -1,38 +1,40 @@
 import type { RawCell } from "../unmasked-reader.ts";
 import { Letters } from "./letters.ts";
 import type { Layout, Source } from "./plan.ts";
-import { gradeOf } from "./rules.ts";
+import { gradeOf, MOST_VARIETY, type Spread } from "./rules.ts";
 import { LONGEST_VALUE, type Share, type ValueIndex } from "./value-index.ts";
 
 /** What is known of one database's hidden values, or of a share of them. */
 export class HiddenValues {
   readonly index: ValueIndex;
   readonly sources: readonly Source[];
-  /** By the source's id: its rows that have a value. */
-  readonly totals: Float64Array;
+  /** By the source's id. */
+  readonly spreads: readonly Spread[];
   readonly #letters = new Letters(LONGEST_VALUE);
 
   constructor(sources: readonly Source[], index: ValueIndex) {
     this.index = index;
     this.sources = sources;
-    this.totals = new Float64Array(sources.length);
+    this.spreads = sources.map(({ isPersonal }) => ({ isPersonal, total: 0, variety: new Set() }));
   }
 
   takeOnly(share: Share): void {
     this.index.takeOnly(share);
-    this.totals.fill(0);
+    for (const spread of this.spreads) spread.total = 0;
   }
 
   gatherer({ valuesOf }: Layout): (row: readonly RawCell[]) => void {
-    const { index, totals } = this;
-    const sources = [...valuesOf].map(([id, inRow]) => ({ id, inRow }));
+    const { index, spreads } = this;
+    const sources = [...valuesOf].map(([id, inRow]) => ({ id, inRow, spread: spreads[id] as Spread }));
     return (row) => {
-      for (const { id, inRow } of sources) {
+      for (const { id, inRow, spread } of sources) {
         const values = inRow(row);
-        if (values.length > 0) totals[id] = (totals[id] as number) + 1;
+        if (values.length > 0) spread.total++;
         for (const value of values) {
           const grade = gradeOf(value, this.#letters.read(value));
-          if (grade !== undefined) index.add(this.#letters, id, grade);
+          if (grade === undefined) continue;
+          const hash = index.add(this.#letters, id, grade);
+          if (spread.variety.size < MOST_VARIETY) spread.variety.add(hash);
         }
       }
     };

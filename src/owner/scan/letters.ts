@@ -21,6 +21,7 @@ const folded = new Uint16Array(0x10000);
 const ZERO = 0x30;
 const NINE = 0x39;
 const A = 0x61;
+const F = 0x66;
 const S = 0x73;
 const Z = 0x7a;
 const SHARP_S = 0xdf;
@@ -81,6 +82,7 @@ export class Letters {
     let digits = 0;
     let words = 0;
     let wordStart = 0;
+    let digitsBeforeWord = 0;
     let lowerRun = 0;
     let before = GAP;
     for (let at = 0; at < end && length < most; ) {
@@ -95,11 +97,22 @@ export class Letters {
       if (isNewWord) {
         if (length - wordStart > 1) words++;
         wordStart = length;
+        digitsBeforeWord = digits;
         lowerRun = 0;
       }
-      // JaneDoeConsulting and janedoe84. The conditions are narrow, so that a random token has few such places.
-      const isHump = kind === UPPER && lowerRun >= 2 && kindAt(text, at) === LOWER && kindAt(text, at + 1) === LOWER;
-      edges[length] = isNewWord || isHump ? STARTS_WORD | ENDS_WORD : kind === DIGIT && lowerRun >= 3 ? ENDS_WORD : 0;
+      // The conditions for an edge inside a word are narrow, so that a random token has few.
+      let edge = 0;
+      if (isNewWord) edge = STARTS_WORD | ENDS_WORD;
+      else if (kind === UPPER && lowerRun >= 2) {
+        // JaneDoeLLC and JaneDoeConsulting.
+        edge = kindAt(text, at) === LOWER && kindAt(text, at + 1) === LOWER ? STARTS_WORD | ENDS_WORD : ENDS_WORD;
+      } else if (kind === DIGIT && length - wordStart >= 3) {
+        // janedoe84 and SSN123456789, but no part of a hexadecimal hash.
+        const isAfterLabel =
+          digits === digitsBeforeWord && Math.max(codes[wordStart] as number, codes[length - 1] as number) > F;
+        edge = (isAfterLabel ? STARTS_WORD : 0) | (lowerRun >= 3 ? ENDS_WORD : 0);
+      }
+      edges[length] = edge;
       const runStart = length;
       const letter = folded[code] as number;
       codes[length++] = letter === SHARP_S ? S : letter;

@@ -9,7 +9,7 @@ import { KINDS, type Kind } from "../draft/judge/vocabulary/kinds.ts";
 import type { RawCell, RawColumn, RawRead } from "../unmasked-reader.ts";
 import { type Hidden, hiddenBy, type Shown, shownBy } from "./cell-parts.ts";
 import { LONGEST_CELL } from "./letters.ts";
-import { readableRows } from "./readable-rows.ts";
+import { namesOfVarying, readableRows } from "./readable-rows.ts";
 
 /** Null is the top level. */
 export type RoleName = string | null;
@@ -22,6 +22,8 @@ export interface Source {
   /** Those from which it is hidden. */
   readonly roles: Set<RoleName>;
   readonly values: Hidden;
+  /** `init` takes it for a name or the like, so even a frequent value is one person's. */
+  readonly isPersonal: boolean;
 }
 
 /** A column of which a role reads text. */
@@ -36,6 +38,7 @@ export interface Place {
 /** One pass over the rows of a table. */
 export interface Reading {
   readonly table: RawRead["table"];
+  readonly withholdsRows?: boolean;
   readonly where?: string;
   readonly groups?: RawRead["groups"];
   /** Empty while hidden values are gathered. */
@@ -51,19 +54,10 @@ export interface Plan {
   readonly searching: readonly Reading[];
 }
 
-/** What points to one person or opens a door. Of a table that a role does not list, only such columns are looked for. */
 const { name, email, phone, address, login, identifier, payment, secret, network } = KINDS;
-const IDENTIFYING: readonly (Kind | undefined)[] = [
-  name,
-  email,
-  phone,
-  address,
-  login,
-  identifier,
-  payment,
-  secret,
-  network,
-];
+const PERSONAL: readonly (Kind | undefined)[] = [name, email, phone, address, login, identifier];
+/** What points to one person or opens a door. Of a table that a role does not list, only such columns are looked for. */
+const IDENTIFYING = [...PERSONAL, payment, secret, network];
 /** Each two of a table's name columns are one more source. */
 const MOST_NAME_COLUMNS = 4;
 const LONGEST_NUMBER = 30;
@@ -76,16 +70,17 @@ export function planOf(views: readonly RoleView[], { relations }: SourceSchema):
   const sourcesIn = new Map<string, Source[]>();
   for (const source of sources) sourcesIn.set(source.table, [...(sourcesIn.get(source.table) ?? []), source]);
   const gathering = [...sourcesIn].map(([table, own]) => {
-    const { name, sqlName } = byName.get(table) as SourceRelation;
-    return { table: { name, sqlName }, places: [], sources: own };
+    const { name, sqlName, withholdsRows } = byName.get(table) as SourceRelation;
+    return { table: { name, sqlName }, withholdsRows, places: [], sources: own };
   });
 
+  const varying = namesOfVarying(relations);
   const readings = new Map<string, Omit<Reading, "places"> & { places: Map<string, Place> }>();
   for (const { role, disclosure, dialect } of views) {
     for (const table of disclosure.tables.items) {
       const { summary } = table;
-      const { name, sqlName } = sourceOf(table);
-      const where = readableRows(sourceOf(table), dialect);
+      const { name, sqlName, withholdsRows } = sourceOf(table);
+      const where = readableRows(sourceOf(table), dialect, varying);
       const by = summary?.by.map(({ column }) => column);
       const groups = summary && {
         person: summary.person.map(({ column }) => rawOf(column)),
@@ -93,7 +88,14 @@ export function planOf(views: readonly RoleView[], { relations }: SourceSchema):
       };
       const key = JSON.stringify([table.name, name, where, groups, by?.map(rawOf)]);
       const own = summary ? [] : (sourcesIn.get(name) ?? []);
-      const reading = readings.get(key) ?? { table: { name, sqlName }, where, groups, sources: own, places: new Map() };
+      const reading = readings.get(key) ?? {
+        table: { name, sqlName },
+        withholdsRows,
+        where,
+        groups,
+        sources: own,
+        places: new Map(),
+      };
       for (const column of by ?? table.columns) {
         const shown = shownBy(column.mask);
         if (!shown) continue;
@@ -136,6 +138,7 @@ function sourcesOf(views: readonly RoleView[], relations: readonly SourceRelatio
           columns,
           roles: new Set(),
           values,
+          isPersonal: columns.every((column) => PERSONAL.includes(kinds.get(column))),
         };
         source.roles.add(views[at]?.role.name ?? null);
         sources.set(key, source);

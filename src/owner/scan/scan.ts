@@ -1,5 +1,4 @@
 import { ConfigError } from "../../errors.ts";
-import type { RoleView } from "../../gateway/enforcer.ts";
 import { byDatabase, databaseLabel } from "../../gateway/targets.ts";
 import { type CheckOptions, check } from "../check/check.ts";
 import type { Lost } from "../check/lost-by-migration.ts";
@@ -71,7 +70,7 @@ export async function scan(
       findings: findings.map((finding) => marked(finding, nameOfFinding(finding), false)),
       read: coverage.amount(),
       unread: coverage.gaps().map((gap) => marked(gap, nameOfGap(gap), true)),
-      notes: [...coverage.notes(), ...underRowSecurity(group)],
+      notes: coverage.notes(),
     });
   }
   const clean = databases.every(({ findings, unread }) => [...findings, ...unread].every((each) => each.accepted));
@@ -82,12 +81,4 @@ function refuseCombinations({ scan, pin, risky }: ScanOptions): void {
   if (!scan) throw new ConfigError("--accept is for the findings of --scan. Add that.");
   if (pin) throw new ConfigError("--scan writes nothing, so it does not go with --pin. Scan first, and then pin.");
   if (risky) throw new ConfigError("--scan and --risky are two reviews. Run one after the other.");
-}
-
-function underRowSecurity(views: readonly RoleView[]): Gap[] {
-  const tables = views.flatMap(({ disclosure }) =>
-    disclosure.tables.items.filter(({ withholdsRows }) => withholdsRows),
-  );
-  const reason = "the rows that the database withholds from the connected role";
-  return [...new Set(tables.map(({ name }) => name))].map((table) => ({ table, reason }));
 }

@@ -1,9 +1,10 @@
 import type { RawCell } from "../unmasked-reader.ts";
+import { takesPartsOut } from "./cell-parts.ts";
 import type { HiddenValues } from "./hidden-values.ts";
 import { Letters, LONGEST_CELL } from "./letters.ts";
 import { PatternCounter, type PatternName } from "./patterns.ts";
 import { type Layout, layoutOf, type Place, type Reading, type RoleName, type Source, textOf } from "./plan.ts";
-import { countsAnywhere, followsItsRow, GRADE, isCommon, isCopy, SEVERAL } from "./rules.ts";
+import { countsAnywhere, followsItsRow, GRADE, isCommon, isCopy, SEVERAL, type Spread } from "./rules.ts";
 import type { OnMatch } from "./value-index.ts";
 
 /** Of a table's words and numbers that may be chance. Past this, one in its own row counts without being weighed. */
@@ -17,11 +18,14 @@ export interface Match {
   readonly holds: Source | PatternName;
   readonly roles: readonly RoleName[];
   readonly rows: number;
+  /** No filter, mask or formula stood between the search and the stored column. */
+  readonly isOfWholeColumn: boolean;
 }
 
 /** How many of a place's rows hold a source's values, by each rule. */
 interface Pair {
   readonly source: Source;
+  readonly spread: Spread;
   readonly roles: readonly RoleName[];
   readonly ownValues: ((row: readonly RawCell[]) => string[]) | undefined;
   anywhere: number;
@@ -107,10 +111,9 @@ export class TableSearch {
 
   /** Call while the index still has this share's values. */
   endPass(): void {
-    const { index, totals } = this.#hidden;
+    const { index } = this.#hidden;
     for (const { pair, slot, rows, own, uncounted } of this.#weighings.values()) {
-      if (followsItsRow(own, rows, index.countAt(slot), totals[pair.source.id] as number))
-        this.#countOwn(pair, slot, uncounted);
+      if (followsItsRow(own, rows, index.countAt(slot), pair.spread)) this.#countOwn(pair, slot, uncounted);
     }
     this.#weighings.clear();
     this.#isFirstPass = false;
@@ -121,30 +124,30 @@ export class TableSearch {
     return this.#columns.flatMap(({ place, patterns, pairs, filled }) => {
       const ofSources = [...pairs.values()].flatMap((pair) => {
         if (!pair) return [];
-        const { source, roles, anywhere, ownWords, ownNumbers, whole, wholeValues } = pair;
+        const { source, spread, roles, anywhere, ownWords, ownNumbers, whole, wholeValues } = pair;
         const own = ownWords + (ownNumbers >= SEVERAL ? ownNumbers : 0);
-        const copied = isCopy(anywhere + whole, filled, wholeValues, this.#hidden.totals[source.id] as number);
+        const copied = isCopy(anywhere + whole, filled, wholeValues, spread);
         return { holds: source, roles, rows: anywhere + Math.max(own, copied ? whole : 0) };
       });
       const ofPatterns = [...patterns.rowsByName()].map(([holds, rows]) => ({ holds, roles: [...place.roles], rows }));
+      const isOfWholeColumn = !this.layout.read.where && !place.column.mask && place.column.computed === undefined;
       return [...ofSources, ...ofPatterns].flatMap((match) =>
-        match.rows > 0 ? { ...match, place, rows: Math.min(match.rows, filled) } : [],
+        match.rows > 0 ? { ...match, place, isOfWholeColumn, rows: Math.min(match.rows, filled) } : [],
       );
     });
   }
 
   readonly #onMatch: OnMatch = (slot, isWholeText, wordLength) => {
-    const { index, totals } = this.#hidden;
+    const { index } = this.#hidden;
     const pair = this.#pairAt(slot);
     if (!pair || pair.countedRow === this.#rowNumber) return;
     const grade = index.gradeAt(slot);
-    const isRare = !isCommon(index.countAt(slot), totals[pair.source.id] as number);
-    if (isRare && countsAnywhere(grade, this.#column.isInFigures, wordLength)) {
+    if (countsAnywhere(grade, this.#column.isInFigures, wordLength) && !isCommon(index.countAt(slot), pair.spread)) {
       pair.anywhere++;
       pair.countedRow = this.#rowNumber;
       return;
     }
-    const mayBeCopy = isWholeText && isRare && grade !== GRADE.number;
+    const mayBeCopy = isWholeText && grade !== GRADE.number;
     if (mayBeCopy) pair.whole++;
     if (mayBeCopy || pair.ownValues) this.#doubtful.set(slot, mayBeCopy);
   };
@@ -193,13 +196,17 @@ export class TableSearch {
     if (known !== undefined) return known;
     const source = this.#hidden.sources[id] as Source;
     const roles = [...place.roles].filter((role) => source.roles.has(role));
-    // That a mask or a summary shows a part of its own column is what the policy says.
-    const { name, computed } = place.column;
+    const spread = this.#hidden.spreads[id] as Spread;
+    const { name, computed, mask } = place.column;
     const isItself =
       source.table === this.layout.read.table.name && computed === undefined && source.columns.includes(name);
+    // That a summary or `keep_first` shows something of its own column is what the policy says.
+    const isIntended = isItself && !(takesPartsOut(mask) && source.columns.length === 1);
     const counts = { anywhere: 0, ownWords: 0, ownNumbers: 0, whole: 0, wholeValues: 0, countedRow: 0, ownRow: 0 };
     const pair =
-      isItself || roles.length === 0 ? null : { source, roles, ownValues: this.layout.valuesOf.get(id), ...counts };
+      isIntended || roles.length === 0
+        ? null
+        : { source, spread, roles, ownValues: this.layout.valuesOf.get(id), ...counts };
     pairs.set(id, pair);
     return pair;
   }

@@ -75,14 +75,14 @@ export class ValueIndex {
     return 1 + Math.ceil(this.#turnedAway / this.#most);
   }
 
-  /** It is in the index after the next `settle`. */
-  add(value: Letters, source: number, grade: number): void {
+  /** It is in the index after the next `settle`. Gives a hash of it, even if it belongs to another share. */
+  add(value: Letters, source: number, grade: number): number {
     const marked = this.#marked;
     this.#hash(value, true);
     const { part, parts } = this.#share;
     if (parts > 1 && (this.#second >>> 4) % parts !== part) {
       this.#marked = marked;
-      return;
+      return this.#first;
     }
     const queue = this.#queue;
     const at = this.#queued;
@@ -91,6 +91,7 @@ export class ValueIndex {
     queue[at + SOURCE] = (source << GRADE_BITS) | grade;
     this.#queued += SLOT;
     if (this.#queued === queue.length) this.settle();
+    return this.#first;
   }
 
   settle(): void {

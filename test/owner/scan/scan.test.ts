@@ -90,6 +90,44 @@ function onEveryEngine(write) {
     });
   });
 
+  test("finds what a mask takes out of a cell in what it leaves of the same column", async () => {
+    const sql = `CREATE TABLE t (doc json, body text, code text); INSERT INTO t VALUES
+      ('{"customer": "Zoe Quixley", "title": "Refund for Zoe Quixley"}', 'ring 0161 496 0000, or 0161,496,0000', 'x9f3k2m7q'),
+      ('{"customer": "Hank Scorpio", "title": "Refund"}', 'see www.example.org or ask a@example.org', NULL)`;
+    const masks = { doc: { json_keys: ["title"] }, body: "scrub", code: { keep_first: 9 } };
+    expect(await found(sql, { tables: { t: { ...open, masks } } })).toEqual({ "t.doc=t.doc": 1, "t.body=t.body": 1 });
+  });
+
+  test("reads long numbers in JSON, and JSON inside JSON or after other text", async () => {
+    const twice = (value) => JSON.stringify({ body: JSON.stringify(value) });
+    const sql = `CREATE TABLE t (doc text, a text, b text, c text, d text); INSERT INTO t VALUES
+      ('{"account": 12345678901234567891}', 'to 12345678901234567891', NULL, NULL, NULL),
+      ('${twice({ by: "Nora Doe" })}', NULL, '${twice({ text: "Hi,\nNora Doe" })}', 'sent {"text": "Hi,\\nNora Doe"}',
+        '${JSON.stringify({ login: "CORP\\nora.doe" })}')`;
+    expect(Object.keys(await found(sql, { tables: { t: hiding("doc") } }))).toEqual(
+      [..."abcd"].map((name) => `t.${name}=t.doc`),
+    );
+  });
+
+  test("a customer with many orders is no status", async () => {
+    const sql = `CREATE TABLE orders (customer_name text, stage text); CREATE TABLE log (line text);
+      ${numbers(20)} INSERT INTO orders SELECT 'Zoe Quixley', 'In transit' FROM n;
+      INSERT INTO log VALUES ('Zoe Quixley is in hospital'), ('lost in transit')`;
+    const tables = { orders: hiding("customer_name", "stage"), log: open };
+    expect(await found(sql, { tables })).toEqual({ "log.line=orders.customer_name": 1 });
+  });
+
+  test("says `at least` where roles read different rows, unless one reads them all", async () => {
+    const db = await write(`CREATE TABLE t (id int PRIMARY KEY, label text);
+      ${numbers(10)} INSERT INTO t SELECT i, 'a@example.org' FROM n`);
+    const roles = {
+      a: { tables: { t: { ...open, rows: "id < 5" } } },
+      b: { tables: { t: { ...open, rows: "id > 4" } } },
+    };
+    expect((await command(db, { tables: {}, roles })).stdout).toMatch(/addresses +at least 6 .*Read at least 6 rows/s);
+    expect((await command(db, { tables: { t: open }, roles })).stdout).toMatch(/addresses +10 .*Read 10 rows/s);
+  });
+
   test("searches only those groups of a summary that it shows", async () => {
     const sql = `CREATE TABLE staff (id int PRIMARY KEY, boss text, team text, pay int);
       ${numbers(6)} INSERT INTO staff SELECT i, CASE WHEN i < 6 THEN 'a@example.org' ELSE 'b@example.org' END,
@@ -110,12 +148,16 @@ function onEveryEngine(write) {
       either: "gone = 0 AND id > 0 OR tenant = :tenant",
       between: "id BETWEEN :low AND 3",
       all: "all",
+      steady: "NOT (coalesce(gone, 0) IN (1))",
+      clock: "(gone = 0 OR CAST(current_date AS text) < '2000')",
     };
     const masks = { contact_name: "pseudonym" };
     const roles = Object.fromEntries(Object.entries(filters).map(([name, rows]) => [name, traders({ rows, masks })]));
     roles.sees = { tables: { customers: open } };
     const { databases } = await scanned(await write(TRADERS), { tables: {}, roles });
-    expect(databases[0].findings).toMatchObject([{ id: TRADER, roles: ["tenant", "either", "between", "all"] }]);
+    expect(databases[0].findings).toMatchObject([
+      { id: TRADER, roles: ["tenant", "either", "between", "all", "clock"] },
+    ]);
   });
 
   test("follows `via` to rows that nobody can read", async () => {
@@ -229,6 +271,31 @@ describePostgres("on PostgreSQL", () => {
     });
     expect(status).toBe(2);
     expect(stdout).toContain("Not read: customers.contact_name: the connected role may not read it.");
+  });
+
+  test.each([
+    "owner = current_user",
+    "owner = USER",
+    "owner = current_setting('application_name')",
+    "owner = public.me()",
+    "id IN (SELECT id FROM mine)",
+    "due < now()",
+    "due < 'today'",
+  ])("the server may get other rows than the scan from %s, so all are read", async (condition) => {
+    const db = await writePostgres(`CREATE TABLE t (id int, owner text, due date, label text);
+      INSERT INTO t VALUES (1, 'app', '2999-01-01', 'a@example.org'), (2, 'app', '2999-01-01', 'b@example.org');
+      CREATE FUNCTION me() RETURNS text STABLE LANGUAGE sql AS 'SELECT current_user::text';
+      CREATE VIEW mine AS SELECT id FROM t WHERE owner = current_user`);
+    const tables = { t: { ...open, rows: `${condition} AND id = 1` } };
+    expect(rowsById(await scanned(db, { tables }))).toEqual({ "t.label=email": 1 });
+  });
+
+  test("tells of row security on each table that it reads, listed or not", async () => {
+    const db = await writePostgres(`CREATE TABLE customers (full_name text); CREATE TABLE jobs (label text);
+      ALTER TABLE customers ENABLE ROW LEVEL SECURITY; ALTER TABLE jobs ENABLE ROW LEVEL SECURITY;
+      CREATE ROLE outsider LOGIN PASSWORD 'outsider'; GRANT SELECT ON customers, jobs TO outsider`);
+    const { stdout } = await command(asRole(db, "outsider"), { tables: { jobs: open } });
+    expect(stdout).toMatch(/Not searched: customers.* jobs: the rows that the database withholds/);
   });
 
   test("no transaction lasts for the whole of a long table", async () => {

@@ -61,7 +61,12 @@ function printFindings({ findings, roles }: DatabaseScan): void {
     print(column);
     printTable(
       ["holds", "rows", ...(hasRoles ? ["read by"] : []), "if that is fine, --accept"],
-      own.map((each) => [inWords(each), each.rows, ...(hasRoles ? [someOf(each.roles.map(label))] : []), each.id]),
+      own.map((each) => [
+        inWords(each),
+        each.at_least ? `at least ${each.rows}` : each.rows,
+        ...(hasRoles ? [someOf(each.roles.map(label))] : []),
+        each.id,
+      ]),
       "  ",
     );
     for (const advice of new Set(own.map((each) => each.advice))) print(`  ${advice}`);
@@ -76,7 +81,9 @@ function inWords({ kind, source }: Finding): string {
 function printCoverage({ read, unread, notes }: DatabaseScan): void {
   const columns = `${counted(read.public_columns, "public column")}, searched for the values of ${counted(read.hidden_columns, "hidden one")}`;
   const passes = read.passes > 1 ? `, in ${figure(read.passes)} passes` : "";
-  print(`Read ${counted(read.rows, "row")} of ${counted(read.tables, "table")}: ${columns}${passes}.`);
+  print(
+    `Read ${read.at_least ? "at least " : ""}${counted(read.rows, "row")} of ${counted(read.tables, "table")}: ${columns}${passes}.`,
+  );
   printGaps("Not read", open(unread));
   printGaps(
     "Not read, and accepted",

@@ -131,14 +131,14 @@ export function looksLikeAges(values: readonly string[]): boolean {
 
 const between = (number: number, least: number, most: number): boolean => number >= least && number <= most;
 
-function isCardNumber(value: string): boolean {
+export function isCardNumber(value: string): boolean {
   const digits = value.replace(/[ -]/g, "");
   if (!/^[2-6]\d{13,18}$/.test(digits)) return /^(\d{4}[ -]){3}\d{4}$|^[*xX•\s-]{8,}\d{4}$/.test(value);
   const doubled = [...digits].reverse().map((digit, at) => Number(digit) * (1 + (at % 2)));
   return doubled.reduce((sum, term) => sum + (term > 9 ? term - 9 : term), 0) % 10 === 0;
 }
 
-function isIban(value: string): boolean {
+export function isIban(value: string): boolean {
   if (!/^[A-Z]{2}\d\d( ?[A-Z\d]){11,30}$/.test(value)) return false;
   const compact = value.replaceAll(" ", "");
   const digits = [...(compact.slice(4) + compact.slice(0, 4))].map((character) => Number.parseInt(character, 36));
