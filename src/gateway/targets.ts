@@ -1,5 +1,6 @@
 import { isDatabaseUrl, withoutPassword } from "../address.ts";
 import type { Target } from "../engines/engine.ts";
+import { groupedBy } from "../lists-by-key.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Role } from "../policy/role.ts";
 import { databaseOf, type Settings } from "./settings.ts";
@@ -32,12 +33,7 @@ export function targetKey({ address, schema, passwordCommand }: Target): string 
 
 /** Groups things such as role views, in the order in which their databases first appear. */
 export function byDatabase<Item extends { readonly target: Target }>(items: readonly Item[]): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = targetKey(item.target);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return groupedBy(items, ({ target }) => targetKey(target));
 }
 
 /** For the owner: the path, or the URL without its password. */

@@ -1,4 +1,4 @@
-import { groupedBy } from "../grouped-by.ts";
+import { groupedBy } from "../../lists-by-key.ts";
 import type { Change } from "./change.ts";
 
 /** One change, with every role and place in which it was made. */

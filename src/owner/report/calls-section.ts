@@ -1,6 +1,6 @@
+import { groupedBy } from "../../lists-by-key.ts";
 import { type Counts, type Group, shortTime, totalOf } from "../audit/summary.ts";
 import { counted, figure } from "../counted.ts";
-import { groupedBy } from "../grouped-by.ts";
 import type { Activity, ShownRefusal } from "./activity.ts";
 import type { ColumnCalls, ColumnUse } from "./column-calls.ts";
 import { html, type Markup } from "./html.ts";

@@ -1,5 +1,5 @@
+import { groupedBy } from "../../lists-by-key.ts";
 import { counted } from "../counted.ts";
-import { groupedBy } from "../grouped-by.ts";
 import { type Access, isReadable, LEVELS, untracedIn } from "./access.ts";
 import { type Content, html, type Markup } from "./html.ts";
 import { legendOf, levelWord } from "./legend.ts";

@@ -1,3 +1,4 @@
+import { groupedBy } from "../../lists-by-key.ts";
 import { counted, figure } from "../counted.ts";
 import type { RawCell, RawRead } from "../unmasked-reader.ts";
 import { mayBeJson } from "./cell-parts.ts";
@@ -122,10 +123,8 @@ export class Coverage {
   }
 }
 
-const keyOf = (table: string, column?: string): string => JSON.stringify([table, column]);
+const keyOf = (table: string, column: string): string => JSON.stringify([table, column]);
 
 function firstOfEach(gaps: readonly Gap[]): Gap[] {
-  const first = new Map<string, Gap>();
-  for (const gap of gaps) if (!first.has(keyOf(gap.table, gap.column))) first.set(keyOf(gap.table, gap.column), gap);
-  return [...first.values()];
+  return groupedBy(gaps, ({ table, column }) => [table, column]).map(([first]) => first);
 }

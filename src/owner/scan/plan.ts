@@ -1,6 +1,7 @@
 import { type DisclosedColumn, type DisclosedTable, sourceOf } from "../../disclosure/disclosure.ts";
 import { isReference, type SourceRelation, type SourceSchema } from "../../disclosure/source-schema.ts";
 import type { RoleView } from "../../gateway/enforcer.ts";
+import { listsBy } from "../../lists-by-key.ts";
 import { HIDE, type Mask, maskLabel } from "../../masks/mask.ts";
 import { factsOf } from "../draft/judge/column-facts.ts";
 import { judgeColumn } from "../draft/judge/judge-column.ts";
@@ -67,8 +68,7 @@ const NAME_PART = /first|last|middle|given|family|maiden|sur|fore|^[fl]_?name|^(
 export function planOf(views: readonly RoleView[], { relations }: SourceSchema): Plan {
   const byName = new Map(relations.map((relation) => [relation.name, relation]));
   const sources = sourcesOf(views, relations);
-  const sourcesIn = new Map<string, Source[]>();
-  for (const source of sources) sourcesIn.set(source.table, [...(sourcesIn.get(source.table) ?? []), source]);
+  const sourcesIn = listsBy(sources, ({ table }) => table);
   const gathering = [...sourcesIn].map(([table, own]) => {
     const { name, sqlName, withholdsRows } = byName.get(table) as SourceRelation;
     return { table: { name, sqlName }, withholdsRows, places: [], sources: own };

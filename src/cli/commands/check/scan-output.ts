@@ -1,4 +1,5 @@
 import { HOW_TO_SEE_DRIFT } from "../../../gateway/pin.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import { counted, figure, someOf } from "../../../owner/counted.ts";
 import type { Gap } from "../../../owner/scan/coverage.ts";
 import type { Finding } from "../../../owner/scan/findings.ts";
@@ -51,11 +52,7 @@ function printResult({ lost, drifted_roles, databases, unused_accepts }: ScanRes
 }
 
 function printFindings({ findings, roles }: DatabaseScan): void {
-  const byColumn = new Map<string, Acceptable<Finding>[]>();
-  for (const finding of open(findings)) {
-    const column = `${finding.table}.${finding.column}`;
-    byColumn.set(column, [...(byColumn.get(column) ?? []), finding]);
-  }
+  const byColumn = listsBy(open(findings), ({ table, column }) => `${table}.${column}`);
   const hasRoles = roles.length > 1;
   for (const [column, own] of byColumn) {
     print(column);
@@ -93,10 +90,8 @@ function printCoverage({ read, unread, notes }: DatabaseScan): void {
 }
 
 function printGaps(title: string, gaps: readonly Gap[]): void {
-  for (const reason of new Set(gaps.map((gap) => gap.reason))) {
-    const names = gaps
-      .filter((gap) => gap.reason === reason)
-      .map(({ table, column }) => [table, column ?? []].flat().join("."));
+  for (const [reason, alike] of listsBy(gaps, (gap) => gap.reason)) {
+    const names = alike.map(({ table, column }) => [table, column ?? []].flat().join("."));
     print(`${title}: ${someOf(names)}: ${reason}.`);
   }
 }

@@ -1,8 +1,8 @@
+import { groupedBy } from "../../../lists-by-key.ts";
 import { someOf } from "../../../owner/counted.ts";
 import { alike } from "../../../owner/diff/alike.ts";
 import type { Change } from "../../../owner/diff/change.ts";
 import { diff } from "../../../owner/diff/diff.ts";
-import { groupedBy } from "../../../owner/grouped-by.ts";
 import type { SharedOptions } from "../../../owner/options.ts";
 import { EXIT, print, printJson } from "../../terminal.ts";
 import { label } from "../check/print-role.ts";

@@ -1,6 +1,6 @@
 import type { Node } from "libpg-query";
 import type { Parameter } from "../../../guard/query.ts";
-import { listsBy } from "../../lists-by-key.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import { as, findAll, lastPartOf, partsOf } from "../guard/tree.ts";
 import { INTEGERS } from "../schema/types.ts";
 

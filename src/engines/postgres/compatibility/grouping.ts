@@ -1,6 +1,6 @@
 import type { Node, SelectStmt } from "libpg-query";
+import { listsBy } from "../../../lists-by-key.ts";
 import { isExactPseudonym } from "../../../masks/mask.ts";
-import { listsBy } from "../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as } from "../guard/tree.ts";
 import { memoize } from "../memoize.ts";

@@ -1,6 +1,6 @@
 import type { A_Expr, Node } from "libpg-query";
 import type { Parameter } from "../../../guard/query.ts";
-import { addTo } from "../../lists-by-key.ts";
+import { addTo } from "../../../lists-by-key.ts";
 import { COMPARISONS, type Lookup, lookupType } from "../guard/lookup-sql.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as, partsOf } from "../guard/tree.ts";

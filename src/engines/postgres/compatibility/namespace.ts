@@ -1,6 +1,6 @@
 import type { ColumnRef } from "libpg-query";
 import type { DisclosedColumn } from "../../../disclosure/disclosure.ts";
-import { addTo } from "../../lists-by-key.ts";
+import { addTo } from "../../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { partsOf } from "../guard/tree.ts";
 

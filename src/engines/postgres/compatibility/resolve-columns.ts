@@ -2,7 +2,7 @@ import type * as ast from "libpg-query";
 import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import type { Analysis } from "../../../guard/session.ts";
-import { listsBy } from "../../lists-by-key.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import type { TableReferences } from "../guard/table-references.ts";
 import { as, eachAs, partsOf, walk } from "../guard/tree.ts";

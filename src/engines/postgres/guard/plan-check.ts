@@ -1,6 +1,6 @@
 import { hidesRows, sourceOf } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
-import { listsBy } from "../../lists-by-key.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import type { Index, Relation } from "../schema/catalog.ts";
 import { publicNames } from "./access.ts";
 import type { GuardedQuery } from "./guarded-query.ts";

@@ -1,5 +1,5 @@
 import type { CommonTableExpr, RangeVar, SelectStmt } from "libpg-query";
-import { addTo } from "../../lists-by-key.ts";
+import { addTo } from "../../../lists-by-key.ts";
 import { eachAs, walk } from "./tree.ts";
 
 /** Every table name in a tree, with the CTE that it means, or undefined if it means a real relation. */

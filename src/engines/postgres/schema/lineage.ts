@@ -1,4 +1,4 @@
-import { addTo } from "../../lists-by-key.ts";
+import { addTo } from "../../../lists-by-key.ts";
 import { ALLOWED_FUNCTIONS } from "../guard/allowed-names.ts";
 import type { RelationRow } from "./catalog-sql.ts";
 import type { CodeRows } from "./code-sql.ts";

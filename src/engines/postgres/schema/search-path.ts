@@ -1,4 +1,4 @@
-import { listsBy } from "../../lists-by-key.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import { quoteName } from "../names.ts";
 import { type Step, statement } from "../wire/client.ts";
 import { SETTINGS } from "../wire/settings.ts";

@@ -1,6 +1,6 @@
 import { ownerSqlOf } from "../../../disclosure/disclosure.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import type { ListedFunction } from "../../engine.ts";
-import { listsBy } from "../../lists-by-key.ts";
 import type { RoleAccess } from "../guard/access.ts";
 import { quoteName } from "../names.ts";
 import type { Transaction } from "../wire/connections.ts";

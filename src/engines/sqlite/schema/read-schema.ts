@@ -7,9 +7,9 @@ import type {
   SourceSchema,
 } from "../../../disclosure/source-schema.ts";
 import { messageOf } from "../../../errors.ts";
+import { listsBy } from "../../../lists-by-key.ts";
 import { isWord, withDepth } from "../../../sql/tokens.ts";
 import { familyOf } from "../../../sql/type-families.ts";
-import { listsBy } from "../../lists-by-key.ts";
 import { quoteName, sqliteDialect } from "../dialect.ts";
 import type { CatalogEntry } from "../file/attachment.ts";
 import { isStatementFault, rowsOf, unguessableName } from "../file/driver.ts";

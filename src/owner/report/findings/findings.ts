@@ -1,4 +1,4 @@
-import { groupedBy } from "../../grouped-by.ts";
+import { groupedBy } from "../../../lists-by-key.ts";
 import { FINDING_KINDS, type Wording } from "./kinds.ts";
 import type { Observation } from "./observations.ts";
 

@@ -10,3 +10,8 @@ export function listsBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) addTo(lists, keyOf(item), item);
   return lists;
 }
+
+/** The groups, and the items in each, keep the order in which they first appear. Keys are compared as JSON. */
+export function groupedBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
+  return [...listsBy(items, (item) => JSON.stringify(keyOf(item))).values()] as [Item, ...Item[]][];
+}
