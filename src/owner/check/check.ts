@@ -31,15 +31,23 @@ export interface CheckResult extends SharedWarnings {
 }
 
 export async function check(options: CheckOptions, onProgress: OnProgress): Promise<CheckResult> {
+  return (await checkWithViews(options, onProgress)).result;
+}
+
+/** For a command that goes on with the roles that were checked. There are none while anything is lost. */
+export async function checkWithViews(
+  options: CheckOptions,
+  onProgress: OnProgress,
+): Promise<{ result: CheckResult; views: readonly RoleView[] }> {
   try {
     return await withViews({ ...options, audit: "off" }, async (gateway, views) => {
       const risks = options.risky ? await risksOf(views, onProgress) : undefined;
-      return { ...(await checkRoles(gateway, views, options)), risks };
+      return { result: { ...(await checkRoles(gateway, views, options)), risks }, views };
     });
   } catch (error) {
     const lost = error instanceof ConfigError ? await lostByMigration(options) : [];
     if (lost.length === 0) throw error;
-    return { drifted: true, lost, roles: [], warnings: [], advice: [] };
+    return { result: { drifted: true, lost, roles: [], warnings: [], advice: [] }, views: [] };
   }
 }
 

@@ -1,9 +1,8 @@
 import { ConfigError } from "../../errors.ts";
 import { byDatabase, databaseLabel } from "../../gateway/targets.ts";
-import { type CheckOptions, check } from "../check/check.ts";
+import { type CheckOptions, checkWithViews } from "../check/check.ts";
 import type { Lost } from "../check/lost-by-migration.ts";
 import type { OnProgress } from "../options.ts";
-import { withViews } from "../with-gateway.ts";
 import { Accepted, nameOfFinding, nameOfGap } from "./accept.ts";
 import { type Amount, Coverage, type Gap } from "./coverage.ts";
 import { type Finding, findingsOf } from "./findings.ts";
@@ -48,12 +47,11 @@ export async function scan(
 ): Promise<ScanResult> {
   refuseCombinations(options);
   const accepted = new Accepted(options.accept ?? []);
-  const { drifted, lost, roles } = await check(options, onProgress);
+  const { result, views } = await checkWithViews(options, onProgress);
+  const { drifted, lost, roles } = result;
   const drift = { drifted, drifted_roles: roles.flatMap(({ role, drifted }) => (drifted ? [role] : [])), lost };
   if (lost.length > 0) return { clean: false, ...drift, databases: [], unused_accepts: [] };
 
-  // `check` has told the owner all that opening the policy has to tell.
-  const views = await withViews({ ...options, audit: "off", tell: () => {} }, async (_, all) => all);
   const index = new ValueIndex(mostValues);
   const databases: DatabaseScan[] = [];
   for (const group of byDatabase(views)) {
