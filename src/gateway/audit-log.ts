@@ -52,7 +52,7 @@ export class AuditLog {
     const protectedFiles = [settings.policyFile, ...databaseFilesOf(source.policy, settings)];
     const keyFiles = keyFilesOf(source.policy, settings);
     try {
-      this.#withFile((descriptor) => {
+      this.withFile((descriptor) => {
         const log = fstatSync(descriptor, { bigint: true });
         const isLog = (other: string): boolean => {
           // One role's database may be out of reach, which must not stop the others.
@@ -74,7 +74,7 @@ export class AuditLog {
     const key = this.#currentKey();
     const mayBeTorn = this.#mayBeTorn;
     this.#mayBeTorn = true;
-    this.#withFile((descriptor) => {
+    this.withFile((descriptor) => {
       if (key) this.#chain.append(descriptor, json, key);
       else appendFileSync(descriptor, `${mayBeTorn && isTorn(descriptor) ? "\n" : ""}${json}\n`);
     });
@@ -101,10 +101,11 @@ export class AuditLog {
     return this.#keyed.key;
   }
 
-  #withFile(work: (descriptor: number) => void): void {
+  /** Throws if the file cannot be opened for a line. */
+  withFile<Result>(work: (descriptor: number) => Result): Result {
     const descriptor = openSync(this.#file, "a+", OWNER_ONLY);
     try {
-      work(descriptor);
+      return work(descriptor);
     } finally {
       closeSync(descriptor);
     }

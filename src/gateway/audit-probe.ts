@@ -1,8 +1,6 @@
-import { closeSync, fstatSync, openSync, statfsSync } from "node:fs";
+import { fstatSync, statfsSync } from "node:fs";
 import { ConfigError, messageOf } from "../errors.ts";
 import type { AuditLog } from "./audit-log.ts";
-
-const OWNER_ONLY = 0o600;
 
 /** Finds out whether the audit log can be written. It adds a line only after a write has failed. */
 export class AuditProbe {
@@ -32,22 +30,13 @@ export class AuditProbe {
   check(): void {
     try {
       if (!this.#log.canSign()) throw new Error("the key in audit_key_file is missing, unreadable or too short");
-      if (isOnFullDisk(this.#file)) throw new Error("its disk is full");
+      const isFile = this.#log.withFile((descriptor) => fstatSync(descriptor).isFile());
+      if (isFile && freeBlocksAt(this.#file) === 0) throw new Error("its disk is full");
       // Only a write shows that a quota or a bad device is mended, and no call comes to a server that is not ready.
       this.closeGap();
     } catch (error) {
       throw new ConfigError(`${this.#file}: cannot write the audit log: ${messageOf(error)}`);
     }
-  }
-}
-
-/** Opens the file as a call does, and so throws if a call could not. */
-function isOnFullDisk(file: string): boolean {
-  const descriptor = openSync(file, "a+", OWNER_ONLY);
-  try {
-    return fstatSync(descriptor).isFile() && freeBlocksAt(file) === 0;
-  } finally {
-    closeSync(descriptor);
   }
 }
 
