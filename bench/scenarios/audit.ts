@@ -1,9 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { appendFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { milliseconds, privateMegabytes } from "../measure.ts";
-import { CLI } from "../servers.ts";
+import { measureCommand } from "../command.ts";
 import { POLICY, shopDatabase } from "../shop.ts";
 
 const LINES_PER_WRITE = 10_000;
@@ -55,20 +52,10 @@ export function entryOf(number) {
 }
 
 export async function measure(args) {
-  const child = spawn(process.execPath, [CLI, ...args], { stdio: ["ignore", "pipe", "ignore"] });
-  let [head, lineCount, megabytes] = ["", 0, 0];
-  child.stdout.on("data", (chunk) => {
+  let [head, lineCount] = ["", 0];
+  const measured = await measureCommand(args, (chunk) => {
     head ||= chunk.toString();
     for (let at = chunk.indexOf("\n"); at >= 0; at = chunk.indexOf("\n", at + 1)) lineCount++;
   });
-  const timer = setInterval(() => {
-    try {
-      megabytes = Math.max(megabytes, privateMegabytes(child.pid));
-    } catch {
-      // It ended just now.
-    }
-  }, 50);
-  const time = await milliseconds(() => once(child, "close"));
-  clearInterval(timer);
-  return { head, lineCount, megabytes, time };
+  return { head, lineCount, ...measured };
 }

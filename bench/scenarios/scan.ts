@@ -1,10 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, runSql, startCluster } from "../../test/support/postgres-cluster.ts";
-import { milliseconds, privateMegabytes } from "../measure.ts";
-import { CLI, savePolicy } from "../servers.ts";
+import { measureCommand } from "../command.ts";
+import { savePolicy } from "../servers.ts";
 
 const MOST_SECONDS = 10;
 const TABLES = {
@@ -103,20 +101,9 @@ async function slowestText(folder, length) {
 }
 
 async function scan(policy) {
-  const args = [CLI, "check", "--scan", "--json", "--policy", policy];
-  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
-  let [printed, megabytes] = ["", 0];
-  child.stdout.on("data", (chunk) => {
+  let printed = "";
+  const measured = await measureCommand(["check", "--scan", "--json", "--policy", policy], (chunk) => {
     printed += chunk;
   });
-  const timer = setInterval(() => {
-    try {
-      megabytes = Math.max(megabytes, privateMegabytes(child.pid));
-    } catch {
-      // It, or its query process, ended just now.
-    }
-  }, 50);
-  const time = await milliseconds(() => once(child, "close"));
-  clearInterval(timer);
-  return { time, megabytes, result: JSON.parse(printed) };
+  return { ...measured, result: JSON.parse(printed) };
 }
