@@ -19,11 +19,17 @@ export function folded(value: string | Uint8Array): Uint8Array {
   return trimmed.map((byte) => (byte >= CAPITAL_A && byte <= CAPITAL_Z ? byte + TO_LOWER_CASE : byte));
 }
 
-/** For a server that has SHA-256 but no HMAC, which is two hashes, each after one of these (RFC 2104). As secret as the key. */
-export function hmacPads(key: string): [inner: Buffer, outer: Buffer] {
+/** The key as HMAC uses it, in one block of the hash (RFC 2104). */
+export function hmacBlock(key: string): Buffer {
   const bytes = bytesOf(key);
   const block = Buffer.alloc(BLOCK_BYTES);
   (bytes.length > BLOCK_BYTES ? hash("sha256", bytes, "buffer") : bytes).copy(block);
+  return block;
+}
+
+/** For a server that has SHA-256 but no HMAC, which is two hashes, each after one of these. As secret as the key. */
+export function hmacPads(key: string): [inner: Buffer, outer: Buffer] {
+  const block = hmacBlock(key);
   return [Buffer.from(block.map((byte) => byte ^ 0x36)), Buffer.from(block.map((byte) => byte ^ 0x5c))];
 }
 
