@@ -85,6 +85,8 @@ export interface SourceColumn {
   readonly baseType?: string;
   /** Set when the connected account may not select it. */
   readonly isUnreadable?: boolean;
+  /** Set when a condition on it lets the engine skip whole files. */
+  readonly isPartitionKey?: boolean;
   /** Set when the type has no min and max. */
   readonly unordered?: boolean;
   /** For text on a server: the collation, on PostgreSQL after a cast, under which other text compares as this column does. */

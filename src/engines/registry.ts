@@ -3,8 +3,9 @@ import type { Descriptor, Engine, Target } from "./engine.ts";
 import { mysql } from "./mysql/descriptor.ts";
 import { postgres } from "./postgres/descriptor.ts";
 import { sqlite } from "./sqlite/descriptor.ts";
+import { trino } from "./trino/descriptor.ts";
 
-export const ENGINES: readonly Descriptor[] = [sqlite, postgres, mysql];
+export const ENGINES: readonly Descriptor[] = [sqlite, postgres, mysql, trino];
 
 export function descriptorOf(address: string): Descriptor {
   const descriptor = ENGINES.find((engine) => engine.owns(address));

@@ -70,6 +70,7 @@ const limits = z.strictObject({
   max_cell_bytes: z.int().min(8).describe("Longer values are cut."),
   max_memory_mb: z.int().min(64).describe("Private memory of one query process (SQLite)."),
   max_temp_mb: z.int().min(1).describe("Temporary files of one query process, masked copies included (SQLite)."),
+  max_scan_mb: z.int().min(1).describe("What one query may read from storage (Trino)."),
   workers: z.int().min(1).max(64).describe("Queries that run at once."),
   seal_timeout_ms: milliseconds.describe("Deadline for building the masked copies a query needs (SQLite)."),
   max_staleness_ms: z.int().min(0).describe("How long a masked copy is reused after the data changed (SQLite)."),

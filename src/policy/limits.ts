@@ -5,6 +5,7 @@ export const DEFAULT_LIMITS = {
   max_cell_bytes: 4000,
   max_memory_mb: 1024,
   max_temp_mb: 2048,
+  max_scan_mb: 102_400,
   workers: 2,
   seal_timeout_ms: 120_000,
   max_staleness_ms: 0,

@@ -73,6 +73,7 @@ test("the defaults are the documented ones, and a role inherits limits only", ()
     workers: 3,
     seal_timeout_ms: 120000,
     max_temp_mb: 2048,
+    max_scan_mb: 102_400,
     max_staleness_ms: 0,
     max_lookups_per_hour: 60,
   });

@@ -1,4 +1,4 @@
-import type { Token } from "../../sql/tokens.ts";
+import { type Token, unquote } from "../../sql/tokens.ts";
 
 /** An open quote or comment runs to the end. */
 const PATTERNS: readonly (readonly [Token["kind"] | "blank", string])[] = [
@@ -37,10 +37,19 @@ export function endOfQuote(sql: string, opening: number): number | undefined {
   return undefined;
 }
 
+/** In lower case, since Trino ignores case even in quotes. Undefined for a token that is no name. */
+export function nameOf(token: Token | undefined): string | undefined {
+  return token?.kind === "word" || token?.kind === "quoted" ? unquote(token).toLowerCase() : undefined;
+}
+
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
 export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function isSameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
 }

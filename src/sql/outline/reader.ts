@@ -105,7 +105,7 @@ export class OutlineReader implements Outline {
       if (key === "group" || key === "order") return syntax.is(at + 1, "by") && !syntax.is(at - 1, "for");
       // These two can be the names of columns.
       if (key === "window") return syntax.is(at + 2, "as") && syntax.is(at + 3, "(");
-      if (key === "offset") return syntax.is(at + 2, "row", "rows");
+      if (key === "offset") return syntax.is(at + 2, "row", "rows") || syntax.tokens[at + 1]?.kind === "number";
       return syntax.is(at, "where", "having", "limit", "fetch");
     });
     const clauses = syntax.split(span, starts).map(({ start, end }, index): [string, Span] => {
@@ -211,8 +211,10 @@ export class OutlineReader implements Outline {
     const partitions = hasPartitions ? { start: at, end: syntax.after(at + 1) } : undefined;
     at = partitions?.end ?? (isNested || isCall ? syntax.after(at) : at);
     const afterName = at;
+    if (isCall && syntax.is(at, "with") && syntax.is(at + 1, "ordinality")) at += 2;
     if (syntax.is(at, "as")) at++;
-    const name = at < span.end && (at > afterName || !syntax.is(at, ...NO_ALIAS)) ? syntax.name(at) : undefined;
+    const isClause = syntax.is(at, ...NO_ALIAS) || this.#startsSampleOrMatch(at);
+    const name = at < span.end && (at > afterName || !isClause) ? syntax.name(at) : undefined;
     if (name !== undefined) at++;
     const columns = at < span.end && syntax.is(at, "(") ? syntax.names(at) : undefined;
 
@@ -224,8 +226,15 @@ export class OutlineReader implements Outline {
       from.sources.push({ kind: "function", name, columns, call });
     } else if (!syntax.is(start, "dual")) {
       const hints = at < span.end && syntax.is(at, ...HINTS) ? { start: at, end: this.#endOfHints(at) } : undefined;
-      this.#named(start, { alias: name, takesAlias: true, hints, partitions }, scope, from);
+      this.#named(start, { alias: name, columns, takesAlias: true, hints, partitions }, scope, from);
     }
+  }
+
+  #startsSampleOrMatch(at: number): boolean {
+    const { syntax } = this;
+    return syntax.is(at, "tablesample")
+      ? syntax.is(at + 2, "(")
+      : syntax.is(at, "match_recognize") && syntax.is(at + 1, "(");
   }
 
   #endOfHints(start: number): number {

@@ -73,6 +73,8 @@ export interface TableReference extends Span {
   /** The parts of its name, without quotes. The span holds them and their dots. */
   readonly parts: readonly string[];
   readonly alias?: string;
+  /** The names that follow the alias, for all its columns in their order. */
+  readonly columns?: readonly string[];
   /** False in `TABLE name`, where no alias can stand. */
   readonly takesAlias: boolean;
   /** Its USE, FORCE and IGNORE INDEX. */

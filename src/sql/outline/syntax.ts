@@ -22,8 +22,8 @@ export class Syntax {
     });
     const open: number[] = [];
     for (const [at, key] of this.#keys.entries()) {
-      if (key === "(") open.push(at);
-      else if (key === ")") this.#closings.set(open.pop() ?? at, at);
+      if (key === "(" || key === "[") open.push(at);
+      else if (key === ")" || key === "]") this.#closings.set(open.pop() ?? at, at);
     }
   }
 
@@ -55,9 +55,9 @@ export class Syntax {
     }
   }
 
-  /** The next token, or the one after the parenthesis that closes this one. */
+  /** The next token, or the one after the parenthesis or bracket that closes this one. */
   after(at: number): number {
-    return (this.is(at, "(") ? (this.#closings.get(at) ?? this.tokens.length) : at) + 1;
+    return (this.is(at, "(", "[") ? (this.#closings.get(at) ?? this.tokens.length) : at) + 1;
   }
 
   inside(opening: number): Span {

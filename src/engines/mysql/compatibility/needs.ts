@@ -3,6 +3,7 @@ import { listsBy } from "../../../lists-by-key.ts";
 import { isPseudonym } from "../../../masks/mask.ts";
 import type { Outline, TableReference } from "../../../sql/outline.ts";
 import type { Token } from "../../../sql/tokens.ts";
+import type { Resolution } from "../../outlined/resolve-columns.ts";
 import type { Server } from "../server.ts";
 import { type FirstRows, firstRowsOf } from "./first-rows.ts";
 import { keyLookups, type Lookup } from "./key-lookups.ts";
@@ -13,7 +14,6 @@ import {
   namesInTableFunctions,
   selectsAloneUnderIn,
 } from "./mysql-faults.ts";
-import type { Resolution } from "./resolve-columns.ts";
 
 /** What one mention of a table needs of its projection. Privacy rests on none of this. */
 export interface Need {

@@ -1,25 +1,17 @@
-import { Refusal } from "../../../errors.ts";
 import type { Parameter } from "../../../guard/query.ts";
-import { functionRefused, noStatement, notASelect, severalStatements } from "../../../guard/refusals.ts";
+import { functionRefused, notASelect } from "../../../guard/refusals.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
+import { type CheckedTokens, oneStatement, refused, withParameters } from "../../outlined/statement.ts";
 import { cannotCompile } from "../dialect.ts";
 import { isName, nameOf, quoteText, tokenize } from "../tokens.ts";
 import * as names from "./allowed-names.ts";
 import { faultOf, isBesideDot } from "./write-tokens.ts";
 
 const DEEPEST = 200;
-/** With each parameter written wherever it is used. */
-const LONGEST_WITH_PARAMETERS = 16_000_000;
-
-export interface CheckedTokens {
-  /** With a literal in the place of each parameter. */
-  readonly tokens: readonly Token[];
-  readonly parameterCount: number;
-}
 
 /** Splits the caller's SQL, puts the parameters in, and checks the result. */
 export function checkTokens(sql: string, parameters: readonly Parameter[]): CheckedTokens {
-  const checked = withParameters(oneStatement(tokenize(sql)), parameters);
+  const checked = withParameters(oneStatement(tokenize(sql)), parameters, quoteText);
   checkStatement(checked.tokens);
   return checked;
 }
@@ -45,37 +37,6 @@ export function checkStatement(tokens: readonly Token[]): void {
     if (text === "(") checkCall(tokens, at - 1);
   }
   if (open.length > 0) throw cannotCompile("a parenthesis is not closed");
-}
-
-function oneStatement(tokens: readonly Token[]): Token[] {
-  const isPart = ({ text }: Token): boolean => text !== ";";
-  if (!tokens.some(isPart)) throw noStatement();
-  const statement = tokens.slice(tokens.findIndex(isPart), tokens.findLastIndex(isPart) + 1);
-  if (!statement.every(isPart)) throw severalStatements();
-  return statement;
-}
-
-/** As literals, they pass the same checks as the rest, and mean what they would mean if they were typed. */
-function withParameters(tokens: readonly Token[], parameters: readonly Parameter[]): CheckedTokens {
-  const literals = parameters.map(literalOf);
-  let [parameterCount, length] = [0, 0];
-  const filled = tokens.map((token) => {
-    if (token.kind !== "parameter" || !token.text.startsWith("?")) return token;
-    const number = Number(token.text.slice(1)) || parameterCount + 1;
-    parameterCount = Math.max(parameterCount, number);
-    const literal = literals[number - 1] ?? literalOf(null);
-    length += literal.text.length;
-    return { ...literal, start: token.start, end: token.start + token.text.length };
-  });
-  if (length <= LONGEST_WITH_PARAMETERS) return { tokens: filled, parameterCount };
-  throw new Refusal("RESOURCE_LIMIT", "The parameters come to more than 16 million characters.", {
-    hint: "Pass shorter values, or use each once.",
-  });
-}
-
-function literalOf(value: Parameter): Pick<Token, "kind" | "text"> {
-  if (typeof value === "string") return { kind: "string", text: quoteText(value) };
-  return typeof value === "number" ? { kind: "number", text: String(value) } : { kind: "word", text: String(value) };
 }
 
 function checkSpelling(token: Token): void {
@@ -119,8 +80,4 @@ function isColumnList(tokens: readonly Token[], at: number): boolean {
   if (!isName(tokens[end - 1]) || tokens[end]?.text !== ")") return false;
   const isCte = isWord(tokens[end + 1], "as") && tokens[end + 2]?.text === "(";
   return isCte || tokens[at - (isWord(tokens[at - 1], "as") ? 2 : 1)]?.text === ")";
-}
-
-function refused(subject: string, hint: string): Refusal {
-  return new Refusal("QUERY_REJECTED", `${subject} not allowed.`, { hint });
 }

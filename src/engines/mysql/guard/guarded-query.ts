@@ -3,23 +3,24 @@ import type { QueryRequest } from "../../../guard/query.ts";
 import { catalogRefused, unknownColumn, unknownTable } from "../../../guard/refusals.ts";
 import { type Outline, outlineOf, type TableReference } from "../../../sql/outline.ts";
 import { isWord } from "../../../sql/tokens.ts";
+import { Edits, type Written } from "../../outlined/edit-tokens.ts";
+import { type Resolution, resolveColumns } from "../../outlined/resolve-columns.ts";
+import type { CheckedTokens } from "../../outlined/statement.ts";
 import { joinsManyCopies, MOST_UNSHARED_CTES, searchesCopy } from "../compatibility/mysql-faults.ts";
 import { needsOf } from "../compatibility/needs.ts";
-import { type Resolution, resolveColumns } from "../compatibility/resolve-columns.ts";
 import { cannotSearch, mysqlDialect } from "../dialect.ts";
 import { isSameCteName, isSameTableName } from "../names.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import type { Relation } from "../schema/relation.ts";
-import { nameOf, quoteName } from "../tokens.ts";
+import { nameOf, quoteName, tokenize } from "../tokens.ts";
 import type { Departures } from "../wire/transaction.ts";
 import { bufferingOf } from "./buffering.ts";
-import { type CheckedTokens, checkStatement, checkTokens } from "./check-tokens.ts";
-import { Edits } from "./edit-tokens.ts";
+import { checkStatement, checkTokens } from "./check-tokens.ts";
 import { isCopy, Projections } from "./projection.ts";
 import { modesFor } from "./sql-modes.ts";
 import { canKeepTablesOnDisk } from "./tie-order.ts";
 import { UNIQUE_NAME } from "./unique-name.ts";
-import { type Written, writeTokens } from "./write-tokens.ts";
+import { writeTokens } from "./write-tokens.ts";
 
 // The outline finds the tables, and each becomes a CTE. That is a convenience: `proveNoTableIsLeft` shows that a table
 // which it has missed cannot be read.
@@ -57,7 +58,7 @@ export function checkQuery({ sql, parameters, scope }: QueryRequest, catalog: Ca
 /** Writes what is sent to the server. Pure. Throws a `Refusal`. */
 export function guardQuery(query: CheckedQuery, request: QueryRequest): GuardedQuery {
   const projections = new Projections(request.scope, query.catalog);
-  const edits = new Edits(query.tokens);
+  const edits = new Edits(query.tokens, tokenize);
   const { ctes, copies } = replaceTables(query, request, projections, edits);
   dropDatabaseFromColumns(query, edits);
 

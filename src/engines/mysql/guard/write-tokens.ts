@@ -1,15 +1,9 @@
 import { type Token, unquote } from "../../../sql/tokens.ts";
+import type { Written } from "../../outlined/edit-tokens.ts";
 import { quoteName, quoteText, stringOf } from "../tokens.ts";
 import { SYMBOLS } from "./allowed-names.ts";
 
 // The server never gets the text that we were given. It gets these tokens, each in a form that it can read in one way only.
-
-export interface Written {
-  readonly text: string;
-  /** Where each token is in `text`. */
-  readonly starts: readonly number[];
-  readonly ends: readonly number[];
-}
 
 /** These cannot join a neighbour to form another token. They keep their spacing, which tells `count(` from a name. */
 const PUNCTUATION = ["(", ")", ","];

@@ -1,5 +1,5 @@
-import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import type { Outline, TableReference } from "../../../sql/outline.ts";
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import type { Outline, TableReference } from "../../sql/outline.ts";
 
 /**
  * Too many rather than too few: were a column missing, its name could bind to an outer query's, and a NATURAL join
@@ -16,7 +16,7 @@ export function neededColumns(
     const needsAll = stars.has("") || joins.some(({ isNatural }) => isNatural);
     for (const source of sources) {
       if (source.kind !== "table") continue;
-      const isWhole = needsAll || stars.has(fold(source.name ?? ""));
+      const isWhole = needsAll || source.table.columns !== undefined || stars.has(fold(source.name ?? ""));
       const columns = tableOf.get(source.table)?.columns ?? [];
       needed.set(source.table, new Set(columns.filter(({ name }) => isWhole || names.has(fold(name)))));
     }

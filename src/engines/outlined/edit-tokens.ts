@@ -1,15 +1,22 @@
-import type { Span } from "../../../sql/outline.ts";
-import type { Token } from "../../../sql/tokens.ts";
-import { tokenize } from "../tokens.ts";
-import type { Written } from "./write-tokens.ts";
+import type { Span } from "../../sql/outline.ts";
+import type { Token, Tokenizer } from "../../sql/tokens.ts";
+
+export interface Written {
+  readonly text: string;
+  /** Where each token is in `text`. */
+  readonly starts: readonly number[];
+  readonly ends: readonly number[];
+}
 
 /** Changes a query's tokens, and never its text, so that the result can be checked like any query. */
 export class Edits {
   /** What stands in the place of each original token. */
   readonly #places: Token[][];
   readonly #original: readonly Token[];
+  readonly #tokenize: Tokenizer;
 
-  constructor(original: readonly Token[]) {
+  constructor(original: readonly Token[], tokenize: Tokenizer) {
+    this.#tokenize = tokenize;
     this.#original = original;
     this.#places = original.map((token) => [token]);
   }
@@ -29,7 +36,7 @@ export class Edits {
   /** After whatever stands in that place now. */
   add(at: number, sql: string): void {
     const { start = 0, text = "", end = start + text.length } = this.#original[at] ?? {};
-    this.#places[at]?.push(...tokenize(sql).map((token) => ({ ...token, start, end })));
+    this.#places[at]?.push(...this.#tokenize(sql).map((token) => ({ ...token, start, end })));
   }
 
   /** `written` was made from `tokens`. This gives where the original ones are in it. */

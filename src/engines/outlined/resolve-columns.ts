@@ -1,12 +1,12 @@
-import type { DisclosedColumn, DisclosedTable } from "../../../disclosure/disclosure.ts";
-import { Refusal } from "../../../errors.ts";
-import type { Analysis } from "../../../guard/session.ts";
-import { plainName } from "../../../sql/outline/item.ts";
-import type { Cte, Join, Outline, Query, Select, Source, Span, TableReference } from "../../../sql/outline.ts";
-import type { Token } from "../../../sql/tokens.ts";
+import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
+import { Refusal } from "../../errors.ts";
+import type { Analysis } from "../../guard/session.ts";
+import { plainName } from "../../sql/outline/item.ts";
+import type { Cte, Join, Outline, Query, Select, Source, Span, TableReference } from "../../sql/outline.ts";
+import type { Token } from "../../sql/tokens.ts";
 import { neededColumns } from "./needed-columns.ts";
 
-// This folder makes SQL that is valid over tables work as well over their CTEs. Privacy does not depend on it.
+// Which columns a query names and works on, as far as its outline tells. Privacy does not depend on it.
 
 /** Counted over every table, star and join, since each CTE can double the columns of the last. */
 const MOST_COLUMNS = 500_000;
@@ -89,7 +89,9 @@ export function resolveColumns(
   function columnsOf(source: Source, scope: Scope): readonly Column[] {
     if (source.kind === "table") {
       const table = tableOf.get(source.table);
-      return table?.columns.map((column) => ({ name: column.name.toLowerCase(), origin: [column, table] })) ?? [];
+      const own =
+        table?.columns.map((column): Column => ({ name: column.name.toLowerCase(), origin: [column, table] })) ?? [];
+      return source.table.columns ? renamed(own, source.table) : own;
     }
     if (source.kind === "cte") return (cteColumns.get(source.cte) ?? []).map((column) => passOn(column));
     if (source.kind === "derived") return renamed(query(source.query, source.isLateral ? scope : scope.outer), source);
