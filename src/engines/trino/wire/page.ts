@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unavailable } from "../../../guard/refusals.ts";
 import type { TrinoType } from "../types.ts";
 

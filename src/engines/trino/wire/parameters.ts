@@ -34,7 +34,7 @@ export function readParameters(target: Target, env: NodeJS.ProcessEnv): Connecti
   if (!/^(true|false)$/i.test(given.ssl ?? "true")) refuse("has an ssl that is neither true nor false");
   const usesTls = given.ssl?.toLowerCase() !== "false";
   if (!usesTls && given["ssl-ca"]) refuse("has ssl-ca, which ssl=false would not use");
-  if (!/^[\w+:/-]+$/.test(given.timezone ?? "UTC")) refuse("has a timezone that is not like Europe/Paris or +01:00");
+  if (given.timezone && !isTimeZone(given.timezone)) refuse("has a timezone that is not like Europe/Paris or +01:00");
 
   const user = decode(parts.user);
   if (!user) refuse(`names no user. Name one, ${EXAMPLE}`);
@@ -115,6 +115,15 @@ function secretTableOf(names: readonly string[]): SecretTable {
   const [catalog, schema, table, ...more] = names.map((name) => name.toLowerCase());
   if (!catalog || !schema || !table || more.length > 0) refuse("has a secret_table that is not CATALOG.SCHEMA.TABLE");
   return [catalog, schema, table];
+}
+
+function isTimeZone(name: string): boolean {
+  try {
+    // Node 20 knows no offsets.
+    return /^[+-]\d\d:\d\d$/.test(name) || Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+  } catch {
+    return false;
+  }
 }
 
 function decode(text: string): string {

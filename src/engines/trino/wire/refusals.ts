@@ -23,6 +23,17 @@ export function networkFailure(origin: string, { code = "", message }: NodeJS.Er
   return unavailable(`The connection to ${origin} failed: ${message || code}.${advice}`);
 }
 
+/** Trino reports these as a query's own error, although no query could pass. Undefined for any other denial. */
+export function sessionDenied(message: string): Refusal | undefined {
+  if (/^Access Denied: User .* cannot impersonate user/.test(message)) {
+    return unavailable("The password or token is someone else's, who may not act as the URL's user.");
+  }
+  if (message.startsWith("Access Denied: Cannot set system session property")) {
+    return unavailable("Let the user set the session properties query_max_run_time and query_max_scan_physical_bytes.");
+  }
+  return undefined;
+}
+
 export function foreignNextUri(origin: string, named: string): Refusal {
   return unavailable(
     `${origin} sent a nextUri on ${named}, which is not followed. Behind a proxy, set ` +

@@ -2,7 +2,7 @@ import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Coordinator } from "./coordinator.ts";
 import { type Field, type Page, readPage, type Value } from "./page.ts";
-import { foreignNextUri, scanTooLarge } from "./refusals.ts";
+import { foreignNextUri, scanTooLarge, sessionDenied } from "./refusals.ts";
 import type { Request } from "./transport.ts";
 
 /** How long it may take to tell the cluster that a query is no longer wanted. */
@@ -149,6 +149,8 @@ function throwFailureOf({ stats, error, nextUri }: Page, { deadline, maxScanMb }
     throw scanTooLarge(error.message?.includes(` ${maxBytes}B`) ? maxScanMb : undefined);
   }
   if (error?.errorName === "EXCEEDED_TIME_LIMIT") throw timedOut(deadline.limitMs);
+  const denial = error?.errorName === "PERMISSION_DENIED" && sessionDenied(error.message ?? "");
+  if (denial) throw denial;
   if (error) throw new StatementFailed(error.message ?? "", error.errorName, error.errorType);
   if (stats.state === "FAILED" && !nextUri) throw unavailable("Trino failed the query, and gave no cause.");
 }
