@@ -44,11 +44,13 @@ function isWithinSql(levels: number, json: string): string {
 /** What is no JSON stays so: for a number before a colon the lambda gives NULL, and so does the whole. */
 function markedSql(json: string): string {
   const token = `(?:(${STRING})|((?>${JSON_NUMBER})))(${JSON_SPACE}+:)?`;
-  const length = "length(to_utf8(json_extract_scalar(token[1], '$')))";
+  const bytes = "length(to_utf8(json_extract_scalar(token[1], '$')))";
+  // Not %d, which takes the digits of the server's language.
+  const length = `lpad(CAST(${bytes} AS varchar), ${LENGTH_DIGITS}, '0')`;
   const marked = raw`CASE
     WHEN token[3] IS NULL THEN COALESCE(token[1],
       format(IF(${matches("token[2]", HUGE_NUMBER)}, '"%s"', '"\u0000%s"'), token[2]))
-    WHEN token[1] IS NOT NULL THEN format('"\u0000k%0${LENGTH_DIGITS}d%s:', COALESCE(${length}, 0), substr(token[1], 2))
+    WHEN token[1] IS NOT NULL THEN format('"\u0000k%s%s:', ${length}, substr(token[1], 2))
     END`;
   return `regexp_replace(${json}, ${literal(token)}, token -> ${marked})`;
 }

@@ -37,7 +37,7 @@ export function textOf(value: string, type: TrinoType): string | undefined {
   const { base } = type;
   const cast = `CAST(${value} AS varchar)`;
   if (CAST_AS_THEY_ARE.includes(base)) return cast;
-  if (FLOATS.includes(base)) return floatText(value);
+  if (FLOATS.includes(base)) return floatText(value, base);
   if (CONTAINERS.includes(base)) return fitsJson(type) ? wellFormed(`json_format(CAST(${value} AS json))`) : undefined;
   switch (base) {
     case "varchar":
@@ -68,12 +68,13 @@ const wellFormed = (text: string): string => `IF(${text} IS NOT NULL, format('%s
 const withoutLastZeros = (time: string): string => rewritten(time, raw`(?:\.0+|(\.[0-9]*[1-9])0+)(?![0-9])`, "$1");
 
 /** A cast would give 3.0E-1, and only seven digits of a real. */
-function floatText(value: string): string {
+function floatText(value: string, base: string): string {
   const digits = wellFormed(value);
   const plain = withoutLastZeros(`CAST(CAST(${digits} AS decimal(38, 22)) AS varchar)`);
   const small = rewritten(replaced(digits, ".0E", "E"), raw`E-(?=[0-9]\z)`, "e-0");
   const withExponent = replaced(replaced(small, "E-", "e-"), "E", "e+");
-  return `IF(${value} = 0 OR abs(${value}) >= 1e-4 AND abs(${value}) < 1e15, ${plain}, ${withExponent})`;
+  const isPlain = `${value} = 0 OR abs(${value}) >= ${base} '1e-4' AND abs(${value}) < ${base} '1e15'`;
+  return `IF(${isPlain}, ${plain}, ${withExponent})`;
 }
 
 function fitsJson({ base, parts }: TrinoType): boolean {
