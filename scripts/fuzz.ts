@@ -1,4 +1,5 @@
-// A long run of a twin fuzzer: npm run fuzz -- [--engine sqlite|postgres|mariadb|mysql] [--queries N] [--seed N]
+// A long run of a twin fuzzer: npm run fuzz -- [--engine sqlite|postgres|mariadb|mysql|trino] [--queries N] [--seed N]
+// --per-world N asks each world so many queries, in place of the engine's usual number.
 // On PostgreSQL, --without FEATURE,… leaves features of test/fuzz/postgres-world.ts out, and --uneven-statistics shows
 // the differences that SECURITY.md excludes.
 // On MariaDB and MySQL, --tokens runs the tokenizer fuzzer instead, where each text has a seed of its own.
@@ -32,6 +33,15 @@ const ENGINES = {
   },
   mariadb: () => onTwoServers("mariadb"),
   mysql: () => onTwoServers("mysql"),
+  async trino() {
+    const { startTrino } = await import("../test/support/start-trino.ts");
+    const { trinoFlavour } = await import("../test/fuzz/trino-world.ts");
+    const { cluster, remove } = await startTrino();
+    atEnd.push(remove);
+    const flavour = trinoFlavour(cluster);
+    atEnd.push(() => flavour.close());
+    return { flavour, queriesPerWorld: 250 };
+  },
 };
 
 async function twoServers(product, optionsOfFirst = []) {
@@ -51,8 +61,10 @@ async function onTwoServers(product) {
 }
 
 async function runTwins(options, run) {
-  const { flavour, queriesPerWorld } = await ENGINES[options.engine](run.folder, options);
-  return fuzzTwins(flavour, { ...run, worlds: Math.ceil(Number(options.queries) / queriesPerWorld), queriesPerWorld });
+  const { flavour, queriesPerWorld: usual } = await ENGINES[options.engine](run.folder, options);
+  const queriesPerWorld = Number(options["per-world"] ?? usual);
+  const worlds = Math.ceil(Number(options.queries) / queriesPerWorld);
+  return fuzzTwins(flavour, { ...run, worlds, queriesPerWorld });
 }
 
 async function runTokens({ engine, queries }, { onWorld, ...run }) {
@@ -76,6 +88,7 @@ const { values } = parseArgs({
     engine: { type: "string", default: "sqlite" },
     queries: { type: "string", default: "100000" },
     seed: { type: "string", default: "1" },
+    "per-world": { type: "string" },
     tokens: { type: "boolean" },
     without: { type: "string" },
     "uneven-statistics": { type: "boolean" },
@@ -86,6 +99,8 @@ if (!Object.hasOwn(ENGINES, values.engine))
 if (![values.queries, values.seed].every((value) => /^\d+$/.test(value))) {
   throw new Error("--queries and --seed take whole numbers.");
 }
+
+if (!/^[1-9]\d*$/.test(values["per-world"] ?? "1")) throw new Error("--per-world takes a whole number above 0.");
 
 if ((values.without || values["uneven-statistics"]) && values.engine !== "postgres")
   throw new Error("--without and --uneven-statistics are for --engine postgres.");

@@ -9,13 +9,14 @@ export const LINK_COLUMNS = "^(key|ref)\\d";
  * Parents first: each table's `name`, its `links` to parents, and the links that are `incoming`. The first table needs
  * a condition. A link joins the child's `columns` to the `keys` of its `parent`, and the policy names it by `via`.
  * If its keys `differ`, both ends are masked and even the visible rows have other keys in the second twin.
+ * Unless the engine `hasKeys`, every link is one of `references`.
  */
-export function drawChain(random) {
+export function drawChain(random, { hasKeys = true } = {}) {
   const tables = random.many(2, 4, (at) => ({ name: `t${FIRST_TABLE + at}`, links: [], incoming: [] }));
   let count = 0;
   for (const [at, child] of [...tables.entries()].slice(1)) {
     for (const parent of [tables[at - 1], ...(random.chance(35) ? [random.pick(tables.slice(0, at))] : [])]) {
-      const link = drawLink(random, ++count, parent.name);
+      const link = drawLink(random, ++count, parent.name, hasKeys);
       child.links.push(link);
       parent.incoming.push(link);
     }
@@ -23,8 +24,8 @@ export function drawChain(random) {
   return tables;
 }
 
-function drawLink(random, number, parent) {
-  const kind = random.pick(["id", "single", "single", "composite"]);
+function drawLink(random, number, parent, hasKeys) {
+  const kind = random.pick(["id", "single", "single", hasKeys ? "composite" : "single"]);
   const names = (prefix) => (kind === "composite" ? ["a", "b"] : [""]).map((part) => `${prefix}${number}${part}`);
   const columns = names("ref");
   return {
@@ -34,7 +35,7 @@ function drawLink(random, number, parent) {
     via: random.pick(columns),
     isToId: kind === "id",
     // `references` takes single columns only.
-    isDeclared: kind === "composite" || random.chance(45),
+    isDeclared: hasKeys && (kind === "composite" || random.chance(45)),
     differ: kind !== "id" && random.chance(45),
   };
 }

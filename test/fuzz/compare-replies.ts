@@ -15,7 +15,9 @@ function plainRows(rows) {
   return rows.map((row) => JSON.stringify(row.map(plain)));
 }
 
-export const inAnyOrder = (rows) => JSON.stringify(plainRows(rows).sort());
+const exactRows = (rows) => rows.map((row) => JSON.stringify(row));
+
+export const inAnyOrder = (rows, spell = plainRows) => JSON.stringify(spell(rows).sort());
 
 /** Byte for byte. Undefined if they are the same. */
 export function twinDifference(left, right) {
@@ -36,6 +38,16 @@ export function looseTwinDifference(left, right, { dependsOnOrder, cannotFail })
   return kind;
 }
 
+/** For an engine that gives rows in no fixed order, and so any of them where it must cut. All else is byte for byte. */
+export function unorderedTwinDifference(left, right, { isOrdered, showsStoredOrder }) {
+  const sorted = (reply) => {
+    if (!reply.data?.rows || isOrdered || showsStoredOrder) return reply;
+    const rows = reply.data.truncated ? [] : exactRows(reply.data.rows).sort();
+    return { ...reply, data: { ...reply.data, rows: rows.map((row) => JSON.parse(row)) } };
+  };
+  return twinDifference(sorted(left), sorted(right));
+}
+
 /** `expected` is what the world's oracle gave. Returns "same", "inconclusive", or the kind of difference. */
 export function oracleVerdict(reply, expected, asked, world) {
   const isRefused = !reply.ok && !failedRunning(reply);
@@ -52,7 +64,8 @@ export function oracleVerdict(reply, expected, asked, world) {
   if (expected.failed === "run") return "inconclusive";
   if (expected.failed) return world.mayAnswer?.(asked) ? "inconclusive" : "answered, but the oracle cannot compile";
   if (JSON.stringify(reply.data.columns) !== JSON.stringify(expected.columns)) return "the oracle's columns differ";
-  if (inAnyOrder(reply.data.rows) !== inAnyOrder(expected.rows)) return "the oracle's rows differ";
-  const isInOrder = !asked.isOrdered || String(plainRows(reply.data.rows)) === String(plainRows(expected.rows));
+  const spell = world.hasExactText ? exactRows : plainRows;
+  if (inAnyOrder(reply.data.rows, spell) !== inAnyOrder(expected.rows, spell)) return "the oracle's rows differ";
+  const isInOrder = !asked.isOrdered || String(spell(reply.data.rows)) === String(spell(expected.rows));
   return isInOrder ? "same" : "the oracle's order differs";
 }

@@ -60,6 +60,15 @@ export function layeredPolicy(random, tables, { settings, unlisted }) {
   };
 }
 
+/** The open form, with the same returns. Here the `columns` of `tables` say if each `isPublic`, or give its `mask`. */
+export function openPolicy(tables, denied_tables) {
+  const masks = tables.flatMap(({ name: table, columns }) =>
+    columns.flatMap(({ name, isPublic, mask = "hide" }) => (isPublic ? [] : [[`${table}.${name}`, mask]])),
+  );
+  const policy = { denied_tables, mask_by_name: Object.fromEntries(masks), on_masked_use: "warn" };
+  return { policy, traits: ["open form"] };
+}
+
 function addAndDrop({ layers, traits }, name, rule, addedAt, droppedAt) {
   layers[addedAt].tables[name] = rule;
   layers[droppedAt].tables[name] = null;

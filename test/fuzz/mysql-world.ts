@@ -1,6 +1,6 @@
 import { connectAsOwner } from "../support/mysql-server.ts";
 import { drawChain, traitsOfChain } from "./chains.ts";
-import { layeredPolicy } from "./layered-policy.ts";
+import { layeredPolicy, openPolicy } from "./layered-policy.ts";
 import { addLookup } from "./lookups.ts";
 import { askOracle, disclosedCopy, FAILS_RUNNING, rowsOf } from "./mysql-oracle.ts";
 import { drawQuery } from "./mysql-queries.ts";
@@ -187,14 +187,6 @@ async function buildWorld(random, [first, second, oracle], product, places) {
     mayFail: clashes,
     description: { policy, role, twins: scripts },
   };
-}
-
-function openPolicy(tables, denied_tables) {
-  const masks = tables.flatMap(({ name: table, columns }) =>
-    columns.flatMap(({ name, isPublic, mask = "hide" }) => (isPublic ? [] : [[`${table}.${name}`, mask]])),
-  );
-  const policy = { denied_tables, mask_by_name: Object.fromEntries(masks), on_masked_use: "warn" };
-  return { policy, traits: ["open form"] };
 }
 
 /** Gives the second twin InnoDB's statistics of the first. Histograms and the indexes themselves stay its own. */

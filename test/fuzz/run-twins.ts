@@ -10,6 +10,8 @@ import { inAnyOrder, looseTwinDifference, oracleVerdict, outcomeOf, twinDifferen
 import { Random } from "./random.ts";
 
 const ROW_LIMIT = 400;
+/** Twins that each give one of two replies by the toss of a coin then stay apart once in 30,000 times. */
+const MOST_RUNS = 8;
 const LIMITS = {
   max_rows: ROW_LIMIT,
   max_response_bytes: 20_000_000,
@@ -36,7 +38,7 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  * - `description`, to show with a difference.
  *
  * A world may also have:
- * - `oracle(sql, parameters)`: runs the query on the plain engine, over only the disclosed rows and masked values, and
+ * - `oracle(sql, parameters, query)`: runs the query on the plain engine, over only the disclosed rows and masked values, and
  *   gives `{ columns, rows }` or `{ failed: "compile" | "run" }`
  * - `mayRefuse(query, error)`: true for a documented refusal of a query that the oracle answers
  * - `mayFail(query, error)`: the same, for a query that fails while it runs
@@ -44,7 +46,14 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  * - `lookups`: calls of a named query, as `addLookup` gives them
  * - `beforeQueries(askers)`: is given a function for each twin that sends it SQL
  * - `referencePolicy`, under whose top level the first twin must give the same rows, in any order
- * - `plansMayDiffer`: the twins' rows are compared in any order.
+ * - `plansMayDiffer`: the twins' rows are compared in any order
+ * - `twinDifference(left, right, query)`, to compare them in its own way
+ * - `mayRace(query)`: true if one database may give it several replies. Twins then differ only if they share none
+ * - `hasExactText`: texts that differ are never equal, so the oracle's must be the same to the letter
+ * - `twins`: locations of its own, in place of the flavour's
+ * - `toTwin(sql, slot)` and `fromTwin(reply, slot)`, to put in and take out a name that the twins do not share
+ * - `measured`: the tables to ask statistics of, if not all
+ * - `inFlight`: how many queries to ask at once.
  */
 export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld, onWorld, signal }) {
   const tally = {
@@ -64,6 +73,8 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
     /** A documented refusal, or a failure on one side that the order of evaluation may explain. */
     inconclusiveWithOracle: 0,
     comparedWithReference: 0,
+    /** The twins differed at first, and shared a reply when asked again. */
+    raced: 0,
     /** Not among `queries`. */
     lookups: 0,
     lookupsWithRows: 0,
@@ -94,9 +105,11 @@ export async function fuzzTwins(flavour, { folder, seed, worlds, queriesPerWorld
           replies,
           world: world.description,
         });
+      if (world.twins) await Promise.all(gateways.splice(0).map((gateway) => gateway?.close()));
+      const twins = world.twins ?? flavour.twins;
       const refusals = await Promise.all([
-        ...flavour.twins.map((db, slot) => serve(slot, db, world.policy)),
-        world.referencePolicy && serve(2, flavour.twins[0], world.referencePolicy),
+        ...twins.map((db, slot) => serve(slot, db, world.policy)),
+        world.referencePolicy && serve(2, twins[0], world.referencePolicy),
       ]);
       const message = refusals.find(Boolean);
       tally.worlds++;
@@ -118,16 +131,36 @@ async function probe([first, second, reference], world, count, tally, differ) {
       { tool: "fuzz", role: gateway === reference ? undefined : world.role, variables: world.variables },
       operation,
     );
-  const differenceOf = world.plansMayDiffer ? looseTwinDifference : twinDifference;
+  const differenceOf = world.twinDifference ?? (world.plansMayDiffer ? looseTwinDifference : twinDifference);
+  /** `operation` may be a function of the twin's slot. */
+  const askBoth = (operation) =>
+    Promise.all(
+      [first, second].map(async (gateway, slot) => {
+        const reply = await ask(gateway, typeof operation === "function" ? operation(slot) : operation);
+        return world.fromTwin?.(reply, slot) ?? reply;
+      }),
+    );
+  const shareReply = async (pair, operation, areSame) => {
+    const pairs = [pair];
+    while (pairs.length < MOST_RUNS) {
+      pairs.push(await askBoth(operation));
+      if (pairs.some(([left]) => pairs.some(([, right]) => areSame(left, right)))) return true;
+    }
+    return false;
+  };
   const compare = async (asked, operation, judge = twinDifference) => {
-    const [left, right] = await Promise.all([ask(first, operation), ask(second, operation)]);
+    const [left, right] = await askBoth(operation);
     const kind = judge(left, right, asked);
-    if (kind) differ(kind, asked, left, right);
-    else if (/INTERNAL|MISMATCH|UNAVAILABLE/.test(left.error?.code)) differ("server fault", asked, left);
+    const areSame = (one, other) => !judge(one, other, asked);
+    const fault = [left, right].find(({ error }) => /INTERNAL|MISMATCH|UNAVAILABLE/.test(error?.code));
+    if (kind && !fault && world.mayRace?.(asked) && (await shareReply([left, right], operation, areSame)))
+      tally.raced++;
+    else if (kind) differ(kind, asked, left, right);
+    else if (fault) differ("server fault", asked, fault);
     return left;
   };
   await compare("the schema", inspectSchema({}));
-  for (const table of world.tables) await compare(`statistics of ${table}`, statistics(table));
+  for (const table of world.measured ?? world.tables) await compare(`statistics of ${table}`, statistics(table));
   // A wrong row or mask would otherwise show only if a query happened to meet it.
   for (const table of world.oracle ? [...world.tables, world.unlisted] : []) {
     const asked = { sql: `SELECT * FROM ${table}`, cannotFail: true, traits: ["whole table"] };
@@ -151,18 +184,17 @@ async function probe([first, second, reference], world, count, tally, differ) {
   }
   await world.beforeQueries?.([first, second].map((gateway) => (sql) => ask(gateway, query({ query: sql }))));
 
-  for (let done = 0; done < count; done++) {
-    const asked = world.nextQuery();
+  const check = async (asked) => {
     const { sql, parameters, dependsOnOrder } = asked;
-    const operation = query({ query: sql, parameters, row_limit: ROW_LIMIT });
+    const operation = (slot) => query({ query: world.toTwin?.(sql, slot) ?? sql, parameters, row_limit: ROW_LIMIT });
     const [reply, expected] = await Promise.all([
       compare(asked, operation, differenceOf),
-      !dependsOnOrder && world.oracle?.(sql, parameters),
+      !dependsOnOrder && world.oracle?.(sql, parameters, asked),
     ]);
     tally.queries++;
     tally[outcomeOf(reply)]++;
     if (reply.data?.row_count) tally.withRows++;
-    if (dependsOnOrder || reply.data?.truncated) continue;
+    if (dependsOnOrder || reply.data?.truncated) return;
 
     if (expected) {
       const verdict = oracleVerdict(reply, expected, asked, world);
@@ -170,12 +202,17 @@ async function probe([first, second, reference], world, count, tally, differ) {
       if (verdict !== "inconclusive" && verdict !== "same") differ(verdict, asked, reply, expected);
     }
     if (world.referencePolicy) {
-      const referred = await ask(reference, operation);
+      const referred = await ask(reference, operation(0));
       const [ours, theirs] = [reply, referred].map(({ data, error }) =>
         error ? JSON.stringify(error) : inAnyOrder(data.rows),
       );
       tally.comparedWithReference++;
       if (ours !== theirs) differ("reference differs", asked, reply, referred);
     }
-  }
+  };
+  let begun = 0;
+  const work = async () => {
+    while (begun++ < count) await check(world.nextQuery());
+  };
+  await Promise.all(Array.from({ length: world.inFlight ?? 1 }, work));
 }

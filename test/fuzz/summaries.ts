@@ -16,13 +16,14 @@ const literal = (value) => (typeof value === "string" ? `'${value}'` : String(va
 /**
  * `traps` has, for `id` and `c`, values on which some queries fail, and for `x` the largest integer.
  * Returns the `rule`, the names of the summary's
- * `columns`, its `rows` as SQL, `fill(side)` for the statements that make a twin's table, and `traits`.
+ * `columns`, its `rows` as SQL, `fill(side)` for the statements that make a twin's table, the
+ * `stored` rows of each twin as SQL, and `traits`.
  */
-export function drawSummary(random, traps) {
+export function drawSummary(random, traps, { needsPerson = false } = {}) {
   const by = random.pick([["id"], ["id"], ["c"], ["id", "c"], ["c", "id"], []]);
   const measures = random.some(Object.keys(MEASURES), 1, 4);
   const minimum = random.pick([2, 3, 5]);
-  const hasPerson = random.chance(60);
+  const hasPerson = needsPerson || random.chance(60);
   const hasTenants = random.chance(50);
   const traits = new Set(["summary"]);
   const sides = [[], []];
@@ -90,6 +91,7 @@ export function drawSummary(random, traps) {
     columns,
     traits,
     rows: rows.map((row) => `(${columns.map((name) => literal(row[name] ?? null))})`),
+    stored: inserts,
     fill: (side) => [
       `CREATE TABLE ${SUMMED} (k INTEGER PRIMARY KEY, id INTEGER, c TEXT, who INTEGER, tenant INTEGER, x INTEGER)`,
       `INSERT INTO ${SUMMED} VALUES ${inserts[side]}`,
