@@ -14,7 +14,7 @@ export class CliCommand extends Command {
     return this.setOptionValue("tell", tell)
       .option(
         "--db <path-or-url>",
-        "SQLite file, or postgres:// or mysql:// URL (MCP_DB_PATH; else the policy's top-level one)",
+        "SQLite file, or postgres://, mysql:// or trino:// URL (MCP_DB_PATH; else the policy's top-level one)",
       )
       .option("--password-command <command>", "prints the database's password; run for each new connection")
       .option("--policy <file>", "the policy, in YAML or JSON (MCP_POLICY_PATH)")

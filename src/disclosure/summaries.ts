@@ -178,7 +178,7 @@ function asTable(
   // The names and comments of a table that is not listed are hidden.
   const listed = granted.find((table) => table.name === input.name);
   const publicEnums = granted.flatMap(({ columns }) => columns.flatMap((each) => publicEnumOf(each)?.sqlName ?? []));
-  const groups = by.map(({ column: { computed, path, generatedFrom, ...column } }) => ({
+  const groups = by.map(({ column: { computed, path, generatedFrom, isPartitionKey, ...column } }) => ({
     ...column,
     // A hidden enum's labels would name the groups that are left out.
     ...(column.enumeration && !publicEnums.includes(column.enumeration.sqlName) && AS_TEXT),

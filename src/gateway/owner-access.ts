@@ -122,7 +122,7 @@ export class OwnerAccess {
       if (enforcer.engine.buildTwins) return enforcer.engine.buildTwins(scope, folder, onProgress, scratch);
       throw new ConfigError(
         "prove works on SQLite and PostgreSQL only, and has tested nothing here. Run `check --scan` to look for hidden " +
-          "values in what is shown, and connect as the account that `check` recommends.",
+          "values in what is shown, and connect as an account that can read no more than the policy needs.",
       );
     });
   }

@@ -198,7 +198,7 @@ function locate(database: string, folder: string): string {
   // The message for a missing file would quote the password.
   if (CONNECTION_STRING.test(database) && !existsSync(file)) {
     throw new ConfigError(
-      "The database is neither a file nor a URL. Write postgres://USER@HOST/NAME, with nothing before it, or the same with mysql://.",
+      "The database is neither a file nor a URL. Write postgres://USER@HOST/NAME, with nothing before it, or the same with mysql:// or trino://.",
     );
   }
   return file;

@@ -29,7 +29,7 @@ const rows = { columns: list(text), rows: list(list(anything)), row_count: integ
 const enumValues = { values: list(text), values_note: text };
 const column = object(
   { name: text, type: text, affinity: text, nullable: boolean, primary_key_position: integer, masked: boolean },
-  { mask: text, summarised_in: list(text), description: text, ...enumValues },
+  { partition_key: boolean, mask: text, summarised_in: list(text), description: text, ...enumValues },
 );
 const foreignKey = object({ column: text, referenced_table: text, referenced_column: text });
 const table = object(
@@ -55,7 +55,7 @@ export const OUTPUT_SCHEMAS = {
   ),
   execute_safe_query: enveloped(object({ ...rows, effective_limit: integer, masked_columns: list(text) }, { notes })),
   get_table_statistics: enveloped(
-    object({ table: text, row_count: integer, columns: list(columnStatistics) }, { notes }),
+    object({ table: text, row_count: integer, columns: list(columnStatistics) }, { has_more_rows: boolean, notes }),
   ),
   verify_schema: enveloped(object({ matches: boolean, actual_fingerprint: text })),
   list_tables: plain({ tables: list(object({ name: text, accessible: boolean })), next_cursor: text }),

@@ -130,7 +130,9 @@ const role = z
   .strictObject({
     extends: z.string().optional().describe("The role whose rules this one starts from. base is the top level."),
     database: database.optional().describe("This role's database, if it is not the top level's."),
-    schema: schema.optional().describe("This role's default schema, if it is not the top level's (PostgreSQL, MySQL)."),
+    schema: schema
+      .optional()
+      .describe("This role's default schema, if it is not the top level's (PostgreSQL, MySQL, Trino)."),
     ...rules.shape,
   })
   .refine((written) => written.tables || written.summaries || written.extends !== undefined, {
@@ -145,10 +147,10 @@ export const policyDocument = z.strictObject({
   version: z.literal(1, "this release reads policy version 1").optional().describe("The policy format."),
   database: database
     .optional()
-    .describe("A SQLite file, or a postgres://, mysql:// or mariadb:// URL. May read the environment."),
+    .describe("A SQLite file, or a postgres://, mysql://, mariadb:// or trino:// URL. May read the environment."),
   schema: schema
     .optional()
-    .describe("What a table name without a schema means. Default: public on PostgreSQL, the URL's database on MySQL."),
+    .describe("What a table name without a schema means. Default: public on PostgreSQL, the URL's on MySQL and Trino."),
   error_flag: z.boolean().optional().describe("A refusal also sets MCP's isError."),
   pseudonym_key_file: z.string().min(1).optional().describe("The file holding the secret behind pseudonyms."),
   audit_key_file: z.string().min(1).optional().describe("The file holding the secret that chains the audit log."),

@@ -8,7 +8,7 @@ export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** The developer's own settings must not reach a test. */
 export const CLEAN_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(MCP_|PG|MYSQL_PWD|ANTHROPIC_)/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(MCP_|PG|MYSQL_PWD|TRINO_(PASSWORD|TOKEN)|ANTHROPIC_)/.test(name)),
 );
 
 /** Runs the built command to its end, with `input` on stdin. */

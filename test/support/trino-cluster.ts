@@ -120,7 +120,12 @@ export class TrinoCluster {
         // A test run sends thousands of queries, and each is kept for a while.
         "query.min-expire-age": "30s",
         "task.info.max-age": "30s",
-        ...(isCoordinator && { "node-scheduler.include-coordinator": true, ...coordinator }),
+        ...(isCoordinator && {
+          "node-scheduler.include-coordinator": true,
+          "sql.default-catalog": "lake",
+          "sql.default-schema": "shop",
+          ...coordinator,
+        }),
       };
       write(`${node}/etc/config.properties`, lines(config));
       write(

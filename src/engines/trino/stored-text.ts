@@ -1,10 +1,11 @@
 import type { Dialect, KeyEnd, TypedColumn } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
+import { decimalText, timestampText, timeText } from "../typed-values.ts";
 import { textOf } from "./guard/text-sql.ts";
 import { quoteName } from "./tokens.ts";
 import { declaredType } from "./types.ts";
 
-const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i;
+const NUMBER = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 
 /** What `textOf` makes of the value that equals what a person typed. */
 export const storedText: Dialect["storedText"] = (typed, { baseType, affinity, type = "" }) => {
@@ -18,7 +19,7 @@ export const storedText: Dialect["storedText"] = (typed, { baseType, affinity, t
     case "char":
       return typed.replace(/(?<! ) +$/, "");
     case "time":
-      return withoutLastZeros(typed);
+      return timeText(typed);
     case "timestamp":
       return timestampText(typed);
     case "timestamp with time zone":
@@ -43,11 +44,6 @@ export function revealedSql({ name, affinity, type = "" }: KeyEnd & TypedColumn)
   return `IF(regexp_like(${hex}, '^(?:[2-7].)*+$'), from_utf8(${column}), '0x' || ${hex})`;
 }
 
-const withoutLastZeros = (time: string): string => time.replace(/(?:\.0+|(\.\d*[1-9])0+)$/, "$1");
-
-const timestampText = (typed: string): string =>
-  withoutLastZeros(typed.replace(/^(\d{4}-\d\d-\d\d)$/, "$1 00:00:00").replace(/(?<=\d)T(?=\d)/, " "));
-
 /** In UTC, which is also the zone of a time that has none. Of other zones, only an offset is read. */
 function instantText(typed: string): string {
   const [, day, time = "00:00:00", fraction = "", hours = "+00", minutes = "00"] =
@@ -56,14 +52,6 @@ function instantText(typed: string): string {
   // JavaScript takes February 30 for a day in March.
   if (!instant || !new Date(day).toJSON()?.startsWith(day)) return typed;
   return `${timestampText(instant.slice(0, 19) + fraction)}+00`;
-}
-
-/** With as many digits after the point as the column has. */
-function decimalText(typed: string, scale: number): string {
-  const [, sign, whole, fraction = "", exponent] = NUMBER.exec(typed.trim()) ?? [];
-  if (whole === undefined || exponent || /[1-9]/.test(fraction.slice(scale))) return typed;
-  const number = integerText(`0${whole}`) + (scale > 0 ? `.${fraction.padEnd(scale, "0").slice(0, scale)}` : "");
-  return sign === "-" && /[1-9]/.test(number) ? `-${number}` : number;
 }
 
 function floatText(number: number): string {

@@ -1,5 +1,4 @@
 import { type DisclosedTable, type Disclosure, sourceOf } from "../../disclosure/disclosure.ts";
-import { ConfigError } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { variableName } from "../../sql/variables.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
@@ -15,8 +14,6 @@ import { StatementFailed, type TrinoClient } from "./wire/client.ts";
 /** Buckets are not in `information_schema`, so no change of the catalog tells of new ones. */
 const LAYOUT_KEPT_MS = 60_000;
 const TEXT = declaredType("varchar");
-/** Proxies and Trino itself refuse a header of more than 8 kB. */
-const LONGEST_IN_HEADER = 7000;
 
 /** Asks the cluster what the guard must know of a table, and keeps the answers. No statement here reads a row. */
 export class TableFacts {
@@ -94,12 +91,7 @@ export class TableFacts {
     } catch (error) {
       if (!(error instanceof StatementFailed) || asTexts.length === 0) throw error;
     }
-    const prepared = selectWith("?");
-    if (encodeURIComponent(prepared).length > LONGEST_IN_HEADER)
-      throw new ConfigError(
-        "it does not compile with its variables as text, and is too long to ask Trino for their types. CAST each, as in CAST(:id AS bigint).",
-      );
-    const rows = await this.#client.rows("DESCRIBE INPUT q", { deadline, prepared });
+    const rows = await this.#client.rows("DESCRIBE INPUT q", { deadline, prepared: selectWith("?") });
     return rows.map(([, type]) => (type === "unknown" ? TEXT : declaredType(String(type))));
   }
 

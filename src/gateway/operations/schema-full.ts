@@ -32,6 +32,7 @@ interface ColumnDetails extends EnumValues {
   readonly affinity: string;
   readonly nullable: boolean;
   readonly primary_key_position: number;
+  readonly partition_key?: true;
   readonly masked: boolean;
   readonly mask?: string;
   readonly summarised_in?: readonly string[];
@@ -89,6 +90,7 @@ function columnDetails(column: DisclosedColumn, longestText: number): ColumnDeta
     affinity,
     nullable,
     primary_key_position: primaryKeyPosition,
+    ...(column.isPartitionKey && !mask && { partition_key: true }),
     masked: mask !== undefined,
     ...(mask && { mask: maskLabel(mask) }),
     ...(summarisedIn && { summarised_in: summarisedIn }),

@@ -12,6 +12,9 @@ const LONGEST_VALUE_BYTES = 200;
 /** Rows times columns. Sizes, not the clock, decide what is left out, so that twins give the same reply. */
 const MOST_CELLS_TO_GROUP = 3_000_000;
 const MOST_CELLS_TO_COMPARE = 40_000_000;
+/** Where tables may be huge: the most rows to count, and what a statement may read to find the rows behind a filter. */
+const MOST_ROWS_OF_HUGE_TABLE = 1_000_000;
+const MOST_SCANNED_MB = 256;
 
 export interface ColumnStatistics {
   readonly column: string;
@@ -26,6 +29,8 @@ export interface ColumnStatistics {
 export interface TableStatistics {
   readonly table: string;
   readonly row_count: number;
+  /** Set when the table has more rows than `row_count`. */
+  readonly has_more_rows?: true;
   readonly columns: readonly ColumnStatistics[];
   readonly notes?: readonly string[];
 }
@@ -48,13 +53,17 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
   const notes = new Set(filterNotes([table]));
   const select: Select = async (sql) => {
     const max_cell_bytes = Math.min(limits.max_cell_bytes, LONGEST_VALUE_BYTES);
-    const result = await access.query(sql, [], { max_cell_bytes, max_rows: TOP_VALUES });
+    const max_scan_mb = Math.min(limits.max_scan_mb, MOST_SCANNED_MB);
+    const result = await access.query(sql, [], { max_cell_bytes, max_scan_mb, max_rows: TOP_VALUES });
     if (result.firstCutRow !== undefined) notes.add("Long values are incomplete: they were cut and end in ….");
     for (const note of limits.max_staleness_ms > 0 ? result.notes : []) notes.add(note);
     return result.rows;
   };
 
-  const row_count = Number((await select(`SELECT count(*) FROM ${table.sqlName}`))[0]?.[0]);
+  const counted = dialect.hasHugeTables
+    ? `(SELECT 1 FROM ${table.sqlName} LIMIT ${MOST_ROWS_OF_HUGE_TABLE + 1})`
+    : table.sqlName;
+  const row_count = Number((await select(`SELECT count(*) FROM ${counted}`))[0]?.[0]);
   const shown = table.columns.filter(({ mask }) => !mask);
   const cells = row_count * shown.length;
   const isCompared = (column: DisclosedColumn): boolean =>
@@ -62,6 +71,14 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
   const columns = new Map<DisclosedColumn, ColumnStatistics>(
     table.columns.map((column) => [column, { column: column.name, masked: !!column.mask, null_count: null }]),
   );
+  if (dialect.hasHugeTables && row_count > MOST_ROWS_OF_HUGE_TABLE) {
+    notes.add(
+      "The table has more rows than row_count, and was not read to its end, so there are no figures for its columns. " +
+        "Query those that you need, with a condition on a partition column if it has one.",
+    );
+    const counts = { row_count: MOST_ROWS_OF_HUGE_TABLE, has_more_rows: true } as const;
+    return { table: table.name, ...counts, columns: [...columns.values()], notes: [...notes] };
+  }
 
   for (let start = 0; start < shown.length; start += COLUMNS_PER_SCAN) {
     const batch = shown.slice(start, start + COLUMNS_PER_SCAN);

@@ -19,7 +19,9 @@ const CATALOG = new Set(
   pg_settings pg_shadow pg_stat_activity pg_statistic pg_stats pg_tables pg_user pg_views dbstat pragma_database_list
   pragma_table_info pragma_table_list pragma_table_xinfo sqlite_master sqlite_schema sqlite_sequence sqlite_stat1
   sqlite_stat4 sqlite_temp_master sqlite_temp_schema mysql performance_schema sys column_statistics general_log global_priv
-  processlist routines schemata slow_log statistics user_privileges views`.split(/\s+/),
+  processlist routines schemata slow_log statistics user_privileges views system runtime metadata queries catalogs jmx`.split(
+    /\s+/,
+  ),
 );
 /** Calls that no dialect lists: SQL's own syntax, ways to a file, and MySQL's ways to waste time. */
 const OTHER_CALLS =

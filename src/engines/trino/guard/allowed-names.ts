@@ -64,7 +64,7 @@ export const BEFORE_PARENTHESIS = names(`
   in intersect join key lateral leading like not on or over passing range rollup rows select sets some then trailing union
   unnest using value values when where zone
 
-  match_recognize measures pattern permute
+  bernoulli match_recognize measures pattern permute
 
   array char decimal map qdigest row second time timestamp varchar
 `);

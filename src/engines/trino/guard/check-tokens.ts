@@ -62,6 +62,9 @@ function checkWord(tokens: readonly Token[], at: number): void {
   // A CTE would ignore it, and give today's rows.
   if (word === "for" && isWord(next, "version", "timestamp") && isWord(tokens[at + 2], "as"))
     throw refused("FOR VERSION AS OF and FOR TIMESTAMP AS OF are", "Query the table as it is now.");
+  // It takes whole files, and so tells which rows share one.
+  if (word === "tablesample" && isWord(next, "system"))
+    throw refused("TABLESAMPLE SYSTEM is", "Use BERNOULLI, or LIMIT.");
   // One could take the name of a function that a mask calls.
   const isDefinition = !isWord(tokens[at + 2], "as") && tokens[at + 2]?.text !== "(";
   if (word === "with" && isWord(next, "function", "session") && isDefinition)

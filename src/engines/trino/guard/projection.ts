@@ -59,7 +59,7 @@ export function projectionOf(mention: Mention, lookup: Lookup | undefined, setti
   });
   // Without an OFFSET, Trino drops a subquery's ORDER BY.
   const order = keys.length > 0 ? ` ORDER BY ${keys} OFFSET 0` : "";
-  return gatheringBarrier(`SELECT ${namesOf(columns)} FROM (${select})${order}`);
+  return gatheringBarrier(`SELECT ${namesOf(columns)} FROM (${select})${order}`, Math.max(columns.length, 1));
 }
 
 export function namesOf(columns: readonly DisclosedColumn[]): string {

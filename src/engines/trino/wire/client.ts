@@ -11,6 +11,7 @@ export type { Field, Value } from "./page.ts";
 export { type Bounds, type Statement, StatementFailed } from "./statement.ts";
 
 const CLOSE_MS = 2000;
+const NO_CATALOG = "private_db_mcp_has_no_default_catalog";
 
 /** Runs queries on one cluster. It fails with a `Refusal`, or with `StatementFailed`. */
 export class TrinoClient {
@@ -31,8 +32,9 @@ export class TrinoClient {
     this.user = parameters.user;
     this.secretTable = parameters.secretTable;
     this.#coordinator = new Coordinator(parameters);
-    // No catalog, schema or path: the guard relies on a bare name finding no real table.
     this.#headers = {
+      // The guard relies on a name without a catalog finding no table. With none here, the cluster's default would apply.
+      "X-Trino-Catalog": NO_CATALOG,
       "Content-Type": "text/plain; charset=utf-8",
       "X-Trino-Source": "private-db-mcp",
       // Without it, times are rounded to milliseconds.

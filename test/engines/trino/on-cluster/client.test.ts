@@ -65,10 +65,10 @@ describeOnTrino(({ cluster }) => {
     ]);
   });
 
-  test("the session has the URL's user and time zone, and no catalog", async () => {
+  test("the session has the URL's user and time zone, and no catalog that exists", async () => {
     const sql = "SELECT current_user, current_timezone(), current_catalog, current_schema";
     expect(await connect("&timezone=Asia/Tokyo").rows(sql, bounds())).toEqual([
-      ["assistant", "Asia/Tokyo", null, null],
+      ["assistant", "Asia/Tokyo", "private_db_mcp_has_no_default_catalog", null],
     ]);
   });
 

@@ -1,0 +1,131 @@
+import { randomBytes } from "node:crypto";
+import { beforeAll, describe, expect, test } from "vitest";
+import { barrierTrial } from "../../../../src/engines/trino/guard/barrier.ts";
+import { open } from "../../../support/gateway.ts";
+import { describeOnTrino, newSchema } from "../../../support/trino.ts";
+import { twinsOn } from "../../../support/twins.ts";
+
+const all = { public_columns: "all", allow_sensitive: "all" };
+const MINE = "(1, '1', 0, 2020), (2, '2', 0, 2021)";
+
+describeOnTrino(({ cluster, write }) => {
+  const openTwins = twinsOn(write);
+
+  /** The guarded SQL that the cluster got for each twin. */
+  async function sentTo(twins, sql) {
+    const marker = `m${randomBytes(6).toString("hex")}`;
+    await twins.ask(`WITH ${marker} AS (SELECT 1) ${sql}`);
+    const { rows } = await cluster.run(`SELECT query FROM system.runtime.queries WHERE query LIKE 'WITH%${marker}%'`);
+    return twins.dbs.map((db) => rows.flat().find((sent) => sent.includes(db.split(/[/?]/)[4])));
+  }
+
+  describe("nothing of the caller's runs on a hidden row", () => {
+    const sqlFor = (hidden) => [
+      `CREATE TABLE t (id, code, tenant, year) WITH (partitioned_by = ARRAY['year']) AS VALUES ${MINE}${hidden}`,
+      "CREATE TABLE tenants (id) AS VALUES 0",
+      "CREATE TABLE zero (n) AS VALUES 0",
+      "CREATE VIEW mine AS SELECT id, code, year FROM t WHERE abs(abs(tenant)) = 0",
+      "CREATE VIEW few AS SELECT id, code, year FROM (SELECT * FROM t LIMIT 100) WHERE abs(abs(tenant)) = 0",
+    ];
+    const HIDDEN = ["", ", (5, 'SECRET', 1, 2021), (6, 'SECRET', 1, 1990)"];
+    const byRule = {};
+    beforeAll(async () => {
+      const dbs = await Promise.all(HIDDEN.map((hidden) => write(sqlFor(hidden))));
+      const on = (tables) => twinsOn((db) => db)((db) => db, dbs, { tables: { ...tables, zero: all } });
+      byRule.filter = await on({ t: { ...all, rows: "abs(abs(tenant)) = 0" } });
+      byRule.subquery = await on({ t: { ...all, rows: "tenant IN (SELECT id FROM tenants)" } });
+      byRule.view = await on({ mine: all, few: all });
+    });
+
+    describe.each([
+      ["a filter", "filter", "t"],
+      ["a filter with a subquery", "subquery", "t"],
+      ["a view", "view", "mine"],
+      ["a view with few rows", "view", "few"],
+    ])("behind %s", (_, rule, table) => {
+      test.each([
+        ["a condition that fails on its value", `SELECT count(*) FROM ${table} WHERE CAST(code AS integer) > 0`, [[2]]],
+        [
+          "the same, as a subquery's column",
+          `SELECT count(*) FROM (SELECT CAST(code AS integer) > 0 AS passes FROM ${table}) WHERE passes`,
+          [[2]],
+        ],
+        ["a condition without a column, beside its key", `SELECT id FROM ${table} WHERE id = 5 AND 1 / 0 = 1`, []],
+        ["the same, beside its partition", `SELECT id FROM ${table} WHERE year = 1990 AND 1 / 0 = 1`, []],
+      ])("%s", async (_, sql, rows) => {
+        expect((await byRule[rule].ask(sql)).data?.rows).toEqual(rows);
+      });
+
+      // By the plan, since a failure on the other side would race with the end of the query.
+      test.each([
+        `SELECT count(n) FROM (SELECT * FROM ${table} WHERE year = 1990) LEFT JOIN zero ON n = id`,
+        `SELECT count(n) FROM ${table} LEFT JOIN zero ON n = year`,
+      ])("which partitions there are does not change how the other side of a join is read: %s", async (sql) => {
+        const plans = await Promise.all(
+          (await sentTo(byRule[rule], sql)).map((sent) => cluster.run(`EXPLAIN ${sent}`)),
+        );
+        const scans = plans.map(({ rows }) => /\w+\[table = lake:\w+:zero.*/.exec(rows)?.[0].replace(/lake:\w+/, ""));
+        expect(scans).toEqual(["TableScan[table = :zero]", "TableScan[table = :zero]"]);
+      });
+
+      test("the planner has no estimate of what is behind it", async () => {
+        const [sent] = await sentTo(byRule[rule], `SELECT id FROM ${table} WHERE id < 5`);
+        const stats = await cluster.run(`SHOW STATS FOR (${sent.replace(/LIMIT \d+$/, "")})`);
+        expect(stats.rows.flatMap(([, ...figures]) => figures).filter((figure) => figure !== null)).toEqual([]);
+      });
+    });
+
+    test("the trial at start-up passes, and would notice a barrier that lets a condition through", async () => {
+      expect((await cluster.run(barrierTrial())).rows).toEqual([Array(8).fill(0)]);
+      await expect(cluster.run(barrierTrial().replaceAll("RIGHT JOIN", "LEFT JOIN"))).rejects.toThrow(/by zero/i);
+      await expect(cluster.run(barrierTrial().replaceAll(/UNION ALL .*? < 0/g, ""))).rejects.toThrow(/by zero/i);
+      await expect(cluster.run(barrierTrial().replaceAll(/ LIMIT \d+/g, ""))).rejects.toThrow(/by zero/i);
+    });
+  });
+
+  describe("hidden data does not decide which rows come together", () => {
+    const rows = (groupOf) => `VALUES ${Array.from({ length: 12 }, (_, id) => `(${id}, ${groupOf(id)})`)}`;
+    const GROUPS = [(id) => id % 3, (id) => Math.floor(id / 4)];
+    const IN_ORDER = Array.from({ length: 12 }, (_, id) => [id]);
+
+    test.each([
+      ["partitions", "partitioned_by = ARRAY['secret']"],
+      ["buckets", "bucketed_by = ARRAY['secret'], bucket_count = 3"],
+      ["a sort within buckets", "bucketed_by = ARRAY['one'], bucket_count = 1, sorted_by = ARRAY['secret DESC']"],
+    ])("through %s, also for an account that owns nothing", async (_, layout) => {
+      const sqlFor = (groupOf) => [
+        `CREATE TABLE t WITH (${layout}) AS SELECT id, 1 AS one, secret FROM (${rows(groupOf)}) v(id, secret)`,
+      ];
+      const dbs = await Promise.all(GROUPS.map((groupOf) => write(sqlFor(groupOf))));
+      for (const user of ["assistant", "reader"]) {
+        const asUser = (db) => db.replace("assistant@", `${user}@`);
+        const twins = await twinsOn(asUser)((db) => db, dbs, { tables: { t: { public_columns: ["id", "one"] } } });
+        expect((await twins.ask("SELECT id FROM t")).data.rows).toEqual(IN_ORDER);
+      }
+    });
+
+    test("through the join that `via` becomes", async () => {
+      const sqlFor = (groupOf) => [
+        `CREATE TABLE t (id, up) AS ${rows(groupOf)} ORDER BY 2 DESC`,
+        "CREATE TABLE p (id) AS VALUES 0, 1, 2",
+      ];
+      const t = { public_columns: ["id"], references: { up: "p.id" }, rows: { via: "up" } };
+      const twins = await openTwins(sqlFor, GROUPS, { tables: { p: { ...all, rows: "id >= 0" }, t } });
+      expect((await twins.ask("SELECT id FROM t")).data.rows).toEqual(IN_ORDER);
+    });
+
+    test.each([
+      ["a public partition key", { public_columns: ["id", "secret"], allow_sensitive: "all" }, false],
+      ["a masked one that the filter fixes", { public_columns: ["id"], rows: "id >= 0 AND secret = 1" }, false],
+      ["a masked one that it may not fix", { public_columns: ["id"], rows: "id >= 0 OR id < 0 AND secret = 1" }, true],
+      ["a masked one", { public_columns: ["id"] }, true],
+    ])("with %s, `check` says whether the table is sorted", async (_, rule, isSorted) => {
+      const schema = await newSchema(cluster, [
+        `CREATE TABLE t (id, other, secret) WITH (partitioned_by = ARRAY['secret']) AS VALUES (1, 1, 1)`,
+      ]);
+      const { gateway } = await open(cluster.addressOf(schema, { user: "reader" }), { tables: { t: rule } });
+      const advice = await gateway.owner.advise(await gateway.owner.views());
+      expect(advice.some((text) => text.includes("by the masked column secret"))).toBe(isSorted);
+    });
+  });
+});

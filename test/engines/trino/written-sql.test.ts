@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { untested } from "../../../src/engines/trino/advice.ts";
+import { withRowCap } from "../../../src/engines/trino/compatibility/row-cap.ts";
+import { literalOf } from "../../../src/engines/trino/guard/literals.ts";
+import { lookupSql } from "../../../src/engines/trino/guard/lookup-sql.ts";
+import { faultOf, writeTokens } from "../../../src/engines/trino/guard/write-tokens.ts";
+import { tokenize } from "../../../src/engines/trino/tokens.ts";
+import { declaredType } from "../../../src/engines/trino/types.ts";
+
+test("tokens that are written again are read as the same tokens", () => {
+  const unit = fc.constantFrom(..."'\"-/*. \n\\&uxe1a_(", "--", "/*", "*/", "''");
+  const property = fc.property(fc.string({ unit, maxLength: 12 }), (sql) => {
+    const tokens = tokenize(sql);
+    fc.pre(!tokens.some(faultOf));
+    const withoutPlaces = (all) => all.map(({ kind, text }) => [kind, text]);
+    expect(withoutPlaces(tokenize(writeTokens(tokens)))).toEqual(withoutPlaces(tokens));
+  });
+  fc.assert(property, { seed: 1, numRuns: 5000 });
+});
+
+test.each([
+  ["SELECT a", "SELECT a LIMIT 11"],
+  ["SELECT a LIMIT 5", "SELECT a LIMIT 5"],
+  ["SELECT a LIMIT 500", "SELECT a LIMIT 11"],
+  ["SELECT a LIMIT ALL", "SELECT a LIMIT 11"],
+  ["SELECT a FROM t OFFSET 50", "SELECT a FROM t OFFSET 50 LIMIT 11"],
+  ["SELECT ( SELECT a LIMIT 500 )", "SELECT ( SELECT a LIMIT 500 ) LIMIT 11"],
+  ["SELECT a FETCH NEXT 500 ROWS ONLY", "SELECT a FETCH NEXT 11 ROWS ONLY"],
+  ["SELECT a FETCH FIRST ROW ONLY", "SELECT a FETCH FIRST ROW ONLY"],
+  ["SELECT a ORDER BY a FETCH FIRST 50 ROWS WITH TIES", "SELECT a ORDER BY a FETCH FIRST 50 ROWS WITH TIES"],
+])("under a cap of 11 rows, %s becomes %s", (sql, capped) => {
+  expect(writeTokens(withRowCap(tokenize(sql), 11))).toBe(capped);
+});
+
+test.each([
+  ["127", "tinyint", "tinyint '127'"],
+  ["128", "tinyint", undefined],
+  ["-9223372036854775808", "bigint", "bigint '-9223372036854775808'"],
+  ["1 OR 1", "bigint", undefined],
+  ["it's", "varchar", "'it''s'"],
+  ["2023-02-29", "date", undefined],
+  ["2024-02-29T10:00Z", "timestamp with time zone", "timestamp '2024-02-29 10:00 UTC'"],
+  ["2024-02-29 10:00Z", "timestamp", undefined],
+  ["constructor", "boolean", undefined],
+  ["1", "json", undefined],
+])("%s as a %s is %s", (text, base, literal) => {
+  expect(literalOf(text, { base })).toBe(literal);
+});
+
+describe("inside a barrier", () => {
+  const stored = { id: "integer", pay: "decimal(5, 2)", mail: "varchar", town: "varchar", day: "varchar" };
+  const columns = Object.entries(stored).map(([name, type]) => [
+    name,
+    { type: declaredType(type), isPartitionKey: name === "day" },
+  ]);
+  const compare = (name, values, more) => ({
+    ...{ kind: "comparison", column: { name, ...(name === "mail" && { mask: { kind: "redact" } }) } },
+    ...{ steps: [], operator: "=", values, isNegated: false, ...more },
+  });
+  const [ID, MAIL] = [compare("id", ["1"]), compare("mail", ["a"])];
+  const cast = { steps: [{ name: "date", numbers: [] }] };
+
+  test.each([
+    ["a public column meets a constant", ID, `"id" = (integer '1')`],
+    ["a masked one does not", MAIL, undefined],
+    ["nor does a computed one", { ...ID, column: { name: "id", computed: "1" } }, undefined],
+    ["an AND keeps what it can", { kind: "and", parts: [ID, MAIL] }, `("id" = (integer '1'))`],
+    ["an OR keeps all or nothing", { kind: "or", parts: [ID, MAIL] }, undefined],
+    ["no operator is passed on", compare("id", ["1"], { operator: "/ 0 =" }), undefined],
+    ["no constant is of another type", compare("id", ["1", "x"], { operator: "in" }), undefined],
+    ["no decimal is wider than its column", compare("pay", ["1.005"]), undefined],
+    [
+      "a partition key may be cast",
+      compare("day", ["2024-01-01"], cast),
+      `TRY_CAST("day" AS date) = (date '2024-01-01')`,
+    ],
+    ["another column may not", compare("town", ["2024-01-01"], cast), undefined],
+    ["no other function is called", compare("day", ["a"], { steps: [{ name: "from_hex", numbers: [] }] }), undefined],
+  ])("%s", (_, lookup, sql) => {
+    expect(lookupSql(lookup, { columns: new Map(columns) })).toBe(sql);
+  });
+});
+
+test.each([
+  ["434", "hive", undefined],
+  ["434-e.2", "hive", undefined],
+  ["4340", "hive", "this is version 4340."],
+  ["476", "iceberg", "this is version 476 with the iceberg connector."],
+])("a row filter on Trino %s with %s gets the warning: %s", (version, connector, words) => {
+  const disclosure = { tables: { items: [{ name: "t", rows: "id > 0" }] } };
+  const [advice] = untested([disclosure], { cluster: { version }, connector });
+  expect(advice?.text).toEqual(words && expect.stringContaining(words));
+});
