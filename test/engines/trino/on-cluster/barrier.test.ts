@@ -14,7 +14,7 @@ describeOnTrino(({ cluster, write }) => {
   /** The guarded SQL that the cluster got for each twin. */
   async function sentTo(twins, sql) {
     const marker = `m${randomBytes(6).toString("hex")}`;
-    await twins.ask(`WITH ${marker} AS (SELECT 1) ${sql}`);
+    await twins.inAnyOrderIf(true).ask(`WITH ${marker} AS (SELECT 1) ${sql}`);
     const { rows } = await cluster.run(`SELECT query FROM system.runtime.queries WHERE query LIKE 'WITH%${marker}%'`);
     return twins.dbs.map((db) => rows.flat().find((sent) => sent.includes(db.split(/[/?]/)[4])));
   }
