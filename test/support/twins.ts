@@ -17,14 +17,28 @@ export const openTwins = twinsOn(writeSqlite);
 
 /** The same, for gateways that are open already. */
 export function asTwins(twins) {
-  const alike = async (send) => {
-    const [first, ...others] = await Promise.all(twins.map(send));
-    for (const other of others) expect(other).toEqual(first);
-    return first;
+  const comparing = (arrange) => {
+    const alike = async (send) => {
+      const [first, ...others] = (await Promise.all(twins.map(send))).map(arrange);
+      for (const other of others) expect(other).toEqual(first);
+      return first;
+    };
+    return {
+      ask: (sql, parameters) => alike((twin) => twin.ask(sql, parameters)),
+      call: (operation) => alike((twin) => twin.call(operation)),
+    };
   };
+  const exactly = comparing((reply) => reply);
   return {
     dbs: twins.map(({ db }) => db),
-    ask: (sql, parameters) => alike((twin) => twin.ask(sql, parameters)),
-    call: (operation) => alike((twin) => twin.call(operation)),
+    ...exactly,
+    /** For a query whose rows the engine gives in an order that differs from one run to the next. They come sorted. */
+    inAnyOrderIf: (isShuffled) => (isShuffled ? comparing(withSortedRows) : exactly),
   };
+}
+
+function withSortedRows(reply) {
+  if (!reply.data?.rows) return reply;
+  const rows = reply.data.rows.map((row) => JSON.stringify(row)).sort();
+  return { ...reply, data: { ...reply.data, rows: rows.map((row) => JSON.parse(row)) } };
 }

@@ -5,12 +5,13 @@ import { statistics } from "../../../src/gateway/operations/statistics.ts";
 import { allPublic, open } from "../../support/gateway.ts";
 import { SHOP, SHOP_POLICY } from "../../support/shop.ts";
 import { asOwner } from "./as-owner.ts";
+import { ANY_NAMES, STANDARD_SPELLING } from "./harness.ts";
 
 const numbers = (count) =>
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count}) SELECT i FROM n`;
 
 export function answerTests(harness) {
-  const { write, spelling } = harness;
+  const { write, spelling, lacksConstraints, nearestNames = ANY_NAMES } = harness;
   let shopDb;
   let shop;
   beforeAll(async () => {
@@ -96,10 +97,13 @@ export function answerTests(harness) {
       ["SELECT 'é😀?', id FROM customers WHERE city = 'York'", [["é😀?", 2]]],
       ["WITH customers AS (SELECT 5 AS id) SELECT id FROM customers", [[5]]],
       [
-        "SELECT c.name, count(*) FROM customers c JOIN orders ON customer_id = c.id AND c.id = 1 GROUP BY c.id",
+        `SELECT c.name, count(*) FROM customers c JOIN orders ON customer_id = c.id AND c.id = 1 GROUP BY c.id${lacksConstraints ? ", c.name" : ""}`,
         [["Ada", 2]],
       ],
-      ["SELECT sum(id) OVER (ORDER BY id) FROM orders ORDER BY 1 LIMIT 1 OFFSET 2", [[6]]],
+      [
+        `SELECT sum(id) OVER (ORDER BY id) FROM orders ORDER BY 1 ${spelling.page?.(1, 2) ?? "LIMIT 1 OFFSET 2"}`,
+        [[6]],
+      ],
     ])("%s runs", async (sql, rows) => {
       expect(await shop.rows(sql)).toEqual(rows);
     });
@@ -150,12 +154,13 @@ export function answerTests(harness) {
     });
 
     test("any name that the engine allows works", async () => {
-      const db = await write(`CREATE TABLE "[a]/b ""Ж""" ("Rep's Town" TEXT, "x.y" TEXT);
-        INSERT INTO "[a]/b ""Ж""" VALUES ('Omsk', 'abc')`);
+      const table = nearestNames.table('[a]/b "Ж"');
+      const db = await write(`CREATE TABLE ${STANDARD_SPELLING.name(table)} ("Rep's Town" TEXT, "x.y" TEXT);
+        INSERT INTO ${STANDARD_SPELLING.name(table)} VALUES ('Omsk', 'abc')`);
       const rule = { public_columns: ["Rep's Town"], masks: { "x.y": { keep_first: 1 } } };
-      const server = await open(db, { tables: { '[a]/b "Ж"': rule } });
-      expect(await server.rows(`SELECT * FROM ${spelling.name('[a]/b "Ж"')}`)).toEqual([["Omsk", "a***"]]);
-      expect((await server.call(statistics('[a]/b "Ж"'))).data.row_count).toBe(1);
+      const server = await open(db, { tables: { [table]: rule } });
+      expect(await server.rows(`SELECT * FROM ${spelling.name(table)}`)).toEqual([["Omsk", "a***"]]);
+      expect((await server.call(statistics(table))).data.row_count).toBe(1);
     });
   });
 
@@ -187,7 +192,7 @@ export function answerTests(harness) {
 
     test("a long value is cut, and a reply keeps to its budget", async () => {
       const server = await limited({ max_cell_bytes: 100, max_response_bytes: 2000 });
-      const reply = await server.ask(`SELECT ? FROM (${numbers(100)}) n`, ["é".repeat(5000)]);
+      const reply = await server.ask(`SELECT ? FROM (${(spelling.numbers ?? numbers)(100)}) n`, ["é".repeat(5000)]);
       expect(reply.data.rows[0]).toEqual([`${"é".repeat(48)}…`]);
       expect(reply.data.truncated).toBe(true);
       expect(Buffer.byteLength(JSON.stringify(reply))).toBeLessThanOrEqual(2000);
@@ -244,13 +249,13 @@ export function answerTests(harness) {
     expect(data.tables.map(({ name }) => name)).toEqual(["customers", "orders"]);
     expect(data.restricted_tables).toEqual(["cards"]);
     expect(data.tables[0].columns.slice(0, 3)).toMatchObject([
-      { name: "id", affinity: "INTEGER", primary_key_position: 1, masked: false },
-      { name: "name", affinity: "TEXT", nullable: false },
+      { name: "id", affinity: "INTEGER", primary_key_position: lacksConstraints ? 0 : 1, masked: false },
+      { name: "name", affinity: "TEXT", nullable: Boolean(lacksConstraints) },
       { name: "email", masked: true },
     ]);
-    expect(data.tables[1].foreign_keys).toEqual([
-      { column: "customer_id", referenced_table: "customers", referenced_column: "id" },
-    ]);
+    expect(data.tables[1].foreign_keys).toEqual(
+      lacksConstraints ? [] : [{ column: "customer_id", referenced_table: "customers", referenced_column: "id" }],
+    );
     expect(JSON.stringify(data)).not.toMatch(/secret/i);
   });
 

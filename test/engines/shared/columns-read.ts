@@ -26,13 +26,14 @@ const POLICY = {
   queries: { towns: { description: "Towns", sql: "SELECT town FROM c WHERE size > 1" } },
 };
 
-export function columnsReadTests({ write, spelling, tellsTablesByCase }) {
+export function columnsReadTests({ write, spelling, tellsTablesByCase, lacksConstraints, lacksNaturalJoin, isSlow }) {
+  const policy = lacksConstraints ? { ...POLICY, summaries: { s: { ...POLICY.summaries.s, person: "id" } } } : POLICY;
   let db;
   beforeAll(async () => {
     db = await write(SCHEMA);
   });
-  async function lineOf(operation, policy = POLICY) {
-    const served = await open(db, policy, { variables: { tenant: "7", unused: "x" } });
+  async function lineOf(operation, under = policy) {
+    const served = await open(db, under, { variables: { tenant: "7", unused: "x" } });
     await served.call(operation);
     return served.audit().at(-1);
   }
@@ -47,16 +48,18 @@ export function columnsReadTests({ write, spelling, tellsTablesByCase }) {
       "SELECT c.* FROM c, p": "c.size c.town",
       "SELECT total FROM o JOIN p ON p.id = o.id": "o.id o.total p.id",
       "SELECT total FROM o JOIN p USING (id)": "o.id o.total p.id",
-      "SELECT total FROM o NATURAL JOIN p": "o.id o.total p.id",
-      "SELECT count(*) FROM p NATURAL LEFT JOIN c": "c.town p.town",
-      "SELECT 1 FROM p NATURAL JOIN (SELECT size AS id FROM c) AS x": "c.size p.id",
+      ...(!lacksNaturalJoin && {
+        "SELECT total FROM o NATURAL JOIN p": "o.id o.total p.id",
+        "SELECT count(*) FROM p NATURAL LEFT JOIN c": "c.town p.town",
+        "SELECT 1 FROM p NATURAL JOIN (SELECT size AS id FROM c) AS x": "c.size p.id",
+      }),
       "SELECT 1 FROM c WHERE EXISTS (SELECT 1 FROM o WHERE total = size)": "c.size o.total",
       "WITH c AS (SELECT total AS town FROM o) SELECT town FROM c": "o.total",
       "SELECT town FROM p UNION ALL SELECT town FROM c": "c.town p.town",
       "SELECT sum(total) OVER (PARTITION BY id) FROM o": "o.id o.total",
       "SELECT count(*) FROM o GROUP BY id HAVING max(n) > 0": "o.id o.n",
     };
-    const served = await open(db, POLICY, { variables: { tenant: "7" } });
+    const served = await open(db, policy, { variables: { tenant: "7" } });
     for (const sql of Object.keys(cases)) await served.data(sql);
     expect(Object.fromEntries(served.audit().map(({ sql, columns }) => [sql, columns.sort().join(" ")]))).toEqual(
       cases,
@@ -85,7 +88,7 @@ export function columnsReadTests({ write, spelling, tellsTablesByCase }) {
     const failing = query({ query: `SELECT id FROM p WHERE ${spelling.failsOn("town", "York")}` });
     expect(await lineOf(failing)).toMatchObject({ code: "QUERY_FAILED", columns: ["p.id", "p.town"] });
     const endless = query({ query: `SELECT size, (${spelling.endless}) FROM c` });
-    const stopped = await lineOf(endless, { ...POLICY, limits: { timeout_ms: 1500 } });
+    const stopped = await lineOf(endless, { ...policy, limits: { timeout_ms: isSlow ? 3000 : 1500 } });
     expect(stopped).toMatchObject({ code: "RESOURCE_LIMIT", columns: ["c.size"] });
     expect((await lineOf(query({ query: "SELECT town, nope FROM p" }))).columns).toEqual([]);
   });

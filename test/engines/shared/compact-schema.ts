@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { describeTable } from "../../../src/gateway/operations/listings.ts";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { allPublic, open } from "../../support/gateway.ts";
-import { type Harness, STANDARD_SPELLING } from "./harness.ts";
+import { ANY_NAMES, type Harness, STANDARD_SPELLING } from "./harness.ts";
 
 const quoted = STANDARD_SPELLING.name;
 const range = (count) => Array.from({ length: count }, (_, at) => at);
@@ -12,7 +12,8 @@ const NAME = /"(?:[^"]|"")*"|`(?:[^`]|``)*`|\w+/.source;
 /** What the legend tells a model to do. */
 const unescaped = (text) => text.replace(/\\(?:\\|n|u.{4})/g, (sequence) => JSON.parse(`"${sequence}"`));
 
-export function compactSchemaTests({ write }: Harness) {
+export function compactSchemaTests({ write, lacksConstraints, nearestNames = ANY_NAMES, shownTypes }: Harness) {
+  const { int, text: varchar } = shownTypes ?? { int: "int", text: "text" };
   const compact = async (served, args) => (await served.call(inspectSchema({ format: "compact", ...args }))).data;
 
   describe("the compact schema", () => {
@@ -34,13 +35,21 @@ export function compactSchemaTests({ write }: Harness) {
         denied_tables: ["vault"],
       });
       const { text, ...rest } = await compact(served);
-      expect(text.replace(/\b(INT|TEXT)\b/g, (type) => type.toLowerCase()).split("\n")).toEqual([
+      const withKeys = [
         "-- ! not null; ->t(c) references t.c; ->t references t's column of the same name; [m] masked by m",
         "boxes(shop int, shelf int, (shop, shelf) ->shelves(shop, nr))",
         "shelves(shop int PK ->shops(id), nr int PK, code int! ->shops)",
         "shops(id int PK, code int /* Old * / code, unused */, mail text [keep_first(2)], kept int [hide], is_new ANY) " +
           "rows filtered -- Ours, and 'theirs'.",
-      ]);
+      ];
+      const withoutKeys = [
+        "-- [m] masked by m",
+        `boxes(shop ${int}, shelf ${int})`,
+        `shelves(shop ${int}, nr ${int}, code ${int})`,
+        withKeys.at(-1).replace(" PK", "").replaceAll(" int", ` ${int}`).replace(" text", ` ${varchar}`),
+      ];
+      const lines = text.replace(/\b(INT|TEXT)\b/g, (type) => type.toLowerCase()).split("\n");
+      expect(lines).toEqual(lacksConstraints ? withoutKeys : withKeys);
       const { tables, mermaid, ...facts } = (await served.call(inspectSchema({}))).data;
       expect(rest).toEqual({ ...facts, restricted_tables: ["vault"] });
       expect(linesOf(await compact(served, { tables: ["shops", "boxes"] })).join()).toMatch(/^shops\(.*,boxes\(/);
@@ -61,12 +70,14 @@ export function compactSchemaTests({ write }: Harness) {
             from: "staff",
             by: ["team"],
             measures: { mean: { avg: "salary" } },
+            ...(lacksConstraints && { person: "id" }),
             description: "Long. ".repeat(900),
           },
           slips: {
             from: "secret_slips",
             by: ["kind"],
             measures: { total: { sum: "secret_cents" } },
+            ...(lacksConstraints && { person: "secret_id" }),
             rows: "secret_id > 0",
             min_group: 3,
           },
@@ -75,7 +86,10 @@ export function compactSchemaTests({ write }: Harness) {
       const data = await compact(served);
       expect(linesOf(data)).toEqual([
         expect.stringMatching(
-          /^pay\(team text, people .*\) summary -- Long\..*… A summary: groups of fewer than 5 .* a value\.$/i,
+          new RegExp(
+            `^pay\\(team ${varchar}, people .*\\) summary -- Long\\..*… A summary: groups of fewer than 5 .* a value\\.$`,
+            "i",
+          ),
         ),
         expect.stringMatching(/^slips\(.*\) summary rows filtered -- A summary: groups of fewer than 3 /),
         expect.stringMatching(/^staff\(.* \[hide\] see pay\.mean\)$/),
@@ -111,16 +125,17 @@ export function compactSchemaTests({ write }: Harness) {
         "größe",
         "x) PK",
       ];
-      const definitions = names.map((name) => `${quoted(name)} INT`);
+      const definitions = names.map((name) => `${quoted(nearestNames.column(name))} INT`);
       const fill = (table) =>
         `CREATE TABLE ${quoted(table)} (${definitions}); INSERT INTO ${quoted(table)} VALUES (${range(names.length)});`;
-      const served = await open(await write(names.map(fill).join("")), allPublic(...names));
+      const tables = names.map(nearestNames.table);
+      const served = await open(await write(tables.map(fill).join("")), allPublic(...tables));
       const data = await compact(served);
       expect(data.text).toMatch(/^-- .*escapes/);
       expect(data.text.split(/[\n\u2028]/)).toHaveLength(names.length + 1);
       for (const line of linesOf(data)) {
         const [, table, list] = new RegExp(`^(${NAME})\\((.*)\\)$`).exec(line);
-        const columns = [...list.matchAll(new RegExp(`(${NAME}) int(?:, |$)`, "giy"))].map(([, name]) => name);
+        const columns = [...list.matchAll(new RegExp(`(${NAME}) ${int}(?:, |$)`, "giy"))].map(([, name]) => name);
         expect(await served.rows(unescaped(`SELECT ${columns} FROM ${table}`))).toEqual([range(names.length)]);
       }
     });
@@ -176,7 +191,7 @@ export function compactSchemaTests({ write }: Harness) {
         expect(parts.join().match(/column_\d+(?= int)/gi)).toEqual(wide);
         expect(parts.map((part) => part.startsWith("wide(…, "))).toEqual(parts.map((_, at) => at > 0));
         expect(parts.map((part) => part.includes(", …)"))).toEqual(parts.map((_, at) => at < parts.length - 1));
-        expect(parts.at(-1)).toContain("(column_0, column_1) ->wide(column_2, column_3))");
+        if (!lacksConstraints) expect(parts.at(-1)).toContain("(column_0, column_1) ->wide(column_2, column_3))");
       });
 
       test("goes on in another format, from the start of the table", async () => {

@@ -23,18 +23,41 @@ export interface Harness {
   readonly orderedViews?: Readonly<Record<string, string>>;
   /** Rows that tie in a window's ORDER BY come in an order that differs from one run to the next. */
   readonly shufflesTiesInWindows?: boolean;
+  /** So do the rows of a join, a grouping or a set operation that has no ORDER BY. */
+  readonly shufflesRows?: boolean;
+  /** It has no keys and no NOT NULL, so `write` leaves them out, and a policy must give `person` and `references`. */
+  readonly lacksConstraints?: boolean;
+  readonly lacksNaturalJoin?: boolean;
+  /** For an engine that cannot store every name: the most alike that it can. */
+  readonly nearestNames?: Names;
+  /** What the compact schema calls INT and TEXT, if not that. */
+  readonly shownTypes?: { readonly int: string; readonly text: string };
   /** A CTE that is defined in a subquery cannot read a table. */
   readonly refusesTablesInNestedCtes?: boolean;
   /** `P` does not name the table `p`. */
   readonly tellsTablesByCase?: boolean;
   /** Where `json_keys` stops short of its reference function, on JSON in a text column. */
   readonly jsonLimits?: JsonLimits;
+  /** A call takes tenths of a second, so drills get fewer rounds, and their short deadlines are longer. */
+  readonly isSlow?: boolean;
+  /** For an engine that `shufflesRows`, where their order cannot tell which plan it took. */
+  readonly plans?: Plans;
   readonly locks?: Locks;
   readonly workers?: Workers;
   /** For each way in which the engine keeps readers and writers apart, the SQL that sets a new database to it. */
   readonly writeModes: Readonly<Record<string, string>>;
+  /**
+   * For an engine that cannot UPDATE, or replace a table in one step: what faults/under-load.ts does to its accounts
+   * instead. They keep the balances, and can be run again in the same order.
+   */
+  readonly migrations?: readonly string[];
   readonly spelling: Spelling;
   readonly malformed: Malformed;
+}
+
+export interface Names {
+  table(name: string): string;
+  column(name: string): string;
 }
 
 export interface JsonLimits {
@@ -53,6 +76,13 @@ export interface OwnerConnection {
   close(): unknown;
 }
 
+/** Each gives a plan's steps and tables, without anything that names the database. */
+export interface Plans {
+  ofOwner(db: Database, sql: string): Promise<unknown>;
+  /** Of the last query that the product ran for a caller. */
+  ofLastCall(db: Database): Promise<unknown>;
+}
+
 export interface Locks {
   /** SQL after which no other connection can read the table, until this one runs COMMIT. */
   take(table: string): string;
@@ -60,17 +90,18 @@ export interface Locks {
   readonly arePerTable: boolean;
 }
 
-/** What runs the product's queries: a child process, or a connection on the database's server. */
+/** What runs the product's queries: a child process, or a connection or a query on the database's server. */
 export interface Workers {
   /** The ids of those that work on `db` for the product's process `pid`. */
-  list(db: Database, pid: number): number[] | Promise<number[]>;
-  stateOf(db: Database, id: number): WorkerState | Promise<WorkerState>;
+  list(db: Database, pid: number): WorkerId[] | Promise<WorkerId[]>;
+  stateOf(db: Database, id: WorkerId): WorkerState | Promise<WorkerState>;
   /** Ends it without warning. */
-  kill(db: Database, id: number): unknown;
+  kill(db: Database, id: WorkerId): unknown;
   /** They belong to a pooler, which keeps the idle ones after the product has gone. */
   readonly arePooled?: boolean;
 }
 
+type WorkerId = number | string;
 type WorkerState = "busy" | "idle" | "gone";
 
 /** What the dialects write differently. */
@@ -97,6 +128,10 @@ export interface Spelling {
   readonly endless: string;
   /** A SELECT that sends its rows as it makes them, for an engine whose recursion does not. */
   readonly trillionRows?: string;
+  /** A SELECT of `i` from 1 to `count`, for an engine whose recursion does not go that deep. */
+  numbers?(count: number): string;
+  /** For an engine that does not take `LIMIT … OFFSET …`. */
+  page?(limit: number, offset: number): string;
   /** A SELECT that fails when its one parameter is a word, and quotes the word. */
   readonly failsOnParameter: string;
   /** A condition that fails where the column holds that word, and quotes it. It is true for any other text. */
@@ -134,6 +169,8 @@ export interface Malformed {
   /** What no reply may hold: the database's address, and the names that the guard makes up. */
   readonly internals: RegExp;
 }
+
+export const ANY_NAMES: Names = { table: (name) => name, column: (name) => name };
 
 export const STANDARD_SPELLING = {
   name: (name) => `"${name.replaceAll('"', '""')}"`,

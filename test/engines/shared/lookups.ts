@@ -146,21 +146,23 @@ export function lookupTests(harness) {
 
     const raw = await owner.stayConnected(twins.dbs[0]);
     const fold = (sql) => `replace(replace(trim(${sql}), 'A', 'a'), 'B', 'b')`;
+    const rounds = harness.isSlow ? 8 : 40;
     let matches = 0;
-    for (let round = 0; round < 40; round++) {
+    for (let round = 0; round < rounds; round++) {
       const name = random.pick(Object.keys(conditions));
       const word = () => (random.chance(50) ? random.pick(words) : respelled(random.pick(words), random));
       const values = { id: random.between(-6, 6), email: word(), login: word() };
-      const where = conditions[name]((column) =>
-        column === "email"
-          ? `${fold("email")} = ${fold(text(values.email))}`
-          : `${column} = ${text(String(values[column]))}`,
-      );
+      const equalities = {
+        id: `id = ${values.id}`,
+        email: `${fold("email")} = ${fold(text(values.email))}`,
+        login: `login = ${text(values.login)}`,
+      };
+      const where = conditions[name]((column) => equalities[column]);
       const expected = await raw.rows(`SELECT n FROM people WHERE tenant = 0 AND (${where}) ORDER BY n`);
-      const { data } = await twins.call(namedQuery(name, values));
+      const { data } = await twins.inAnyOrderIf(harness.shufflesRows).call(namedQuery(name, values));
       expect(data.rows.map(([n]) => [n]).sort(([a], [b]) => a - b)).toEqual(expected);
       matches += expected.length;
     }
-    expect(matches).toBeGreaterThan(40);
+    expect(matches).toBeGreaterThan(rounds);
   });
 }

@@ -42,7 +42,7 @@ const MASKS = [
   [{ json_keys: ["plan"] }, "INTEGER", [[1, null]]],
 ];
 
-export function maskTests({ write, spelling }) {
+export function maskTests({ write, spelling, lacksConstraints, lacksNaturalJoin }) {
   let masked;
   let shopDb;
   let shop;
@@ -137,7 +137,8 @@ export function maskTests({ write, spelling }) {
       orders: { public_columns: ["total"], masks: { customer_id: "pseudonym" } },
     };
     const server = await open(shopDb, { tables });
-    const sql = "SELECT c.city, sum(total) FROM customers c JOIN orders ON customer_id = c.id GROUP BY c.id ORDER BY 1";
+    const sql = `SELECT c.city, sum(total) FROM customers c JOIN orders ON customer_id = c.id
+      GROUP BY c.id${lacksConstraints ? ", c.city" : ""} ORDER BY 1`;
     expect(await server.rows(sql)).toEqual([
       ["Leeds", 30.5],
       ["York", 5],
@@ -150,7 +151,7 @@ export function maskTests({ write, spelling }) {
     "WITH c(a, b, d, e, f) AS (SELECT * FROM customers) SELECT d FROM c",
     "SELECT id, email FROM customers ORDER BY 2",
     "SELECT (SELECT max(upper(email)) FROM customers)",
-    "WITH customers2 AS (SELECT email FROM customers) SELECT * FROM customers2 NATURAL JOIN customers",
+    `WITH customers2 AS (SELECT email FROM customers) SELECT * FROM customers2 ${lacksNaturalJoin ? "JOIN customers USING (email)" : "NATURAL JOIN customers"}`,
   ])("a hidden value is not in the answer to %s", async (sql) => {
     expect(JSON.stringify(await shop.data(sql))).not.toMatch(/secret/i);
   });

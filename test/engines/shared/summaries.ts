@@ -45,10 +45,10 @@ const PAY = {
     bonus: { avg: "bonus" },
   },
 };
-const POLICY = {
+const policyWith = (pay) => ({
   tables: { departments: { public_columns: "all", allow_sensitive: "all" } },
   summaries: {
-    pay: PAY,
+    pay,
     slips: {
       from: "payslips",
       by: ["kind"],
@@ -57,9 +57,12 @@ const POLICY = {
       min_group: 3,
     },
   },
-};
+});
 
-export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
+export function summaryTests({ write, spelling, favourIndexes = (db) => db, lacksConstraints, shufflesRows }) {
+  /** What a summary otherwise takes from the primary key. */
+  const person = lacksConstraints && { person: "id" };
+  const pay = { ...PAY, ...person };
   const rowsOf = async (gateway, sql, parameters) => {
     const { data, error } = await gateway.ask(sql, parameters);
     expect(error).toBeNull();
@@ -74,7 +77,7 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
     let twins;
     beforeAll(async () => {
       const analysed = (hidden) => `${firm(hidden)}; ${spelling.analyse("staff")}; ${spelling.analyse("payslips")}`;
-      twins = await twinsOn(async (sql) => favourIndexes(await write(sql)))(analysed, HIDDEN, POLICY);
+      twins = await twinsOn(async (sql) => favourIndexes(await write(sql)))(analysed, HIDDEN, policyWith(pay));
     });
 
     test("a small group is left out, and so is a measure that few have a value for", async () => {
@@ -115,7 +118,7 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
       ],
     ])("%s", async (sql, expected) => {
       // A join may give its rows in any order, so long as the twins agree on it.
-      expect((await rowsOf(twins, sql)).sort()).toEqual(expected);
+      expect((await rowsOf(twins.inAnyOrderIf(shufflesRows), sql)).sort()).toEqual(expected);
     });
 
     test.each(["Legal", "Spies"])("a condition that fails on %s never meets that group", async (word) => {
@@ -146,7 +149,10 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
 
   describe("its rules", () => {
     const rowsUnder = async (summary, more = {}, options = undefined) =>
-      rowsOf(await open(db, { ...more, summaries: { s: { from: "staff", ...summary } } }, options), "SELECT * FROM s");
+      rowsOf(
+        await open(db, { ...more, summaries: { s: { from: "staff", ...person, ...summary } } }, options),
+        "SELECT * FROM s",
+      );
 
     test("without `by` it is one row, or none", async () => {
       expect(await rowsUnder({ measures: { total: { sum: "salary" } } })).toEqual([[12, 9427]]);
@@ -179,9 +185,13 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
       const policy = {
         tables: {
           departments: { public_columns: ["floor"], rows: "floor = :floor" },
-          staff: { public_columns: ["id"], rows: { via: "department" } },
+          staff: {
+            public_columns: ["id"],
+            rows: { via: "department" },
+            ...(lacksConstraints && { references: { department: "departments.name" } }),
+          },
         },
-        summaries: { pay: PAY },
+        summaries: { pay },
         roles: { board: { extends: "base", tables: { staff: null, departments: null } } },
       };
       const board = await open(db, policy, { role: "board", variables: { floor: "2" } });
@@ -189,7 +199,7 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
     });
 
     test("a query that works on a hidden column is pointed to it", async () => {
-      const policy = { tables: { staff: { public_columns: ["department"] } }, summaries: { pay: PAY } };
+      const policy = { tables: { staff: { public_columns: ["department"] } }, summaries: { pay } };
       const sql = "SELECT department, avg(salary) FROM staff GROUP BY 1";
       const pointer = expect.stringContaining("see a summary: pay.average, pay.total, pay.paid.");
       expect((await (await open(db, policy)).ask(sql)).data.notes).toEqual([pointer]);
@@ -199,14 +209,16 @@ export function summaryTests({ write, spelling, favourIndexes = (db) => db }) {
     test("whole numbers add up exactly, beyond what a double holds", async () => {
       const big = await write(`CREATE TABLE t (id INTEGER PRIMARY KEY, n BIGINT);
         INSERT INTO t VALUES (1, 9007199254740993), (2, 9007199254740993), (3, -1)`);
-      const summaries = { s: { from: "t", measures: { total: { sum: "n" } }, min_group: 2 } };
+      const summaries = { s: { from: "t", measures: { total: { sum: "n" } }, ...person, min_group: 2 } };
       expect(await rowsOf(await open(big, { summaries }), "SELECT total FROM s")).toEqual([["18014398509481985"]]);
     });
 
     test("the order of the rows does not show in the last digits of a sum", async () => {
       const table = (values) => `CREATE TABLE t (id INTEGER PRIMARY KEY, x DOUBLE PRECISION);
         INSERT INTO t VALUES ${values.map((x, id) => `(${id}, ${x})`)}`;
-      const summaries = { s: { from: "t", measures: { total: { sum: "x" }, mean: { avg: "x" } }, min_group: 2 } };
+      const summaries = {
+        s: { from: "t", measures: { total: { sum: "x" }, mean: { avg: "x" } }, ...person, min_group: 2 },
+      };
       const orders = [
         [1e40, 1e20, 1, -1e40, -1e20],
         [1e40, -1e40, 1e20, -1e20, 1],

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { inspectSchema } from "../../../src/gateway/operations/schema.ts";
 import { open } from "../../support/gateway.ts";
 import { twinsOn } from "../../support/twins.ts";
+import { ANY_NAMES, STANDARD_SPELLING } from "./harness.ts";
 
 /** Category 1 is visible. Each other topic, and what hangs from it, is the twins' own. */
 const forum = (secret) => `
@@ -16,10 +17,10 @@ const forum = (secret) => `
   INSERT INTO links VALUES (1, 1, 2), (2, 1, 3), (3, 3, 1), (4, 1, NULL)`;
 
 const all = { public_columns: "all" };
-const POLICY = {
+const policyWith = (topics) => ({
   tables: {
     categories: all,
-    topics: all,
+    topics,
     posts: { ...all, references: { topic_id: "topics.id" } },
     links: { ...all, references: { source_id: "posts.id", target_id: "posts.id" } },
   },
@@ -36,11 +37,13 @@ const POLICY = {
     },
     trainee: { extends: "support", tables: { topics: { rows: "closed = 0 OR id > 15" } } },
   },
-};
+});
 
-export function viaTests({ write }) {
+export function viaTests({ write, lacksConstraints, nearestNames = ANY_NAMES }) {
+  const topics = { ...all, ...(lacksConstraints && { references: { category_id: "categories.id" } }) };
   const ids = async (gateway, table) => (await gateway.ask(`SELECT id FROM ${table} ORDER BY id`)).data.rows.flat();
-  const twinsAs = (role) => twinsOn(write)(forum, ["SECRET", "other"], POLICY, { role, variables: { category: "1" } });
+  const twinsAs = (role) =>
+    twinsOn(write)(forum, ["SECRET", "other"], policyWith(topics), { role, variables: { category: "1" } });
 
   describe("a chain of keys", () => {
     let support;
@@ -80,7 +83,7 @@ export function viaTests({ write }) {
     });
   });
 
-  test("a column of a composite key follows the whole key", async () => {
+  test.skipIf(lacksConstraints)("a column of a composite key follows the whole key", async () => {
     const db = await write(`
       CREATE TABLE projects (tenant INTEGER, id INTEGER, PRIMARY KEY (tenant, id));
       CREATE TABLE tasks (id INTEGER PRIMARY KEY, tenant INTEGER, project INTEGER,
@@ -91,11 +94,13 @@ export function viaTests({ write }) {
   });
 
   test("it follows raw keys, whatever their masks and names", async () => {
+    const parent = nearestNames.table('a "b');
+    const quoted = STANDARD_SPELLING.name(parent);
     const db = await write(`
-      CREATE TABLE "a ""b" ("k) OR (1" TEXT PRIMARY KEY, n INTEGER); CREATE TABLE child (id INTEGER, "x.y" TEXT);
-      INSERT INTO "a ""b" VALUES ('p', 1), ('q', 2); INSERT INTO child VALUES (1, 'p'), (2, 'q')`);
-    const child = { public_columns: ["id"], references: { "x.y": 'a "b.k) OR (1' }, rows: { via: "x.y" } };
-    expect(await ids(await open(db, { tables: { 'a "b': { rows: "n = 1" }, child } }), "child")).toEqual([1]);
+      CREATE TABLE ${quoted} ("k) OR (1" TEXT PRIMARY KEY, n INTEGER); CREATE TABLE child (id INTEGER, "x.y" TEXT);
+      INSERT INTO ${quoted} VALUES ('p', 1), ('q', 2); INSERT INTO child VALUES (1, 'p'), (2, 'q')`);
+    const child = { public_columns: ["id"], references: { "x.y": `${parent}.k) OR (1` }, rows: { via: "x.y" } };
+    expect(await ids(await open(db, { tables: { [parent]: { rows: "n = 1" }, child } }), "child")).toEqual([1]);
   });
 
   describe("the longest chain", () => {
@@ -118,8 +123,9 @@ export function viaTests({ write }) {
   });
 
   describe("start-up stops at the line of the piece that is at fault", () => {
+    const key = lacksConstraints ? ", references: { category_id: categories.id }" : "";
     const policy = (ofCategories, ofTopics = "{ via: category_id }") => `tables:
-  topics: { public_columns: all, rows: ${ofTopics} }
+  topics: { public_columns: all, rows: ${ofTopics}${key} }
   categories: { rows: "${ofCategories}" }
 roles:
   r:

@@ -7,18 +7,20 @@ import { open } from "../../../support/gateway.ts";
 import { eventually, rawServer } from "../../../support/processes.ts";
 import { SHOP, SHOP_POLICY } from "../../../support/shop.ts";
 
-export function stoppingDrills({ write, workers, spelling: { endless }, malformed }) {
+export function stoppingDrills({ write, workers, spelling: { endless }, malformed, isSlow }) {
   let db;
   beforeAll(async () => {
     db = await write(SHOP);
   });
+  /** Time enough to answer a simple query, and twice that to see a busy worker. */
+  const short = isSlow ? 3000 : 1000;
   const limited = (limits) => ({ ...SHOP_POLICY, limits: { timeout_ms: 600_000, workers: 1, ...limits } });
 
   test("a query stops at the deadline, and the only worker answers the next", async () => {
-    const server = await open(db, limited({ timeout_ms: 1000 }));
+    const server = await open(db, limited({ timeout_ms: short }));
     expect((await server.ask(endless)).error).toMatchObject({
       code: "RESOURCE_LIMIT",
-      message: expect.stringContaining("1000 ms"),
+      message: expect.stringContaining(`${short} ms`),
     });
     expect(await server.rows("SELECT 1")).toEqual([[1]]);
   });
@@ -74,7 +76,7 @@ export function stoppingDrills({ write, workers, spelling: { endless }, malforme
     }
 
     test("at the deadline", async () => {
-      const server = await busyServer({ timeout_ms: 2000 });
+      const server = await busyServer({ timeout_ms: 2 * short });
       expect((await server.reply).error.code).toBe("RESOURCE_LIMIT");
       await server.untilStopped();
     });
@@ -88,7 +90,7 @@ export function stoppingDrills({ write, workers, spelling: { endless }, malforme
 
     test("when the server is killed", async () => {
       // A database's server may notice only at the query's time limit.
-      const server = await busyServer({ timeout_ms: 2000 });
+      const server = await busyServer({ timeout_ms: 2 * short });
       process.kill(server.pid, "SIGKILL");
       await server.untilStopped();
     });

@@ -39,7 +39,7 @@ async function underLoad(ask, disturb) {
 }
 
 export function loadDrills(harness) {
-  const { write, contents, workers, writeModes, favourIndexes, spelling } = harness;
+  const { write, contents, workers, writeModes, migrations, favourIndexes, isSlow, spelling } = harness;
 
   test.each(Object.entries(writeModes))(
     "a busy writer and migrations never show a mixed state, under %s",
@@ -53,17 +53,18 @@ export function loadDrills(harness) {
         ? `${fill}; ${swapTables("accounts", "next")}; DROP TABLE next`
         : `DROP VIEW copied; ${fill}; DROP TABLE accounts; ALTER TABLE next RENAME TO accounts;
           CREATE VIEW copied AS SELECT id, owner, balance FROM accounts`;
-      const changes = [
+      const changes = migrations ?? [
         "UPDATE accounts SET balance = balance + id % 2 * 2 - 1",
         "ALTER TABLE accounts ADD COLUMN added TEXT DEFAULT 'SECRET'",
         "UPDATE accounts SET balance = balance + id % 2 * 2 - 1",
         `${favourIndexes ? "CREATE INDEX by_owner ON accounts (owner, balance);" : ""} ${spelling.analyse("accounts")}`,
         rebuild,
       ];
+      const rounds = isSlow ? 12 : 40;
       const replies = await underLoad(
         () => served.ask(AUDIT_SQL),
         async (sofar) => {
-          for (let round = 0; round < 40; round++) {
+          for (let round = 0; round < rounds; round++) {
             await writer.run(atomically(changes[round % changes.length]));
             const before = sofar.length;
             await eventually(() => expect(sofar.length).toBeGreaterThan(before));
@@ -82,7 +83,7 @@ export function loadDrills(harness) {
       const [db, policy] = [await write(ACCOUNTS), writePolicy(POLICY)];
       const before = await contents(db);
       let answered = 0;
-      for (let life = 0; life < 3; life++) {
+      for (let life = 0; life < (isSlow ? 1 : 3); life++) {
         const server = await connect(["--db", db, "--policy", policy]);
         const seen = new Set();
         const ask = () => server.call("execute_safe_query", { query: AUDIT_SQL });

@@ -13,7 +13,7 @@ export async function expectCardsRestricted(shop, sql) {
   expect(shop.audit().at(-1)).toMatchObject({ decision: "denied", tables: ["cards"] });
 }
 
-export function hiddenDataTests({ write, spelling, shufflesTiesInWindows }) {
+export function hiddenDataTests({ write, spelling, shufflesTiesInWindows, shufflesRows }) {
   const openTwins = twinsOn(write);
   let shop;
   beforeAll(async () => {
@@ -36,7 +36,7 @@ export function hiddenDataTests({ write, spelling, shufflesTiesInWindows }) {
 
     test.each([
       "SELECT * FROM people",
-      "SELECT status FROM people UNION SELECT email FROM people",
+      `SELECT status FROM people UNION SELECT email FROM people${shufflesRows ? " ORDER BY 1" : ""}`,
       "WITH w(contact) AS (SELECT email FROM people) SELECT contact FROM w",
       "SELECT id, email FROM people ORDER BY 2",
       "SELECT upper(email), length(email) FROM people",

@@ -7,7 +7,7 @@ const values = (count, row) => Array.from({ length: count }, (_, at) => `(${row(
 const shown = (...columns) => ({ public_columns: columns });
 
 export function rowOrderTests(harness) {
-  const { write, spelling, favourIndexes } = harness;
+  const { write, spelling, favourIndexes, shufflesRows, plans } = harness;
   const openTwins = twinsOn(write);
 
   /** Without this, a test could pass because the engine never took the order that it is about. */
@@ -138,6 +138,17 @@ export function rowOrderTests(harness) {
       twins = await openTwins(sqlFor, [20, 73519], { tables });
     });
 
+    const probe = (table, guess) =>
+      `SELECT k FROM (SELECT k FROM rising UNION ALL SELECT id + 1000 FROM ${table} WHERE ${guess}) a
+        JOIN falling USING (k)`;
+
+    if (plans) {
+      test("the owner's plans differ", async () => {
+        const [one, other] = await Promise.all(twins.dbs.map((db) => plans.ofOwner(db, probe("own", "fee > 50000"))));
+        expect(one).not.toEqual(other);
+      });
+    }
+
     // The side of the join that the planner takes for the larger gives the rows their order.
     test.each(["visits", "own"])("in %s", async (table) => {
       for (const guess of [
@@ -147,9 +158,10 @@ export function rowOrderTests(harness) {
         "fee BETWEEN 50000 AND 80000",
         "fee <> 20",
       ]) {
-        const probe = `SELECT k FROM (SELECT k FROM rising UNION ALL SELECT id + 1000 FROM ${table} WHERE ${guess}) a
-          JOIN falling USING (k)`;
-        expect((await twins.ask(probe)).data.rows).toHaveLength(2);
+        expect((await twins.inAnyOrderIf(shufflesRows).ask(probe(table, guess))).data.rows).toHaveLength(2);
+        if (!plans) continue;
+        const [one, other] = await Promise.all(twins.dbs.map(plans.ofLastCall));
+        expect(one, guess).toEqual(other);
       }
     });
   });
