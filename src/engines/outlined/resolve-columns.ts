@@ -4,7 +4,7 @@ import type { Analysis } from "../../guard/session.ts";
 import { plainName } from "../../sql/outline/item.ts";
 import type { Cte, Join, Outline, Query, Select, Source, Span, TableReference } from "../../sql/outline.ts";
 import type { Token } from "../../sql/tokens.ts";
-import { neededColumns } from "./needed-columns.ts";
+import { hasUnclearColumns, neededColumns } from "./needed-columns.ts";
 
 // Which columns a query names and works on, as far as its outline tells. Privacy does not depend on it.
 
@@ -170,11 +170,12 @@ export function resolveColumns(
 
   query(outline.query, undefined);
   const read = originsOf([...used, ...named]);
+  const readsAll = hasUnclearColumns(outline);
   return {
     uses: [...originsOf(used)].map(([column, table]) => ({ table, column })),
     columnsRead: [...new Set(tableOf.values())].map(({ name, columns }) => ({
       table: name,
-      columns: columns.flatMap((column) => (read.has(column) ? column.name : [])),
+      columns: columns.flatMap((column) => (readsAll || read.has(column) ? column.name : [])),
     })),
     needed: neededColumns(outline, tableOf),
   };

@@ -9,7 +9,14 @@ import { lookupsIn, standInFor } from "./compatibility/stand-ins.ts";
 import { compileFailure, generalFailure, runFailure } from "./failures.ts";
 import { type CheckedQuery, withCtes, withTablesReplaced } from "./guard/guarded-query.ts";
 import type { Lookup } from "./guard/lookup-sql.ts";
-import { isBehindBarrier, type Mention, projectionOf } from "./guard/projection.ts";
+import {
+  emptyProjectionOf,
+  isBehindBarrier,
+  type Mention,
+  projectionOf,
+  type Setting,
+  unguardedSelect,
+} from "./guard/projection.ts";
 import { SECRET_CHANGED } from "./guard/wrapped-key.ts";
 import type { PseudonymKey } from "./pseudonym-key.ts";
 import type { TableFacts } from "./table-facts.ts";
@@ -97,11 +104,29 @@ export class PreparedQuery implements Prepared {
     const usesKey = this.#mentions.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask)));
     const key = usesKey ? await this.#services.key.sqlFor(scope.pseudonymKey, deadline) : "NULL";
     const setting = { catalog: this.#query.catalog, variables: scope.variables, key };
-    const ctes = this.#mentions.map((mention, at) => ({
-      columns: mention.columns,
-      select: projectionOf(mention, isBehindBarrier(mention) ? lookups[at] : undefined, setting),
-    }));
-    return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), ctes);
+    const ctes = this.#mentions.map(async (mention, at) => {
+      const lookup = isBehindBarrier(mention) ? lookups[at] : undefined;
+      const isEmpty = await this.#readsNoPartition(mention, lookup, setting);
+      return {
+        columns: mention.columns,
+        select: isEmpty ? emptyProjectionOf(mention) : projectionOf(mention, lookup, setting),
+      };
+    });
+    return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), await Promise.all(ctes));
+  }
+
+  /** For a table behind a streaming barrier: whether Trino would plan without a scan of it. See `EMPTY_SCAN`. */
+  async #readsNoPartition(mention: Mention, lookup: Lookup | undefined, setting: Setting): Promise<boolean> {
+    if (mention.isSorted || !isBehindBarrier(mention) || !setting.catalog.mayBePartitioned(mention.table)) return false;
+    const select = unguardedSelect({ ...mention, columns: [] }, lookup, setting);
+    try {
+      const plan = await this.#services.client.rows(`EXPLAIN (TYPE IO, FORMAT JSON) ${select}`, this.#request);
+      return JSON.parse(String(plan)).inputTableColumnInfos.length === 0;
+    } catch (error) {
+      // The query itself will fail in the same way, and be answered like any that does.
+      if (error instanceof StatementFailed && error.errorType === "USER_ERROR") return false;
+      throw error;
+    }
   }
 
   async #lookups(): Promise<Lookup[]> {

@@ -17,11 +17,12 @@ import { maskFault } from "./guard/mask-sql.ts";
 import { sortKeysOf } from "./guard/sort-keys.ts";
 import { summaryFault } from "./guard/summary.ts";
 import type { Services } from "./prepared-query.ts";
-import type { Catalog } from "./schema/catalog.ts";
+import type { Catalog, Cluster } from "./schema/catalog.ts";
 import type { TrinoType } from "./types.ts";
 import { StatementFailed } from "./wire/client.ts";
 
 const TABLES_AT_ONCE = 4;
+const passedTrial = new WeakSet<Cluster>();
 
 /** Throws for a rule that Trino cannot keep. */
 export async function vet(
@@ -99,7 +100,7 @@ export async function vet(
     if (disclosure.usesPseudonyms) await key.secret(deadline);
     const reasons = await Promise.all(tables.map((table) => facts.reasonToSort(table, disclosure, catalog)));
     const guarded = tables.find(({ rows }, at) => rows !== undefined || reasons[at]);
-    if (guarded && !(await keepsBarriers(services, deadline)))
+    if (guarded && !(await keepsBarriers(services, catalog.cluster, deadline)))
       throw errorAt(
         guarded.path,
         `Trino ${catalog.cluster.version} moves conditions past the barrier that keeps them off hidden rows, so ${guarded.name} cannot be served.`,
@@ -107,9 +108,12 @@ export async function vet(
   });
 }
 
-async function keepsBarriers({ client }: Services, deadline: Deadline): Promise<boolean> {
+async function keepsBarriers({ client }: Services, cluster: Cluster, deadline: Deadline): Promise<boolean> {
+  if (passedTrial.has(cluster)) return true;
   try {
-    return (await client.rows(barrierTrial(), { deadline })).flat().every((count) => count === 0);
+    const hasPassed = (await client.rows(barrierTrial(), { deadline })).flat().every((count) => count === 0);
+    if (hasPassed) passedTrial.add(cluster);
+    return hasPassed;
   } catch (error) {
     if (!(error instanceof StatementFailed)) throw error;
     const general = generalFailure(error);

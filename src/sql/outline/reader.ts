@@ -36,6 +36,7 @@ export class OutlineReader implements Outline {
   readonly tables: TableReference[] = [];
   readonly selects: Select[] = [];
   readonly subqueries = new Map<number, Query>();
+  renamesSources = false;
   readonly query: Query;
   readonly syntax: Syntax;
   readonly #openings: ReadonlySet<number>;
@@ -217,6 +218,8 @@ export class OutlineReader implements Outline {
     const name = at < span.end && (at > afterName || !isClause) ? syntax.name(at) : undefined;
     if (name !== undefined) at++;
     const columns = at < span.end && syntax.is(at, "(") ? syntax.names(at) : undefined;
+    this.renamesSources ||=
+      syntax.is(at, "match_recognize") || (isNested && !this.#openings.has(start) && name !== undefined);
 
     if (this.#openings.has(start)) {
       from.sources.push({ kind: "derived", name, columns, isLateral, query: this.#query(syntax.inside(start), scope) });

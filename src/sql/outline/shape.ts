@@ -8,6 +8,8 @@ export interface Outline {
   readonly selects: readonly Select[];
   /** The queries inside expressions, by their opening parenthesis. */
   readonly subqueries: ReadonlyMap<number, Query>;
+  /** A join in parentheses has an alias, or a table has a MATCH_RECOGNIZE. `sources` show neither. */
+  readonly renamesSources: boolean;
   readonly syntax: Syntax;
 }
 

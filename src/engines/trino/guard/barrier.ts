@@ -4,19 +4,35 @@
 // spare the other side, and so the errors in it.
 // A barrier is a step that the optimiser moves nothing past, in either direction, and of whose rows it has no estimate.
 
-/** Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan, without a join. */
-export function streamingBarrier(select: string): string {
-  return `SELECT shown.* FROM (${select}) AS shown RIGHT JOIN UNNEST(ARRAY[1]) ON TRUE`;
+const ONE_ROW = "UNNEST(ARRAY[1]) AS constant(one)";
+
+/**
+ * Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan, without a join.
+ * `columns` are the SELECT's own, as SQL.
+ */
+export function streamingBarrier(select: string, columns: readonly string[]): string {
+  return `SELECT ${disguised(columns)} FROM (${select}) AS shown RIGHT JOIN ${ONE_ROW} ON TRUE`;
 }
 
 /**
  * The rows pass through one node, and what is inside is optimised as usual. The LIMIT lets no condition in. The union,
- * whose second part gives no row, lets no fact out. Each UNNEST hides how many rows there are, so that neither is dropped.
+ * whose second part gives no row, lets none out. Each join hides how many rows there are, so that neither is dropped.
  */
-export function gatheringBarrier(select: string, columnCount: number): string {
-  const uncounted = (inner: string): string => `SELECT shown.* FROM (${inner}) AS shown CROSS JOIN UNNEST(ARRAY[1])`;
-  const noRow = `SELECT ${Array(columnCount).fill("NULL")} WHERE random() < 0`;
-  return uncounted(`${uncounted(select)} UNION ALL ${noRow} LIMIT 9223372036854775807`);
+export function gatheringBarrier(select: string, columns: readonly string[]): string {
+  const rows = `SELECT shown.* FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
+  const limited = `${rows} UNION ALL SELECT ${columns.map(() => "NULL")} WHERE random() < 0 LIMIT 9223372036854775807`;
+  return `SELECT ${disguised(columns)} FROM (${limited}) AS shown CROSS JOIN ${ONE_ROW}`;
+}
+
+/**
+ * Takes the place of a scan that no partition is left for, inside a streaming barrier. Trino would plan for one node
+ * there, and for all nodes where a partition of hidden rows exists. That shows in the order of other rows.
+ */
+export const EMPTY_SCAN = "FROM system.metadata.catalogs WHERE random() < 0";
+
+/** Else Trino knows that a column is constant where only one partition is read, and spares a sort by it. */
+function disguised(columns: readonly string[]): string[] {
+  return columns.map((column) => `IF(constant.one = 1, shown.${column}) AS ${column}`);
 }
 
 /** The same value, of which the planner has no statistics. */
@@ -28,7 +44,7 @@ export function withoutStatistics(sql: string): string {
 export function barrierTrial(): string {
   const counts = [streamingBarrier, gatheringBarrier].flatMap((barrier) => {
     const rows = (values: string, filter: string): string =>
-      `(${barrier(`SELECT n FROM UNNEST(ARRAY[${values}]) AS hidden(n) WHERE ${filter}`, 1)})`;
+      `(${barrier(`SELECT n FROM UNNEST(ARRAY[${values}]) AS hidden(n) WHERE ${filter}`, ["n"])})`;
     return [
       `SELECT count(*) FROM ${rows("2", "n > 3")} WHERE 1 / 0 = 1`,
       `SELECT count(*) FROM (SELECT 1 / (n - 2) > 0 AS passes FROM ${rows("2", "n > 3")}) WHERE passes`,

@@ -1,6 +1,7 @@
 import type { Parameter } from "../../../guard/query.ts";
 import { functionRefused, notASelect } from "../../../guard/refusals.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
+import { variableName } from "../../../sql/variables.ts";
 import { type CheckedTokens, oneStatement, refused, withParameters } from "../../outlined/statement.ts";
 import { cannotCompile } from "../dialect.ts";
 import { nameOf, quoteText, tokenize } from "../tokens.ts";
@@ -19,7 +20,17 @@ const CLOSINGS: Readonly<Record<string, string>> = { ")": "(", "]": "[" };
 
 /** Splits the caller's SQL, puts the parameters in, and checks the result. */
 export function checkTokens(sql: string, parameters: readonly Parameter[]): CheckedTokens {
-  const checked = withParameters(oneStatement(tokenize(sql)), parameters, quoteText);
+  // In `json_object('a':id)`, that is no variable.
+  const tokens = tokenize(sql).flatMap((token): Token[] => {
+    const name = variableName(token);
+    return name
+      ? [
+          { ...token, kind: "symbol", text: ":" },
+          { kind: "word", text: name, start: token.start + 1 },
+        ]
+      : [token];
+  });
+  const checked = withParameters(oneStatement(tokens), parameters, quoteText);
   checkStatement(checked.tokens);
   return checked;
 }

@@ -11,7 +11,7 @@ import { cannotCompile, trinoDialect } from "../dialect.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { isSameName, nameOf, quoteName, tokenize } from "../tokens.ts";
 import { checkStatement, checkTokens, longNames } from "./check-tokens.ts";
-import { NO_COLUMN } from "./projection.ts";
+import { namesOf } from "./projection.ts";
 import { writeTokens } from "./write-tokens.ts";
 
 // The outline finds the tables, and each becomes a CTE. That is a convenience. A table that it misses cannot be read:
@@ -57,7 +57,10 @@ export function withTablesReplaced({ tokens, tableOf, catalog, tables }: Checked
     edits.add(reference.start, `${cteName(at)}${needsAlias ? ` AS ${quoteName(reference.parts.at(-1) ?? "")}` : ""}`);
   }
   // `shop.orders.id` becomes `orders.id`, since a CTE has no schema.
-  for (const start of longNames(tokens).filter((at) => !edits.isDropped(at))) {
+  for (const start of tokens.keys()) {
+    const hasThreeParts =
+      tokens[start - 1]?.text !== "." && tokens[start + 1]?.text === "." && tokens[start + 3]?.text === ".";
+    if (!hasThreeParts || edits.isDropped(start)) continue;
     const schemaAt = nameOf(tokens[start]) === catalog.name && tokens[start + 5]?.text === "." ? start + 2 : start;
     const isOurs =
       nameOf(tokens[schemaAt]) === catalog.schemaName &&
@@ -73,10 +76,7 @@ export function withCtes(tokens: readonly Token[], ctes: readonly Cte[]): string
   if (longNames(tokens).length > 0) throw cannotCompile("a name has too many parts");
   if (ctes.length === 0) return writeTokens(tokens);
   // RECURSIVE wants the names of every CTE's columns.
-  const ours = ctes.map(
-    ({ columns, select }, at) =>
-      `${cteName(at)} (${columns.map(({ name }) => quoteName(name)).join(", ") || NO_COLUMN}) AS (${select})`,
-  );
+  const ours = ctes.map(({ columns, select }, at) => `${cteName(at)} (${namesOf(columns)}) AS (${select})`);
   // They come first in the outermost WITH, where no name of the caller's is in scope.
   if (!isWord(tokens[0], "with")) return `WITH ${ours} ${writeTokens(tokens)}`;
   const start = isWord(tokens[1], "recursive") ? 2 : 1;

@@ -3,8 +3,8 @@ import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import { inputName } from "../../../guard/summary-sql.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { quoteName } from "../tokens.ts";
-import type { TrinoType } from "../types.ts";
-import { gatheringBarrier, streamingBarrier, withoutStatistics } from "./barrier.ts";
+import { type TrinoType, typeSql } from "../types.ts";
+import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutStatistics } from "./barrier.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { type Raw, TRINO_MASKS } from "./mask-sql.ts";
 import { ownerExpression, typedVariables } from "./owner-sql.ts";
@@ -41,7 +41,7 @@ export interface Setting {
 }
 
 /** A SELECT needs a column, even if the query takes none. */
-export const NO_COLUMN = '"no column is needed"';
+const NO_COLUMN = '"no column is needed"';
 
 export function isBehindBarrier({ table, isSorted }: Mention): boolean {
   return isSorted || table.rows !== undefined;
@@ -51,7 +51,7 @@ export function isBehindBarrier({ table, isSorted }: Mention): boolean {
 export function projectionOf(mention: Mention, lookup: Lookup | undefined, setting: Setting): string {
   const { columns, types, isSorted } = mention;
   const select = unguardedSelect(mention, lookup, setting);
-  if (!isSorted) return isBehindBarrier(mention) ? streamingBarrier(select) : select;
+  if (!isSorted) return isBehindBarrier(mention) ? streamingBarrier(select, namesOf(columns)) : select;
   const keys = columns.filter(readsValue).flatMap(({ name }) => {
     const ofColumn = sortKeysOf(quoteName(name), types.shown.get(name) as TrinoType);
     if (!ofColumn) throw new Error("A table that cannot be sorted was read before it was vetted.");
@@ -59,11 +59,24 @@ export function projectionOf(mention: Mention, lookup: Lookup | undefined, setti
   });
   // Without an OFFSET, Trino drops a subquery's ORDER BY.
   const order = keys.length > 0 ? ` ORDER BY ${keys} OFFSET 0` : "";
-  return gatheringBarrier(`SELECT ${namesOf(columns)} FROM (${select})${order}`, Math.max(columns.length, 1));
+  return gatheringBarrier(
+    `SELECT ${selectList(columns, ({ name }) => quoteName(name))} FROM (${select})${order}`,
+    namesOf(columns),
+  );
 }
 
-export function namesOf(columns: readonly DisclosedColumn[]): string {
-  return columns.map(({ name }) => quoteName(name)).join(", ") || `1 AS ${NO_COLUMN}`;
+/** For a table behind a streaming barrier, of which Trino would read no partition. */
+export function emptyProjectionOf({ columns, types }: Mention): string {
+  const nulls = selectList(columns, ({ name }) => `CAST(NULL AS ${typeSql(types.shown.get(name) as TrinoType)})`);
+  return streamingBarrier(`SELECT ${nulls} ${EMPTY_SCAN}`, namesOf(columns));
+}
+
+export function namesOf(columns: readonly DisclosedColumn[]): string[] {
+  return columns.length > 0 ? columns.map(({ name }) => quoteName(name)) : [NO_COLUMN];
+}
+
+function selectList(columns: readonly DisclosedColumn[], sqlOf: (column: DisclosedColumn) => string): string {
+  return columns.map((column) => `${sqlOf(column)} AS ${quoteName(column.name)}`).join(", ") || `1 AS ${NO_COLUMN}`;
 }
 
 /** With masks and filter, and without a sort or barrier. */
@@ -96,6 +109,5 @@ export function unguardedSelect(
     public: stored,
     computed: (written) => withoutStatistics(ownerExpression(written, catalog)),
   };
-  const outputs = columns.map((column) => `${columnSql(column, writer)} AS ${quoteName(column.name)}`);
-  return `SELECT ${outputs.join(", ") || `1 AS ${NO_COLUMN}`} ${rows}`;
+  return `SELECT ${selectList(columns, (column) => columnSql(column, writer))} ${rows}`;
 }

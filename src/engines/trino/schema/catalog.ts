@@ -85,6 +85,14 @@ export class Catalog {
     return relation;
   }
 
+  /** Only Hive says which tables are not. */
+  mayBePartitioned(table: { readonly name: string }): boolean {
+    return (
+      this.connector !== "hive" ||
+      [...this.relationOf(table).columns.values()].some(({ isPartitionKey }) => isPartitionKey)
+    );
+  }
+
   /** Whether these tables, and what the views among them read, are still as they are described here. */
   async isCurrent(
     client: TrinoClient,

@@ -11,12 +11,13 @@ const MINE = "(1, '1', 0, 2020), (2, '2', 0, 2021)";
 describeOnTrino(({ cluster, write }) => {
   const openTwins = twinsOn(write);
 
-  /** The guarded SQL that the cluster got for each twin. */
+  /** The guarded SQL that the cluster got for each twin, in any order. */
   async function sentTo(twins, sql) {
     const marker = `m${randomBytes(6).toString("hex")}`;
     await twins.inAnyOrderIf(true).ask(`WITH ${marker} AS (SELECT 1) ${sql}`);
     const { rows } = await cluster.run(`SELECT query FROM system.runtime.queries WHERE query LIKE 'WITH%${marker}%'`);
-    return twins.dbs.map((db) => rows.flat().find((sent) => sent.includes(db.split(/[/?]/)[4])));
+    expect(rows).toHaveLength(2);
+    return rows.flat();
   }
 
   describe("nothing of the caller's runs on a hidden row", () => {
@@ -68,6 +69,23 @@ describeOnTrino(({ cluster, write }) => {
         expect(scans).toEqual(["TableScan[table = :zero]", "TableScan[table = :zero]"]);
       });
 
+      test.each([
+        `SELECT id FROM ${table} WHERE year IN (1990, 2020) ORDER BY year`,
+        `SELECT n FROM (SELECT id AS n FROM ${table} WHERE year = 1990 UNION ALL SELECT * FROM UNNEST(sequence(1, 9))) GROUP BY n`,
+      ])("nor how the rows are sorted and spread over the nodes: %s", async (sql) => {
+        const plans = await Promise.all(
+          (await sentTo(byRule[rule], sql)).map((sent) => cluster.run(`EXPLAIN ${sent}`)),
+        );
+        // The barrier's own join is the first in a plan, and what stands before it is outside.
+        const [one, other] = plans.map(({ rows }) =>
+          String(rows)
+            .split("Join Unnest")[0]
+            .match(/Fragment \d \[\w+|[A-Z]\w+(?=\[)/g),
+        );
+        expect(one).toContain("Output");
+        expect(other).toEqual(one);
+      });
+
       test("the planner has no estimate of what is behind it", async () => {
         const [sent] = await sentTo(byRule[rule], `SELECT id FROM ${table} WHERE id < 5`);
         const stats = await cluster.run(`SHOW STATS FOR (${sent.replace(/LIMIT \d+$/, "")})`);
@@ -78,7 +96,13 @@ describeOnTrino(({ cluster, write }) => {
     test("the trial at start-up passes, and would notice a barrier that lets a condition through", async () => {
       expect((await cluster.run(barrierTrial())).rows).toEqual([Array(8).fill(0)]);
       await expect(cluster.run(barrierTrial().replaceAll("RIGHT JOIN", "LEFT JOIN"))).rejects.toThrow(/by zero/i);
-      await expect(cluster.run(barrierTrial().replaceAll(/UNION ALL .*? < 0/g, ""))).rejects.toThrow(/by zero/i);
+      await expect(
+        cluster.run(
+          barrierTrial().replaceAll(/UNION ALL .*? < 0|constant.one = /g, (found) =>
+            found.endsWith("= ") ? "1 = " : "",
+          ),
+        ),
+      ).rejects.toThrow(/by zero/i);
       await expect(cluster.run(barrierTrial().replaceAll(/ LIMIT \d+/g, ""))).rejects.toThrow(/by zero/i);
     });
   });

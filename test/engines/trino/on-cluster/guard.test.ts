@@ -114,6 +114,14 @@ describeOnTrino(({ cluster }) => {
       [[2]],
     ],
     ["SELECT count(*) FROM (TABLE people)", [[2]]],
+    ["SELECT count(*) FROM (SELECT DISTINCT x.* FROM (people a CROSS JOIN people b) x)", [[4]]],
+    ["SELECT count(*) FROM (SELECT DISTINCT l.* FROM people, LATERAL (SELECT people.*) l)", [[2]]],
+    [
+      "SELECT count(*) FROM (SELECT DISTINCT m.* FROM people MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (a) DEFINE a AS true) m)",
+      [[2]],
+    ],
+    ["SELECT count(*) FROM (SELECT DISTINCT SCHEMA.people.* FROM SCHEMA.people)", [[2]]],
+    ["SELECT json_object('a':id) FROM people WHERE id = 1", [['{"a":1}']]],
     ["SELECT U&'\\00e9', X'ff', 1_000, .5e1", [["é", "x'ff'", 1000, 5]]],
   ])("%s runs", async (sql, rows) => {
     expect(await served.rows(inSchema(sql))).toEqual(rows);
