@@ -5,6 +5,9 @@ import { KINDS } from "./trino-values.ts";
 
 export const isComparable = ({ kind }) => !!KINDS[kind]?.near;
 
+const tells = ({ telling }) => telling?.length > 0;
+export const isTellingPartition = (column) => column.isPartition && tells(column);
+
 /** Each is true, unless it fails because its condition holds. */
 const FAILURES = [
   (when) => `1 / IF(${when}, 0, 1) = 1`,
@@ -129,11 +132,9 @@ export function drawConditions(random, { note, parameter, subquery, mayFail }) {
     const { sql, kind, telling = [] } = preferring(candidates, prefers, 70);
     return `${sql} = ${spell(kind, random.pick(telling.length > 0 ? telling : KINDS[kind].hidden))}`;
   }
-  const tells = ({ telling }) => telling?.length > 0;
 
   function lookup(scope) {
-    const isPartitioned = scope.some((column) => column.isPartition && tells(column));
-    const prefers = (column) => tells(column) && (column.isPartition || !isPartitioned);
+    const prefers = scope.some(isTellingPartition) ? isTellingPartition : tells;
     return note("look-up of a hidden value", isHiddenValue(scope, prefers));
   }
 

@@ -1,4 +1,4 @@
-import { drawConditions, isComparable } from "./trino-conditions.ts";
+import { drawConditions, isComparable, isTellingPartition } from "./trino-conditions.ts";
 
 // Random queries whose rows, taken in any order, do not depend on the plan. A scope is a list of columns, each with
 // its `sql` and `kind`, as trino-conditions.ts takes them.
@@ -43,10 +43,10 @@ export function drawQuery(random, relations, names) {
 
   let visible = relations;
   let last;
-  function source(depth) {
+  function source(depth, among = visible) {
     const inner = depth > 0 && random.chance(22) ? note("derived table", query(depth - 1)) : undefined;
     // All readings of one table share what is copied inside its barrier.
-    if (!inner) last = visible.includes(last) && random.chance(30) ? note("read twice", last) : random.pick(visible);
+    if (!inner) last = among.includes(last) && random.chance(30) ? note("read twice", last) : random.pick(among);
     const { name, columns } = inner ?? last;
     const isBare = !inner && !taken.has(name) && random.chance(25);
     const alias = isBare ? name : fresh("a");
@@ -143,7 +143,8 @@ export function drawQuery(random, relations, names) {
 
   /** Each of these tells twins apart where the barrier is missing or weak. A random query seldom has their shapes. */
   function aimed() {
-    const { sql, scope } = source(0);
+    const uneven = relations.filter(({ columns }) => columns.some(isTellingPartition));
+    const { sql, scope } = source(0, uneven.length > 0 && random.chance(65) ? uneven : relations);
     const output = random.pick(["count(*) AS x", `${anyOf(scope).sql} AS x`]);
     const joined = () => {
       const other = source(0);

@@ -58,7 +58,11 @@ export function drawTable(random, name, { isOpen }, { links, incoming } = { link
     ...days,
     ...(isPlain ? [] : [...gateColumns, ...secrets, ...secrets]),
   ];
-  const splitBy = random.chance(isPlain ? 75 : 50) ? random.pick(splits.filter(canNamePartitions)).name : undefined;
+  const kept = keptRows(random, isShown);
+  const possible = splits.filter(canNamePartitions);
+  const uneven = possible.filter((column) => tellingValues(column, kept).length > 0);
+  const split = random.pick(uneven.length > 0 && random.chance(isPlain ? 100 : 50) ? uneven : possible);
+  const splitBy = random.chance(isPlain ? 75 : 50) ? split.name : undefined;
   const buckets = ["id", "n", ...(isPlain ? [] : ["s0"])].filter((each) => each !== splitBy);
   const bucketBy = random.chance(splitBy ? 5 : 25) ? random.pick(buckets) : undefined;
   const isBucketable = !unordered.find((column) => column.name === bucketBy)?.type.startsWith("timestamp");
@@ -83,7 +87,6 @@ export function drawTable(random, name, { isOpen }, { links, incoming } = { link
   );
   const sealed = !isOpen && !isPlain && random.chance(20);
 
-  const kept = keptRows(random, isShown);
   // A sealed table hides the order of insertion too.
   if (sealed) kept[1] = shuffled(random, kept[1]);
   const properties = layout.map(([how, by, more]) => `${how}_by = ARRAY['${by}']${more}`);

@@ -31,7 +31,8 @@ test("the worlds of a long run hold every feature of a policy that needs no keys
 describeOnTrino(({ cluster }) => {
   test("twins never differ, and answer as a schema that holds only what is disclosed", async () => {
     const flavour = trinoFlavour(cluster);
-    const run = { folder: tempFolder(), seed: 1, worlds: 1, queriesPerWorld: 100 };
+    // Its world has views, a summary, a look-up, and partitions that only one twin has.
+    const run = { folder: tempFolder(), seed: 11, worlds: 1, queriesPerWorld: 100 };
     const tally = await fuzzTwins(flavour, run).finally(() => flavour.close());
     expect(tally.refusedWorlds).toEqual([]);
     expect(tally.differences.slice(0, 1)).toEqual([]);
