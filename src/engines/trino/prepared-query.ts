@@ -14,8 +14,8 @@ import {
   isBehindBarrier,
   type Mention,
   projectionOf,
+  rawSelect,
   type Setting,
-  unguardedSelect,
 } from "./guard/projection.ts";
 import { SECRET_CHANGED } from "./guard/wrapped-key.ts";
 import type { PseudonymKey } from "./pseudonym-key.ts";
@@ -109,7 +109,7 @@ export class PreparedQuery implements Prepared {
       const isEmpty = await this.#readsNoPartition(mention, lookup, setting);
       return {
         columns: mention.columns,
-        select: isEmpty ? emptyProjectionOf(mention) : projectionOf(mention, lookup, setting),
+        select: isEmpty ? emptyProjectionOf(mention, setting) : projectionOf(mention, lookup, setting),
       };
     });
     return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), await Promise.all(ctes));
@@ -118,7 +118,7 @@ export class PreparedQuery implements Prepared {
   /** For a table behind a streaming barrier: whether Trino would plan without a scan of it. See `EMPTY_SCAN`. */
   async #readsNoPartition(mention: Mention, lookup: Lookup | undefined, setting: Setting): Promise<boolean> {
     if (mention.isSorted || !isBehindBarrier(mention) || !setting.catalog.mayBePartitioned(mention.table)) return false;
-    const select = unguardedSelect({ ...mention, columns: [] }, lookup, setting);
+    const select = rawSelect({ ...mention, columns: [] }, lookup, setting);
     try {
       const plan = await this.#services.client.rows(`EXPLAIN (TYPE IO, FORMAT JSON) ${select}`, this.#request);
       return JSON.parse(String(plan)).inputTableColumnInfos.length === 0;

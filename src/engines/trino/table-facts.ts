@@ -2,7 +2,7 @@ import { type DisclosedTable, type Disclosure, sourceOf } from "../../disclosure
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { variableName } from "../../sql/variables.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
-import { type TableTypes, unguardedSelect } from "./guard/projection.ts";
+import { type TableTypes, unsortedSelect } from "./guard/projection.ts";
 import { hiddenColumns, reasonToSort } from "./guard/row-order.ts";
 import type { Catalog } from "./schema/catalog.ts";
 import { type Layout, readLayout } from "./schema/layout.ts";
@@ -43,7 +43,7 @@ export class TableFacts {
         source.rows === undefined ? [] : await this.variableTypes(source, source.rows, catalog, deadline);
       const { columns } = table;
       if (!table.summary && columns.every(({ mask }) => !mask)) return { raw, variables, shown: raw };
-      const select = unguardedSelect({ table, columns, types: { raw, variables } }, undefined, {
+      const select = unsortedSelect({ table, columns, types: { raw, variables } }, undefined, {
         catalog,
         variables: {},
         key: "X'00'",

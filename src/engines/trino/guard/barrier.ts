@@ -7,7 +7,8 @@
 const ONE_ROW = "UNNEST(ARRAY[1]) AS constant(one)";
 
 /**
- * Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan, without a join.
+ * Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan. A join there
+ * would also take its sides from the statistics of hidden rows.
  * `columns` are the SELECT's own, as SQL.
  */
 export function streamingBarrier(select: string, columns: readonly string[]): string {
@@ -19,8 +20,7 @@ export function streamingBarrier(select: string, columns: readonly string[]): st
  * whose second part gives no row, lets none out. Each join hides how many rows there are, so that neither is dropped.
  */
 export function gatheringBarrier(select: string, columns: readonly string[]): string {
-  const rows = `SELECT shown.* FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
-  const limited = `${rows} UNION ALL SELECT ${columns.map(() => "NULL")} WHERE random() < 0 LIMIT 9223372036854775807`;
+  const limited = `${withoutEstimates(select)} UNION ALL SELECT ${columns.map(() => "NULL")} WHERE random() < 0 LIMIT 9223372036854775807`;
   return `SELECT ${disguised(columns)} FROM (${limited}) AS shown CROSS JOIN ${ONE_ROW}`;
 }
 
@@ -35,9 +35,9 @@ function disguised(columns: readonly string[]): string[] {
   return columns.map((column) => `IF(constant.one = 1, shown.${column}) AS ${column}`);
 }
 
-/** The same value, of which the planner has no statistics. */
-export function withoutStatistics(sql: string): string {
-  return `IF(random() >= 0, ${sql})`;
+/** The same rows, of which the planner has no estimate: not of their number, nor of their size. Conditions still pass. */
+export function withoutEstimates(select: string): string {
+  return `SELECT shown.* FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
 }
 
 /** Gives one row of zeros on a version of Trino whose optimiser keeps to both barriers, and reads no table. */

@@ -1,10 +1,10 @@
-import { type DisclosedColumn, type DisclosedTable, readsValue } from "../../../disclosure/disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, isPublic, readsValue } from "../../../disclosure/disclosure.ts";
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import { inputName } from "../../../guard/summary-sql.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { quoteName } from "../tokens.ts";
 import { type TrinoType, typeSql } from "../types.ts";
-import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutStatistics } from "./barrier.ts";
+import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutEstimates } from "./barrier.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { type Raw, TRINO_MASKS } from "./mask-sql.ts";
 import { ownerExpression, typedVariables } from "./owner-sql.ts";
@@ -33,6 +33,8 @@ export interface Mention {
   readonly columns: readonly DisclosedColumn[];
 }
 
+type Reading = Pick<Mention, "table" | "columns"> & { readonly types: Omit<TableTypes, "shown"> };
+
 export interface Setting {
   readonly catalog: Catalog;
   readonly variables: Readonly<Record<string, string>>;
@@ -50,25 +52,77 @@ export function isBehindBarrier({ table, isSorted }: Mention): boolean {
 /** The table as the caller may see it, less the columns and rows that the query does not need. */
 export function projectionOf(mention: Mention, lookup: Lookup | undefined, setting: Setting): string {
   const { columns, types, isSorted } = mention;
-  const select = unguardedSelect(mention, lookup, setting);
-  if (!isSorted) return isBehindBarrier(mention) ? streamingBarrier(select, namesOf(columns)) : select;
-  const keys = columns.filter(readsValue).flatMap(({ name }) => {
+  const read = columns.filter(readsValue);
+  if (!isSorted) {
+    const raw = rawSelect(mention, lookup, setting);
+    if (isBehindBarrier(mention)) return withMasks(streamingBarrier(raw, namesOf(read)), mention, setting);
+    // An estimate would count the bytes of the raw values, and decide the sides of a join by them.
+    return withMasks(read.every(isPublic) ? raw : withoutEstimates(raw), mention, setting);
+  }
+  const keys = read.flatMap(({ name }) => {
     const ofColumn = sortKeysOf(quoteName(name), types.shown.get(name) as TrinoType);
     if (!ofColumn) throw new Error("A table that cannot be sorted was read before it was vetted.");
     return ofColumn;
   });
   // Without an OFFSET, Trino drops a subquery's ORDER BY.
   const order = keys.length > 0 ? ` ORDER BY ${keys} OFFSET 0` : "";
+  const shown = selectList(columns, ({ name }) => quoteName(name));
   return gatheringBarrier(
-    `SELECT ${selectList(columns, ({ name }) => quoteName(name))} FROM (${select})${order}`,
+    `SELECT ${shown} FROM (${unsortedSelect(mention, lookup, setting)})${order}`,
     namesOf(columns),
   );
 }
 
 /** For a table behind a streaming barrier, of which Trino would read no partition. */
-export function emptyProjectionOf({ columns, types }: Mention): string {
-  const nulls = selectList(columns, ({ name }) => `CAST(NULL AS ${typeSql(types.shown.get(name) as TrinoType)})`);
-  return streamingBarrier(`SELECT ${nulls} ${EMPTY_SCAN}`, namesOf(columns));
+export function emptyProjectionOf(mention: Mention, setting: Setting): string {
+  const read = mention.columns.filter(readsValue);
+  const nulls = selectList(read, ({ name }) => `CAST(NULL AS ${typeSql(mention.types.raw.get(name) as TrinoType)})`);
+  return withMasks(streamingBarrier(`SELECT ${nulls} ${EMPTY_SCAN}`, namesOf(read)), mention, setting);
+}
+
+/** A summary, or a table with its masks and filter. It has no barrier. */
+export function unsortedSelect(reading: Reading, lookup: Lookup | undefined, setting: Setting): string {
+  const { table, types } = reading;
+  const { summary } = table;
+  if (!summary) return withMasks(withoutEstimates(rawSelect(reading, lookup, setting)), reading, setting);
+  const { input } = summary;
+  const renamed = input.columns.map((column) => `${quoteName(column.name)} AS ${inputName(summary, column)}`);
+  const raw = rawSelect({ table: input, columns: input.columns, types }, undefined, setting);
+  return summarySelect(table, `SELECT ${renamed} FROM (${raw})`, ({ name }) => types.raw.get(name) as TrinoType);
+}
+
+/** The visible rows, with the stored and computed values that the columns are made from. No caller may see these. */
+export function rawSelect(
+  { table, columns, types }: Reading,
+  lookup: Lookup | undefined,
+  { catalog, variables }: Setting,
+): string {
+  const relation = catalog.relationOf(table);
+  const alias = quoteName(relation.name);
+  const values = selectList(columns.filter(readsValue), ({ name, computed }) =>
+    computed === undefined ? `${alias}.${quoteName(name)}` : ownerExpression(computed, catalog),
+  );
+  const conditions = [
+    table.rows !== undefined && ownerExpression(table.rows, catalog, typedVariables(types.variables, variables)),
+    lookup && lookupSql(lookup, relation),
+  ].filter(Boolean);
+  return `SELECT ${values} FROM ${relation.sqlName} AS ${alias}${conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : ""}`;
+}
+
+/** `raw` has the columns of `rawSelect`. */
+function withMasks(raw: string, { columns, types }: Reading, { key }: Setting): string {
+  const valueIn = ({ name }: DisclosedColumn): string => `raw.${quoteName(name)}`;
+  const writer: ColumnWriter<Raw> = {
+    masks: TRINO_MASKS,
+    rawOf: (column) => ({
+      raw: readsValue(column) ? valueIn(column) : "NULL",
+      type: types.raw.get(column.name) as TrinoType,
+      key,
+    }),
+    public: valueIn,
+    computed: (_, column) => valueIn(column),
+  };
+  return `SELECT ${selectList(columns, (column) => columnSql(column, writer))} FROM (${raw}) AS raw`;
 }
 
 export function namesOf(columns: readonly DisclosedColumn[]): string[] {
@@ -77,37 +131,4 @@ export function namesOf(columns: readonly DisclosedColumn[]): string[] {
 
 function selectList(columns: readonly DisclosedColumn[], sqlOf: (column: DisclosedColumn) => string): string {
   return columns.map((column) => `${sqlOf(column)} AS ${quoteName(column.name)}`).join(", ") || `1 AS ${NO_COLUMN}`;
-}
-
-/** With masks and filter, and without a sort or barrier. */
-export function unguardedSelect(
-  { table, columns, types }: Pick<Mention, "table" | "columns"> & { readonly types: Omit<TableTypes, "shown"> },
-  lookup: Lookup | undefined,
-  { catalog, variables, key }: Setting,
-): string {
-  const source = table.summary?.input ?? table;
-  const relation = catalog.relationOf(source);
-  const typeOf = ({ name }: DisclosedColumn): TrinoType => types.raw.get(name) as TrinoType;
-  const stored = ({ name }: DisclosedColumn): string => `${quoteName(relation.name)}.${quoteName(name)}`;
-  const conditions = [
-    source.rows !== undefined && ownerExpression(source.rows, catalog, typedVariables(types.variables, variables)),
-    lookup && !table.summary && lookupSql(lookup, relation),
-  ].filter(Boolean);
-  const rows = `FROM ${relation.sqlName} AS ${quoteName(relation.name)}${conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : ""}`;
-
-  const { summary } = table;
-  if (summary) {
-    const inputs = source.columns.map((column) => {
-      const raw = column.computed ? ownerExpression(column.computed, catalog) : stored(column);
-      return `${raw} AS ${inputName(summary, column)}`;
-    });
-    return summarySelect(table, `SELECT ${inputs} ${rows}`, typeOf);
-  }
-  const writer: ColumnWriter<Raw> = {
-    masks: TRINO_MASKS,
-    rawOf: (column) => ({ raw: readsValue(column) ? stored(column) : "NULL", type: typeOf(column), key }),
-    public: stored,
-    computed: (written) => withoutStatistics(ownerExpression(written, catalog)),
-  };
-  return `SELECT ${selectList(columns, (column) => columnSql(column, writer))} ${rows}`;
 }

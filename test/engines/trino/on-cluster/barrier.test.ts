@@ -107,6 +107,49 @@ describeOnTrino(({ cluster, write }) => {
     });
   });
 
+  describe("the statistics of hidden data do not decide the sides of a join", () => {
+    /** The steps of each twin's plan, in their order. */
+    async function expectSamePlan(twins, sql) {
+      const plans = await Promise.all((await sentTo(twins, sql)).map((sent) => cluster.run(`EXPLAIN ${sent}`)));
+      const [one, other] = plans.map(({ rows }) =>
+        String(rows)
+          .match(/Fragment \d+ \[\w+|\w*Join|table = lake:\w+:t\b|Values/g)
+          .map((step) => step.replace(/:\w+:/, ":")),
+      );
+      expect(one).toContain("table = lake:t");
+      expect(other).toEqual(one);
+    }
+
+    test("where a pseudonym joins the key to a filtered table", async () => {
+      const sqlFor = (pay) => [
+        `CREATE TABLE t AS SELECT id, id > 0 AS listed, IF(id > 0, id, ${pay}) AS pay, CAST(id AS varchar) AS mail FROM UNNEST(sequence(0, 4999)) n(id)`,
+      ];
+      const t = { public_columns: ["id", "pay"], allow_sensitive: "all", masks: { mail: "pseudonym" }, rows: "listed" };
+      await expectSamePlan(
+        await openTwins(sqlFor, [900_000, 50], { tables: { t } }),
+        "SELECT max(mail) FROM t WHERE pay > 10000 OR pay = 10",
+      );
+    });
+
+    test.each([{ masks: { note: "redact" } }, { computed: { shown: "note IS NULL" } }])(
+      "by the length of the values behind %j",
+      async (rule) => {
+        const sqlFor = (length) => [
+          `CREATE TABLE t AS SELECT id, lpad('', ${length}, 'x') AS note FROM UNNEST(sequence(1, 4)) n(id)`,
+        ];
+        const twins = await openTwins(sqlFor, [4000, 3], { tables: { t: { public_columns: ["id"], ...rule } } });
+        const numbers = `(VALUES ${Array.from({ length: 25 }, (_, n) => n)})`;
+        const value = rule.masks ? "note" : "CAST(shown AS varchar)";
+        await expectSamePlan(
+          twins,
+          `SELECT sum(k), max(v) FROM (SELECT id, ${value} AS v FROM t WHERE is_finite(id)
+            UNION ALL SELECT a * b + 1000, 'z' FROM (VALUES 1, 2) x(a), (VALUES 1, 2) y(b)) l
+          JOIN (SELECT a * 100 + b AS k, CAST(a AS bigint) AS a FROM ${numbers} x(a), ${numbers} y(b)) r ON l.id = r.a`,
+        );
+      },
+    );
+  });
+
   describe("hidden data does not decide which rows come together", () => {
     const rows = (groupOf) => `VALUES ${Array.from({ length: 12 }, (_, id) => `(${id}, ${groupOf(id)})`)}`;
     const GROUPS = [(id) => id % 3, (id) => Math.floor(id / 4)];

@@ -114,6 +114,7 @@ describeOnTrino(({ cluster }) => {
       [[2]],
     ],
     ["SELECT count(*) FROM (TABLE people)", [[2]]],
+    ["SELECT town FROM people WHERE id = 9 GROUP BY ROLLUP (town)", [[null]]],
     ["SELECT count(*) FROM (SELECT DISTINCT x.* FROM (people a CROSS JOIN people b) x)", [[4]]],
     ["SELECT count(*) FROM (SELECT DISTINCT l.* FROM people, LATERAL (SELECT people.*) l)", [[2]]],
     [

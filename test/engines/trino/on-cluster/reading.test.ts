@@ -48,6 +48,7 @@ describeOnTrino(({ cluster }) => {
 
   describe.each([
     ["a filter", { ...all, rows: "tenant >= 0" }],
+    ["a mask", { ...all, masks: { id: { bucket: 1 } } }],
     ["a sort", { ...all, sealed: true }],
   ])("behind %s, a condition on a partition key reads no more than it does unguarded", (_, events) => {
     let served;
