@@ -16,7 +16,7 @@ export interface Dialect extends Naming {
   readonly weakerThanAnd?: readonly string[];
   /** Set if two bare names that differ only in case may mean two tables. */
   readonly bareNamesKeepCase?: boolean;
-  /** Set if a table may be too large to read to its end just to describe it. */
+  /** Set for a cluster: a table may be too large to read to its end just to describe it, and each query is slow to start. */
   readonly hasHugeTables?: boolean;
   /** The built-in ones that a query may call, in lower case. */
   readonly functions: ReadonlySet<string>;

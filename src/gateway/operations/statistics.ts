@@ -15,6 +15,8 @@ const MOST_CELLS_TO_COMPARE = 40_000_000;
 /** Where tables may be huge: the most rows to count, and what a statement may read to find the rows behind a filter. */
 const MOST_ROWS_OF_HUGE_TABLE = 1_000_000;
 const MOST_SCANNED_MB = 256;
+/** There even a small query takes a good part of a second, and each column needs one. */
+const ON_CLUSTER = { mostGrouped: 24, atOnce: 4 };
 
 export interface ColumnStatistics {
   readonly column: string;
@@ -92,13 +94,15 @@ async function measure(access: Access, table: DisclosedTable): Promise<TableStat
       Object.assign(columns.get(column) ?? {}, { null_count: Number(nulls) }, isCompared(column) && { min, max });
     }
   }
-  if (cells > MOST_CELLS_TO_GROUP || shown.length > COLUMNS_PER_SCAN) {
+  const { mostGrouped, atOnce } = dialect.hasHugeTables ? ON_CLUSTER : { mostGrouped: COLUMNS_PER_SCAN, atOnce: 1 };
+  if (cells > MOST_CELLS_TO_GROUP || shown.length > mostGrouped) {
     const left = `${cells > MOST_CELLS_TO_COMPARE ? "min, max, " : ""}distinct counts and top values`;
     notes.add(`The table is large, so ${left} are left out. Query them for the columns you need.`);
   } else {
-    for (const column of shown.filter((each) => !isBinary(each))) {
+    const waiting = shown.filter((each) => !isBinary(each));
+    const addFrequencies = async (column: DisclosedColumn): Promise<unknown> =>
       Object.assign(columns.get(column) ?? {}, await frequencies(select, table, dialect.quoteName(column.name)));
-    }
+    while (waiting.length > 0) await Promise.all(waiting.splice(0, atOnce).map(addFrequencies));
   }
   return { table: table.name, row_count, columns: [...columns.values()], notes: [...notes] };
 }
