@@ -7,7 +7,7 @@ import { CLOCK_SELECT, readsClock, withFixedClock } from "./compatibility/fixed-
 import { withRowCap } from "./compatibility/row-cap.ts";
 import { lookupsIn, standInFor } from "./compatibility/stand-ins.ts";
 import { compileFailure, generalFailure, runFailure } from "./failures.ts";
-import { type CheckedQuery, withCtes, withTablesReplaced } from "./guard/guarded-query.ts";
+import { type CheckedQuery, type Cte, withCtes, withTablesReplaced } from "./guard/guarded-query.ts";
 import type { Lookup } from "./guard/lookup-sql.ts";
 import {
   emptyProjectionOf,
@@ -104,15 +104,14 @@ export class PreparedQuery implements Prepared {
     const usesKey = this.#mentions.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask)));
     const key = usesKey ? await this.#services.key.sqlFor(scope.pseudonymKey, deadline) : "NULL";
     const setting = { catalog: this.#query.catalog, variables: scope.variables, key };
-    const ctes = this.#mentions.map(async (mention, at) => {
+    const ctes: Cte[] = [];
+    for (const [at, mention] of this.#mentions.entries()) {
       const lookup = isBehindBarrier(mention) ? lookups[at] : undefined;
       const isEmpty = await this.#readsNoPartition(mention, lookup, setting);
-      return {
-        columns: mention.columns,
-        select: isEmpty ? emptyProjectionOf(mention, setting) : projectionOf(mention, lookup, setting),
-      };
-    });
-    return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), await Promise.all(ctes));
+      const select = isEmpty ? emptyProjectionOf(mention, setting) : projectionOf(mention, lookup, setting);
+      ctes.push({ columns: mention.columns, select });
+    }
+    return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), ctes);
   }
 
   /** For a table behind a streaming barrier: whether Trino would plan without a scan of it. See `EMPTY_SCAN`. */

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Coordinator } from "./coordinator.ts";
@@ -65,6 +66,8 @@ export class RunningStatement implements Statement {
     if (maxScanMb !== undefined) session.push(`query_max_scan_physical_bytes=${bytesIn(maxScanMb)}B`);
     return this.#cancellingOnFailure(async () => {
       deadline.signal.throwIfAborted();
+      // One call may run several statements at once.
+      setMaxListeners(0, deadline.signal);
       deadline.signal.addEventListener("abort", this.cancel);
       const all = {
         ...headers,
