@@ -5,18 +5,11 @@ import { isPseudonym } from "../../masks/mask.ts";
 import { isWord, type Token } from "../../sql/tokens.ts";
 import { CLOCK_SELECT, readsClock, withFixedClock } from "./compatibility/fixed-clock.ts";
 import { withRowCap } from "./compatibility/row-cap.ts";
-import { lookupsIn, standInFor } from "./compatibility/stand-ins.ts";
+import { readPlan, type StandInPlan, standInFor } from "./compatibility/stand-ins.ts";
 import { compileFailure, generalFailure, runFailure } from "./failures.ts";
+import { emptinessTest, showsStages } from "./guard/empty-tables.ts";
 import { type CheckedQuery, type Cte, withCtes, withTablesReplaced } from "./guard/guarded-query.ts";
-import type { Lookup } from "./guard/lookup-sql.ts";
-import {
-  emptyProjectionOf,
-  isBehindBarrier,
-  type Mention,
-  projectionOf,
-  rawSelect,
-  type Setting,
-} from "./guard/projection.ts";
+import { emptyProjectionOf, isBehindBarrier, type Mention, projectionOf } from "./guard/projection.ts";
 import { SECRET_CHANGED } from "./guard/wrapped-key.ts";
 import type { PseudonymKey } from "./pseudonym-key.ts";
 import type { TableFacts } from "./table-facts.ts";
@@ -100,43 +93,33 @@ export class PreparedQuery implements Prepared {
 
   async #guardedSql(): Promise<string> {
     const { scope, limits, deadline } = this.#request;
-    const lookups = await this.#lookups();
+    const { lookups, stepCount } = await this.#planOverStandIns();
     const usesKey = this.#mentions.some(({ columns }) => columns.some(({ mask }) => isPseudonym(mask)));
     const key = usesKey ? await this.#services.key.sqlFor(scope.pseudonymKey, deadline) : "NULL";
     const setting = { catalog: this.#query.catalog, variables: scope.variables, key };
+    const bounds = { deadline, maxScanMb: limits.max_scan_mb };
+    const isEmpty = emptinessTest(this.#services.client, bounds, setting, showsStages(this.#tokens, stepCount));
     const ctes: Cte[] = [];
     for (const [at, mention] of this.#mentions.entries()) {
       const lookup = isBehindBarrier(mention) ? lookups[at] : undefined;
-      const isEmpty = await this.#readsNoPartition(mention, lookup, setting);
-      const select = isEmpty ? emptyProjectionOf(mention, setting) : projectionOf(mention, lookup, setting);
+      const select = (await isEmpty(mention, lookup))
+        ? emptyProjectionOf(mention, setting)
+        : projectionOf(mention, lookup, setting);
       ctes.push({ columns: mention.columns, select });
     }
     return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), ctes);
   }
 
-  /** For a table behind a streaming barrier: whether Trino would plan without a scan of it. See `EMPTY_SCAN`. */
-  async #readsNoPartition(mention: Mention, lookup: Lookup | undefined, setting: Setting): Promise<boolean> {
-    if (mention.isSorted || !isBehindBarrier(mention) || !setting.catalog.mayBePartitioned(mention.table)) return false;
-    const select = rawSelect({ ...mention, columns: [] }, lookup, setting);
-    try {
-      const plan = await this.#services.client.rows(`EXPLAIN (TYPE IO, FORMAT JSON) ${select}`, this.#request);
-      return JSON.parse(String(plan)).inputTableColumnInfos.length === 0;
-    } catch (error) {
-      // The query itself will fail in the same way, and be answered like any that does.
-      if (error instanceof StatementFailed && error.errorType === "USER_ERROR") return false;
-      throw error;
-    }
-  }
-
-  async #lookups(): Promise<Lookup[]> {
+  /** Only if a look-up may come of it. */
+  async #planOverStandIns(): Promise<StandInPlan> {
     const hasConditions = this.#tokens.some((token) => isWord(token, "where", "on", "using", "having"));
     if (!hasConditions || !this.#mentions.some((mention) => isBehindBarrier(mention) && !mention.table.summary))
-      return [];
+      return { lookups: [], stepCount: 0 };
     if (readsClock(this.#tokens)) {
       const [[seconds] = []] = await this.#services.client.rows(CLOCK_SELECT, this.#request);
       this.#tokens = withFixedClock(this.#tokens, Number(seconds));
     }
-    return lookupsIn(await this.#explain("TYPE DISTRIBUTED, FORMAT JSON"), this.#mentions, this.#tokens);
+    return readPlan(await this.#explain("TYPE DISTRIBUTED, FORMAT JSON"), this.#mentions, this.#tokens);
   }
 
   #overStandIns(): string {

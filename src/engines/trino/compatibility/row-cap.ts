@@ -1,8 +1,6 @@
 import { isWord, type Token } from "../../../sql/tokens.ts";
 import { tokenize } from "../tokens.ts";
 
-// This folder is for speed and convenience. Privacy rests on none of it.
-
 /** Trino sorts no more rows than this for a LIMIT. */
 const LARGEST_LIMIT = 2_147_483_647;
 

@@ -23,8 +23,16 @@ export function standInFor({ columns, types }: Mention, at: number): Cte {
   return { columns, select: `SELECT ${columns.map((_, place) => `c${place}`).join(", ") || "1"} FROM ${rows}` };
 }
 
-/** For each mention, from the JSON of a distributed plan. A CTE of the caller's is in the plan once for each use. */
-export function lookupsIn(plan: string, mentions: readonly Mention[], callers: readonly Token[]): Lookup[] {
+export interface StandInPlan {
+  /** For each mention. */
+  readonly lookups: readonly Lookup[];
+  /** Of those that could start a stage of their own. */
+  readonly stepCount: number;
+}
+
+/** Takes the JSON of a distributed plan. A CTE of the caller's is in it once for each use. */
+export function readPlan(plan: string, mentions: readonly Mention[], callers: readonly Token[]): StandInPlan {
+  let stepCount = 0;
   const uses = mentions.map((): Lookup[] => []);
   const marker = new RegExp(String.raw`^\[[^:]*:array\(row\("?${UNIQUE_NAME}_(\d+)`);
   const visit = ({ name, descriptor, outputs, children }: PlanNode, above: string | undefined): void => {
@@ -37,8 +45,9 @@ export function lookupsIn(plan: string, mentions: readonly Mention[], callers: r
     }
     const passesAllRows = name === "Project" || name === "LocalExchange";
     const condition = name.startsWith("Filter") ? descriptor.filterPredicate : passesAllRows ? above : undefined;
+    if (!passesAllRows && !name.startsWith("Filter")) stepCount++;
     for (const child of children) visit(child, condition);
   };
   for (const fragment of Object.values<PlanNode>(JSON.parse(plan))) visit(fragment, undefined);
-  return uses.map((parts) => ({ kind: "or", parts }));
+  return { lookups: uses.map((parts) => ({ kind: "or", parts })), stepCount };
 }

@@ -24,10 +24,7 @@ export function gatheringBarrier(select: string, columns: readonly string[]): st
   return `SELECT ${disguised(columns)} FROM (${limited}) AS shown CROSS JOIN ${ONE_ROW}`;
 }
 
-/**
- * Takes the place of a scan that no partition is left for, inside a streaming barrier. Trino would plan for one node
- * there, and for all nodes where a partition of hidden rows exists. That shows in the order of other rows.
- */
+/** Gives no row. Unlike a constant, it is planned for all nodes, as a table is. */
 export const EMPTY_SCAN = "FROM system.metadata.catalogs WHERE random() < 0";
 
 /** Else Trino knows that a column is constant where only one partition is read, and spares a sort by it. */

@@ -73,10 +73,13 @@ export function projectionOf(mention: Mention, lookup: Lookup | undefined, setti
   );
 }
 
-/** For a table behind a streaming barrier, of which Trino would read no partition. */
+/** For a table behind a barrier that is known to give no row. See empty-tables.ts. */
 export function emptyProjectionOf(mention: Mention, setting: Setting): string {
   const read = mention.columns.filter(readsValue);
-  const nulls = selectList(read, ({ name }) => `CAST(NULL AS ${typeSql(mention.types.raw.get(name) as TrinoType)})`);
+  const nulls = selectList(read, ({ name }) => {
+    const type = mention.types.raw.get(name) as TrinoType;
+    return type.base === "unknown" ? "NULL" : `CAST(NULL AS ${typeSql(type)})`;
+  });
   return withMasks(streamingBarrier(`SELECT ${nulls} ${EMPTY_SCAN}`, namesOf(read)), mention, setting);
 }
 

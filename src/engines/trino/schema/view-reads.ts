@@ -1,6 +1,8 @@
 import type { RelationRead } from "../../../disclosure/source-schema.ts";
 import { Refusal } from "../../../errors.ts";
 import { outlineOf } from "../../../sql/outline.ts";
+import { isWord } from "../../../sql/tokens.ts";
+import { hasUnclearColumns } from "../../outlined/needed-columns.ts";
 import { checkStatement, longNames } from "../guard/check-tokens.ts";
 import { isSameName, nameOf, quoteName, tokenize } from "../tokens.ts";
 import type { Relation } from "./relation.ts";
@@ -48,7 +50,10 @@ function ownReads(
     if (error instanceof Refusal) return undefined;
     throw error;
   }
-  const { tables, selects, syntax } = outlineOf(tokens, isSameName);
+  const outline = outlineOf(tokens, isSameName);
+  const { tables, selects, syntax } = outline;
+  // The outline reads these two as MySQL does, and could take a table for none.
+  if (hasUnclearColumns(outline) || tokens.some((token) => isWord(token, "recursive", "dual"))) return undefined;
   const relationCalled = (parts: readonly string[]): Relation | undefined =>
     bySqlName.get(parts.map((part) => quoteName(part.toLowerCase())).join("."));
   const read = tables.map(({ parts }) => relationCalled(parts));

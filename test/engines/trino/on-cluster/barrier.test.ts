@@ -33,7 +33,7 @@ describeOnTrino(({ cluster, write }) => {
     beforeAll(async () => {
       const dbs = await Promise.all(HIDDEN.map((hidden) => write(sqlFor(hidden))));
       const on = (tables) => twinsOn((db) => db)((db) => db, dbs, { tables: { ...tables, zero: all } });
-      byRule.filter = await on({ t: { ...all, rows: "abs(abs(tenant)) = 0" } });
+      byRule.filter = await on({ t: { ...all, rows: "abs(abs(tenant)) = 0", computed: { nothing: "NULL" } } });
       byRule.subquery = await on({ t: { ...all, rows: "tenant IN (SELECT id FROM tenants)" } });
       byRule.view = await on({ mine: all, few: all });
     });
@@ -52,7 +52,7 @@ describeOnTrino(({ cluster, write }) => {
           [[2]],
         ],
         ["a condition without a column, beside its key", `SELECT id FROM ${table} WHERE id = 5 AND 1 / 0 = 1`, []],
-        ["the same, beside its partition", `SELECT id FROM ${table} WHERE year = 1990 AND 1 / 0 = 1`, []],
+        ["the same, beside its partition", `SELECT * FROM ${table} WHERE year = 1990 AND 1 / 0 = 1`, []],
       ])("%s", async (_, sql, rows) => {
         expect((await byRule[rule].ask(sql)).data?.rows).toEqual(rows);
       });
@@ -84,6 +84,18 @@ describeOnTrino(({ cluster, write }) => {
         );
         expect(one).toContain("Output");
         expect(other).toEqual(one);
+      });
+
+      test.each([
+        ["a union", `SELECT id FROM ${table} WHERE year = 1990 UNION ALL TABLE zero`],
+        [
+          "a large plan",
+          `SELECT id${", (SELECT max(n) FROM zero WHERE n <> id)".repeat(8)} FROM ${table} WHERE year = 1990`,
+        ],
+      ])("in %s, a partition of hidden rows gives the very SQL that a missing one gives", async (_, sql) => {
+        const [one, other] = (await sentTo(byRule[rule], sql)).map((sent) => sent.replaceAll(/"s[\da-f]{12}"/g, ""));
+        expect(other).toBe(one);
+        expect(one).not.toContain(`."${table}"`);
       });
 
       test("the planner has no estimate of what is behind it", async () => {

@@ -226,6 +226,26 @@ describeOnTrino(({ cluster }) => {
     expect((await openForm.ask("TABLE t")).error.message).toBe('There is no table "t".');
   });
 
+  test("the open form serves only a view that is known to read nothing hidden", async () => {
+    const own = await newSchema(cluster, [
+      "CREATE TABLE t (id, pin) AS VALUES (1, 2)",
+      "CREATE TABLE denied (id) AS VALUES 3",
+    ]);
+    const views = {
+      harmless: "SELECT id FROM HERE.t",
+      bare: "SELECT id FROM t",
+      joined: "SELECT b FROM (HERE.t CROSS JOIN (VALUES 1) v(n)) z(a, b, c)",
+      matched: "SELECT b FROM HERE.t MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (q) DEFINE q AS true) z(a, b)",
+      later: "WITH RECURSIVE a(id) AS (SELECT id FROM denied), denied(n) AS (SELECT 1) SELECT id FROM a",
+    };
+    const statements = Object.entries(views).map(
+      ([name, sql]) => `CREATE VIEW ${name} AS ${sql.replace("HERE", `lake.${own}`)}`,
+    );
+    await cluster.run(statements, { schema: own });
+    const openForm = await open(cluster.addressOf(own), { denied_tables: ["denied"], masked_columns: { t: ["pin"] } });
+    expect((await openForm.call(inspectSchema({}))).data.tables.map(({ name }) => name)).toEqual(["harmless", "t"]);
+  });
+
   test.each(["system/runtime", "lake/information_schema"])("%s is not served", async (path) => {
     await expect(
       open(cluster.addressOf("x").replace("lake/x", path), { allowed_statements: ["SELECT"] }),
