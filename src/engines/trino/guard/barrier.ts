@@ -27,9 +27,12 @@ export function gatheringBarrier(select: string, columns: readonly string[]): st
 /** Gives no row. Unlike a constant, it is planned for all nodes, as a table is. */
 export const EMPTY_SCAN = "FROM system.metadata.catalogs WHERE random() < 0";
 
-/** Else Trino knows that a column is constant where only one partition is read, and spares a sort by it. */
+/**
+ * Else Trino knows that a column is constant where only one partition is read, and spares a sort by it. Each gets a
+ * number of its own, or two that are equal inside would be known to be.
+ */
 function disguised(columns: readonly string[]): string[] {
-  return columns.map((column) => `IF(constant.one = 1, shown.${column}) AS ${column}`);
+  return columns.map((column, at) => `IF(constant.one <= ${at + 1}, shown.${column}) AS ${column}`);
 }
 
 /** The same rows, of which the planner has no estimate: not of their number, nor of their size. Conditions still pass. */
