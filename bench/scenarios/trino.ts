@@ -10,7 +10,7 @@ const DAYS = 20;
 const orders = (name, rows) => `CREATE TABLE IF NOT EXISTS ${name} WITH (partitioned_by = ARRAY['day']) AS
   SELECT i AS id, customer_id, customer_id % 100 AS tenant_id, IF(i % 7 = 0, 'open', 'paid') AS status,
     CAST(i * 37 % 10000 / 100e0 AS decimal(8, 2)) AS amount, 'c' || CAST(customer_id AS varchar) || '@example.org' AS email,
-    date_add('day', i % ${DAYS}, DATE '2024-01-01') AS day
+    date_add('day', i / ${rows / DAYS}, DATE '2024-01-01') AS day
   FROM (SELECT high * 10000 + low AS i, (high * 10000 + low) * 104729 % 200000 AS customer_id
     FROM UNNEST(sequence(0, ${rows / 10_000 - 1}, 1)) h(high), UNNEST(sequence(0, 9999)) l(low))`;
 const CUSTOMERS = `CREATE TABLE IF NOT EXISTS customers AS SELECT high * 10000 + low AS id, low % 100 AS tenant_id
@@ -83,7 +83,7 @@ async function measure(cluster, schema, { folder, report }) {
           ours: async () => note((await ours.query(sql)).structuredContent.data.rows),
           bare: async () => note((await bare(bareSql)).rows),
         },
-        { rounds, warmUps: Math.ceil(rounds / 3) },
+        { rounds, warmUps: Math.floor(rounds / 3) },
       );
       if (answers.size > 1) throw new Error(`The two sides differ: ${bareSql}`);
       const detail = `${inMs(times.ours)} against ${inMs(times.bare)}`;
@@ -96,7 +96,7 @@ async function measure(cluster, schema, { folder, report }) {
     }
     if (setting === "masks") {
       const over = (value) => `SELECT min(${value}) FROM orders`;
-      await race("a pseudonym of every row, against the same by hand", over("email"), over(PSEUDONYM), atMost, 3);
+      await race("a pseudonym of every row, against the same by hand", over("email"), over(PSEUDONYM), atMost, 1);
     }
     await race("one partition", ONE_DAY("orders"), ONE_DAY(byHand), undefined, 5);
     const [guarded, plain] = [await bytesRead("assistant", "2024-01-02"), await bytesRead("owner", "2024-01-02")];

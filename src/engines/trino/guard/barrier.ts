@@ -4,7 +4,7 @@
 // spare the other side, and so the errors in it.
 // A barrier is a step that the optimiser moves nothing past, in either direction, and of whose rows it has no estimate.
 
-const ONE_ROW = "UNNEST(ARRAY[1]) AS constant(one)";
+const ONE_ROW = "UNNEST(ARRAY[1])";
 
 /**
  * Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan. A join there
@@ -28,11 +28,11 @@ export function gatheringBarrier(select: string, columns: readonly string[]): st
 export const EMPTY_SCAN = "FROM system.metadata.catalogs WHERE random() < 0";
 
 /**
- * Else Trino knows that a column is constant where only one partition is read, and spares a sort by it. Each gets a
- * number of its own, or two that are equal inside would be known to be.
+ * The same values, in an expression that the planner does not see through. Else it knows that a column is constant where
+ * only one partition is read, and spares a sort by it. Each has a number of its own, or two would be known to be equal.
  */
 function disguised(columns: readonly string[]): string[] {
-  return columns.map((column, at) => `IF(constant.one <= ${at + 1}, shown.${column}) AS ${column}`);
+  return columns.map((column, at) => `IF(IF(shown.${column} IS NULL, ${at}) IS NULL, shown.${column}) AS ${column}`);
 }
 
 /** The same rows, of which the planner has no estimate: not of their number, nor of their size. Conditions still pass. */

@@ -110,9 +110,9 @@ describeOnTrino(({ cluster, write }) => {
       await expect(cluster.run(barrierTrial().replaceAll("RIGHT JOIN", "LEFT JOIN"))).rejects.toThrow(/by zero/i);
       await expect(
         cluster.run(
-          barrierTrial().replaceAll(/UNION ALL .*? < 0|constant.one = /g, (found) =>
-            found.endsWith("= ") ? "1 = " : "",
-          ),
+          barrierTrial()
+            .replaceAll(/UNION ALL .*? < 0/g, "")
+            .replaceAll(/IF\(IF.*? AS n/g, "shown.n"),
         ),
       ).rejects.toThrow(/by zero/i);
       await expect(cluster.run(barrierTrial().replaceAll(/ LIMIT \d+/g, ""))).rejects.toThrow(/by zero/i);
