@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { keyLookups } from "../../../src/engines/mysql/compatibility/key-lookups.ts";
-import { resolveColumns } from "../../../src/engines/outlined/resolve-columns.ts";
 import { tokenize } from "../../../src/engines/mysql/tokens.ts";
+import { resolveColumns } from "../../../src/engines/outlined/resolve-columns.ts";
 import { outlineOf } from "../../../src/sql/outline.ts";
 import { connectAsOwner, describeOnBoth } from "../../support/mysql.ts";
 
