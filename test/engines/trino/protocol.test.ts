@@ -51,7 +51,7 @@ describe("paging", () => {
     });
   });
 
-  test("sends its limits, and never a catalog, schema or path, even when told to", async () => {
+  test("sends its limits, a catalog that does not exist, and no schema or path, even when told to", async () => {
     const setting = (response, send) => {
       for (const name of ["Catalog", "Schema", "Path", "Session"]) response.setHeader(`X-Trino-Set-${name}`, "a=b");
       send({ nextUri: undefined });
@@ -62,6 +62,7 @@ describe("paging", () => {
     const sent = Object.entries(seen[1].headers).filter(([name]) => /trino|authorization/.test(name));
     expect(Object.fromEntries(sent)).toEqual({
       "x-trino-user": "me",
+      "x-trino-catalog": "private_db_mcp_has_no_default_catalog",
       "x-trino-source": "private-db-mcp",
       "x-trino-client-capabilities": "PARAMETRIC_DATETIME",
       "x-trino-session": expect.stringMatching(/^query_max_run_time=\d+ms,query_max_scan_physical_bytes=2097152B$/),

@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
-import type { PolicyPath } from "../../../errors.ts";
 import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
+import { type SummaryFault, typeFault } from "../../summary-types.ts";
 import { BYTES, type ColumnType, DATES, FLOATS, TEXTS } from "../schema/relation.ts";
 import { quoteName } from "../tokens.ts";
 import { asText, bytesOf, fromBytes, NUMBERS } from "./text-sql.ts";
@@ -15,20 +15,8 @@ const MOST_DIGITS = 53;
 const MAGNITUDES = [-39, 0, 39, 78];
 
 /** Why the summary cannot work. */
-export function summaryFault(summary: Summary, typeOf: TypeOf): { path: PolicyPath; cause: string } | undefined {
-  const computed = "Use a computed column that gives";
-  const demands = [
-    ...summary.by.map((each) => ({ ...each, fit: COMPARABLE, cause: `cannot form groups. ${computed} text` })),
-    ...summary.person.map((each) => ({ ...each, fit: COMPARABLE, cause: "cannot tell persons apart" })),
-    ...summary.measures.flatMap(({ aggregate, ...each }) =>
-      aggregate === "count" ? [] : { ...each, fit: NUMBERS, cause: `has no ${aggregate} here. ${computed} a number` },
-    ),
-  ];
-  for (const { column, path, fit, cause } of demands) {
-    if (column && !fit.includes(typeOf(column).base))
-      return { path, cause: `${column.name} is ${typeOf(column).base}, which ${cause}.` };
-  }
-  return undefined;
+export function summaryFault(summary: Summary, typeOf: TypeOf): SummaryFault | undefined {
+  return typeFault(summary, (column) => typeOf(column).base, { comparable: COMPARABLE, summable: NUMBERS });
 }
 
 /** The summary's rows. `input` is a SELECT of the raw columns, each under its `inputName`. */
