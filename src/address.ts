@@ -69,3 +69,16 @@ export function isPassword(pair: string): boolean {
     [...new URLSearchParams(pair).keys()].join(),
   );
 }
+
+export function decodeUrlPart(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return refuseUrl("has a % that begins no valid escape. Write % as %25");
+  }
+}
+
+/** `cause` completes "The database URL …". */
+export function refuseUrl(cause: string): never {
+  throw new ConfigError(`The database URL ${cause}.`);
+}

@@ -1,6 +1,5 @@
 import { userInfo } from "node:os";
-import { isPassword, urlParts } from "../../../address.ts";
-import { ConfigError } from "../../../errors.ts";
+import { decodeUrlPart, isPassword, refuseUrl, urlParts } from "../../../address.ts";
 
 // No error here quotes a value, since it may be a part of a password.
 
@@ -51,28 +50,28 @@ export interface ConnectionParameters {
 export function readParameters(address: string, env: NodeJS.ProcessEnv): ConnectionParameters {
   const { user, password, hosts, database, pairs } = urlParts(address);
   const given = givenIn(pairs);
-  const host = decode(hosts[0]?.host ?? "") || "localhost";
+  const host = decodeUrlPart(hosts[0]?.host ?? "") || "localhost";
   const port = Number(hosts[0]?.port || DEFAULT_PORT);
-  if (hosts.length > 1) refuse("names several hosts. Name one");
-  if (port < 1 || port > 65_535) refuse("has a port that is not from 1 to 65535");
-  if (!/^utf8(mb[34])?$/i.test(given.charset ?? "utf8mb4")) refuse("has a charset other than utf8mb4. Leave it out");
+  if (hosts.length > 1) refuseUrl("names several hosts. Name one");
+  if (port < 1 || port > 65_535) refuseUrl("has a port that is not from 1 to 65535");
+  if (!/^utf8(mb[34])?$/i.test(given.charset ?? "utf8mb4")) refuseUrl("has a charset other than utf8mb4. Leave it out");
   const seconds = Number(given["connect-timeout"] ?? DEFAULT_TIMEOUT_SECONDS);
-  if (!(seconds >= 0)) refuse("has a connect-timeout that is not a number of seconds");
+  if (!(seconds >= 0)) refuseUrl("has a connect-timeout that is not a number of seconds");
 
   const socket = given.socket ?? (host.startsWith("/") ? host : undefined);
   const sslMode = sslModeOf(given, socket !== undefined);
   const knowsServer = socket !== undefined || sslMode.startsWith("VERIFY");
   const allowsCleartext = flagOf(given, "enable-cleartext-plugin") ?? knowsServer;
   if (allowsCleartext && !knowsServer) {
-    refuse("has enable-cleartext-plugin, which needs a socket, or ssl-mode=VERIFY_IDENTITY or VERIFY_CA");
+    refuseUrl("has enable-cleartext-plugin, which needs a socket, or ssl-mode=VERIFY_IDENTITY or VERIFY_CA");
   }
   return {
     host: host.startsWith("/") ? "localhost" : host,
     port,
     socket,
-    user: given.user ?? (decode(user) || userInfo().username),
-    password: given.password ?? (decode(password) || env.MYSQL_PWD),
-    database: decode(database),
+    user: given.user ?? (decodeUrlPart(user) || userInfo().username),
+    password: given.password ?? (decodeUrlPart(password) || env.MYSQL_PWD),
+    database: decodeUrlPart(database),
     timeoutMs: Math.min(Math.ceil(seconds * 1000) || LONGEST_TIMER_MS, LONGEST_TIMER_MS),
     sslMode,
     tlsVersions: tlsVersionsOf(given["tls-version"] ?? "TLSv1.2,TLSv1.3"),
@@ -87,15 +86,15 @@ function givenIn(pairs: readonly string[]): Given {
   const names = Object.keys(PARAMETERS) as Name[];
   const given: Given = {};
   for (const [at, pair] of pairs.entries()) {
-    const [written = "", ...rest] = pair.split("=").map(decode);
+    const [written = "", ...rest] = pair.split("=").map(decodeUrlPart);
     const value = rest.length > 0 ? rest.join("=") : "true";
     const name = names.find((each) => [each, ...PARAMETERS[each]].map(plain).includes(plain(written)));
     if (!name) {
       const which = pairs.slice(0, at).some(isPassword) ? "after its password" : JSON.stringify(written);
-      refuse(`has a parameter that is not supported: ${which}. It may have ${names.join(", ")}`);
+      refuseUrl(`has a parameter that is not supported: ${which}. It may have ${names.join(", ")}`);
     }
-    if (name in given) refuse(`has ${name} twice`);
-    if (value === "" && name !== "password") refuse(`has ${name} without a value`);
+    if (name in given) refuseUrl(`has ${name} twice`);
+    if (value === "" && name !== "password") refuseUrl(`has ${name} without a value`);
     // Under this name, the drivers for Node and Java count in milliseconds.
     given[name] = written === "connectTimeout" ? String(Number(value) / 1000) : value;
   }
@@ -109,14 +108,14 @@ function sslModeOf(given: Given, isSocket: boolean): SslMode {
   const implied = authority ? "VERIFY_CA" : needsTls ? "REQUIRED" : "PREFERRED";
   const written = given["ssl-mode"]?.toUpperCase().replace("-", "_") ?? implied;
   const mode = SSL_MODES.find((each) => each === written);
-  if (!mode) refuse(`has an ssl-mode that is not one of ${SSL_MODES.join(", ")}`);
+  if (!mode) refuseUrl(`has an ssl-mode that is not one of ${SSL_MODES.join(", ")}`);
   if (SSL_MODES.indexOf(mode) < SSL_MODES.indexOf(implied)) {
     const name = authority ? "ssl-ca" : ownCertificate ? "ssl-cert" : "tls-version";
-    if (authority || needsTls) refuse(`has ${name}, which needs ssl-mode=${implied} or stricter`);
+    if (authority || needsTls) refuseUrl(`has ${name}, which needs ssl-mode=${implied} or stricter`);
   }
-  if (mode === "VERIFY_CA" && !authority) refuse("has ssl-mode=VERIFY_CA, which needs ssl-ca");
-  if (given["ssl-crl"] && !authority) refuse("has ssl-crl, which needs ssl-ca");
-  if (!ownCertificate !== !given["ssl-key"]) refuse("must have both ssl-cert and ssl-key, or neither");
+  if (mode === "VERIFY_CA" && !authority) refuseUrl("has ssl-mode=VERIFY_CA, which needs ssl-ca");
+  if (given["ssl-crl"] && !authority) refuseUrl("has ssl-crl, which needs ssl-ca");
+  if (!ownCertificate !== !given["ssl-key"]) refuseUrl("must have both ssl-cert and ssl-key, or neither");
   return mode === "PREFERRED" && isSocket ? "DISABLED" : mode;
 }
 
@@ -125,25 +124,13 @@ function tlsVersionsOf(list: string): ConnectionParameters["tlsVersions"] {
     .split(",")
     .sort()
     .map((each) =>
-      each === "TLSv1.2" || each === "TLSv1.3" ? each : refuse("has a tls-version other than TLSv1.2 and TLSv1.3"),
+      each === "TLSv1.2" || each === "TLSv1.3" ? each : refuseUrl("has a tls-version other than TLSv1.2 and TLSv1.3"),
     );
 }
 
 function flagOf(given: Given, name: Name): boolean | undefined {
   const value = given[name];
   if (value === undefined) return undefined;
-  if (!/^(true|false|on|off|1|0)$/i.test(value)) refuse(`has a ${name} that is neither true nor false`);
+  if (!/^(true|false|on|off|1|0)$/i.test(value)) refuseUrl(`has a ${name} that is neither true nor false`);
   return /^(true|on|1)$/i.test(value);
-}
-
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return refuse("has a % that begins no valid escape. Write % as %25");
-  }
-}
-
-function refuse(cause: string): never {
-  throw new ConfigError(`The database URL ${cause}.`);
 }

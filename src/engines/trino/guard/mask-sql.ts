@@ -7,8 +7,6 @@ import { jsonKeysSql } from "./json-keys-sql.ts";
 import { scrubSql } from "./scrub-sql.ts";
 import { literal, matches, replaced, rewritten, textOf, withValue } from "./text-sql.ts";
 
-export { textOf };
-
 export interface Raw {
   /** The stored value, as SQL. */
   readonly raw: string;

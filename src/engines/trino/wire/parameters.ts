@@ -1,5 +1,4 @@
-import { isPassword, urlParts } from "../../../address.ts";
-import { ConfigError } from "../../../errors.ts";
+import { decodeUrlPart, isPassword, refuseUrl, urlParts } from "../../../address.ts";
 import type { Target } from "../../engine.ts";
 import type { SecretTable } from "../guard/wrapped-key.ts";
 
@@ -31,26 +30,28 @@ export interface ConnectionParameters {
 export function readParameters(target: Target, env: NodeJS.ProcessEnv): ConnectionParameters {
   const parts = urlParts(target.address);
   const given = givenIn(parts.pairs);
-  if (!/^(true|false)$/i.test(given.ssl ?? "true")) refuse("has an ssl that is neither true nor false");
+  if (!/^(true|false)$/i.test(given.ssl ?? "true")) refuseUrl("has an ssl that is neither true nor false");
   const usesTls = given.ssl?.toLowerCase() !== "false";
-  if (!usesTls && given["ssl-ca"]) refuse("has ssl-ca, which ssl=false would not use");
-  if (given.timezone && !isTimeZone(given.timezone)) refuse("has a timezone that is not like Europe/Paris or +01:00");
+  if (!usesTls && given["ssl-ca"]) refuseUrl("has ssl-ca, which ssl=false would not use");
+  if (given.timezone && !isTimeZone(given.timezone))
+    refuseUrl("has a timezone that is not like Europe/Paris or +01:00");
 
-  const user = decode(parts.user);
-  if (!user) refuse(`names no user. Name one, ${EXAMPLE}`);
-  if (/[^ -~\xa0-\xff]/.test(user)) refuse("has a user with a character that an HTTP header cannot hold");
-  const signIn = signInOf(given.auth, target.passwordCommand, decode(parts.password), env);
-  if (signIn?.kind === "password" && user.includes(":")) refuse("has a user with a colon, who cannot send a password");
+  const user = decodeUrlPart(parts.user);
+  if (!user) refuseUrl(`names no user. Name one, ${EXAMPLE}`);
+  if (/[^ -~\xa0-\xff]/.test(user)) refuseUrl("has a user with a character that an HTTP header cannot hold");
+  const signIn = signInOf(given.auth, target.passwordCommand, decodeUrlPart(parts.password), env);
+  if (signIn?.kind === "password" && user.includes(":"))
+    refuseUrl("has a user with a colon, who cannot send a password");
   if (signIn && !usesTls) {
-    refuse(
+    refuseUrl(
       "has ssl=false, and a password or token is never sent without TLS. Remove ssl=false, or else TRINO_PASSWORD, " +
         "TRINO_TOKEN, --password-command and any password in the URL",
     );
   }
 
-  const [catalog, schemaInUrl, ...more] = parts.database.replace(/\/$/, "").split("/").map(decode);
+  const [catalog, schemaInUrl, ...more] = parts.database.replace(/\/$/, "").split("/").map(decodeUrlPart);
   const schema = target.schema ?? schemaInUrl;
-  if (!catalog || !schema || more.length > 0) refuse(`must end in a catalog and a schema, ${EXAMPLE}`);
+  if (!catalog || !schema || more.length > 0) refuseUrl(`must end in a catalog and a schema, ${EXAMPLE}`);
   return {
     origin: originOf(parts.hosts, usesTls),
     user,
@@ -67,14 +68,14 @@ function givenIn(pairs: readonly string[]): Given {
   const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
   const given: Given = {};
   for (const [at, pair] of pairs.entries()) {
-    const [written = "", ...value] = pair.split("=").map(decode);
+    const [written = "", ...value] = pair.split("=").map(decodeUrlPart);
     const name = PARAMETERS.find((each) => plain(each) === plain(written));
     if (!name) {
       const which = pairs.slice(0, at).some(isPassword) ? "after its password" : JSON.stringify(written);
-      refuse(`has a parameter that is not supported: ${which}. It may have ${PARAMETERS.join(", ")}`);
+      refuseUrl(`has a parameter that is not supported: ${which}. It may have ${PARAMETERS.join(", ")}`);
     }
-    if (name in given) refuse(`has ${name} twice`);
-    given[name] = value.join("=") || refuse(`has ${name} without a value`);
+    if (name in given) refuseUrl(`has ${name} twice`);
+    given[name] = value.join("=") || refuseUrl(`has ${name} without a value`);
   }
   return given;
 }
@@ -86,34 +87,35 @@ function signInOf(
   env: NodeJS.ProcessEnv,
 ): SignIn | undefined {
   if (auth !== undefined && auth !== "password" && auth !== "bearer") {
-    refuse("has an auth that is neither password nor bearer");
+    refuseUrl("has an auth that is neither password nor bearer");
   }
   if (command !== undefined) return { kind: auth ?? "password", command };
   if (passwordInUrl) return { kind: auth ?? "password", secret: passwordInUrl };
   if (!auth && env.TRINO_PASSWORD && env.TRINO_TOKEN) {
-    refuse("needs auth=password or auth=bearer, since both TRINO_PASSWORD and TRINO_TOKEN are set");
+    refuseUrl("needs auth=password or auth=bearer, since both TRINO_PASSWORD and TRINO_TOKEN are set");
   }
   const kind = auth ?? (env.TRINO_TOKEN ? "bearer" : "password");
   const variable = kind === "bearer" ? "TRINO_TOKEN" : "TRINO_PASSWORD";
   const secret = env[variable];
-  if (auth && !secret) refuse(`has auth=${auth}, which needs ${variable} or --password-command`);
+  if (auth && !secret) refuseUrl(`has auth=${auth}, which needs ${variable} or --password-command`);
   return secret ? { kind, secret } : undefined;
 }
 
 function originOf(hosts: readonly { host: string; port: string }[], usesTls: boolean): string {
   const [{ host, port } = { host: "", port: "" }, ...others] = hosts;
-  if (others.length > 0) refuse("names several hosts. Name one");
+  if (others.length > 0) refuseUrl("names several hosts. Name one");
   const number = Number(port || (usesTls ? 443 : 8080));
-  if (number < 1 || number > 65_535) refuse("has a port that is not from 1 to 65535");
+  if (number < 1 || number > 65_535) refuseUrl("has a port that is not from 1 to 65535");
   const url = `${usesTls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${number}`;
   // `URL` reads a backslash as the start of the path.
-  if (!URL.canParse(url) || host.includes("\\")) refuse(`names no valid host. Name one, ${EXAMPLE}`);
+  if (!URL.canParse(url) || host.includes("\\")) refuseUrl(`names no valid host. Name one, ${EXAMPLE}`);
   return new URL(url).origin;
 }
 
 function secretTableOf(names: readonly string[]): SecretTable {
   const [catalog, schema, table, ...more] = names.map((name) => name.toLowerCase());
-  if (!catalog || !schema || !table || more.length > 0) refuse("has a secret_table that is not CATALOG.SCHEMA.TABLE");
+  if (!catalog || !schema || !table || more.length > 0)
+    refuseUrl("has a secret_table that is not CATALOG.SCHEMA.TABLE");
   return [catalog, schema, table];
 }
 
@@ -124,16 +126,4 @@ function isTimeZone(name: string): boolean {
   } catch {
     return false;
   }
-}
-
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return refuse("has a % that begins no valid escape. Write % as %25");
-  }
-}
-
-function refuse(cause: string): never {
-  throw new ConfigError(`The database URL ${cause}.`);
 }
