@@ -17,13 +17,20 @@ export interface Target {
   readonly passwordCommand?: string;
 }
 
+/** `environment` matches the variables that a driver reads. The other two can hold the password. */
+export interface SignInSources {
+  readonly environment: RegExp;
+  readonly passwordVariable: string;
+  readonly passwordFile?: string;
+}
+
 /** What is known of an engine before its driver is loaded. */
 export interface Descriptor {
   /** Completes "The database must be …". */
   readonly addresses: string;
   owns(address: string): boolean;
-  /** For a server. `environment` matches the variables that its driver reads; the other two can hold the password. */
-  readonly signIn?: { readonly environment: RegExp; readonly passwordVariable: string; readonly passwordFile?: string };
+  /** For a server. */
+  signIn?(address: string): SignInSources;
   /** For SQL that must be read without a database. */
   loadDialect(): Promise<Dialect>;
   /** Problems with the database itself surface on first use. */

@@ -1,4 +1,4 @@
-import type { Descriptor } from "../engines/engine.ts";
+import type { SignInSources } from "../engines/engine.ts";
 import { descriptorOf, ENGINES } from "../engines/registry.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Role } from "../policy/role.ts";
@@ -9,8 +9,8 @@ import { databaseOf, type Settings } from "./settings.ts";
 
 export type { Target } from "../engines/engine.ts";
 
-export function signInOf(address: string): Descriptor["signIn"] {
-  return descriptorOf(address).signIn;
+export function signInOf(address: string): SignInSources | undefined {
+  return descriptorOf(address).signIn?.(address);
 }
 
 /** The dialect of the role's database, or every dialect where that is not named or not known. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { SignJWT } from "jose";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { makeCertificates } from "../../../support/certificates.ts";
+import { run } from "../../../support/command.ts";
 import { tempFolder } from "../../../support/files.ts";
 import { freePort } from "../../../support/postgres-cluster.ts";
 import { describeOnTrino } from "../../../support/trino.ts";
@@ -46,7 +47,10 @@ describeOnTrino(() => {
       files: {
         "etc/server.pem": ["server.key", "server.crt"].map((name) => readFileSync(certificates(name))).join(""),
         "etc/rules.json": JSON.stringify({
-          system_session_properties: [{ property: "query_max_run_time", allow: true }],
+          system_session_properties: [
+            { user: "owner", allow: true },
+            { property: "query_max_run_time", allow: true },
+          ],
         }),
         "etc/jwt.pem": publicKey.export({ type: "spki", format: "pem" }),
         "etc/password-authenticator.properties": "password-authenticator.name=file\nfile.password-file=etc/passwords\n",
@@ -76,6 +80,16 @@ describeOnTrino(() => {
   test("a token from the command, which replaces one that has expired", async () => {
     const command = printing(await tokenOf("me", "-1h"), await tokenOf("me"));
     expect(await whoAmI("&auth=bearer", command)).toEqual([["me"]]);
+  });
+
+  test("init and connect leave a token out of the URL, and name the variable that then takes it", async () => {
+    const db = `${address.replace("me@", `owner:${await tokenOf("owner")}@`)}&auth=bearer`;
+    const options = { cwd: tempFolder() };
+    expect((await run(["init", "--db", db, "--tables", "region"], options)).stderr).toContain(
+      "Put that in TRINO_TOKEN",
+    );
+    const { stdout } = await run(["connect", "cursor", "--db", db, "--policy", "policy.yaml"], options);
+    expect(Object.keys(JSON.parse(stdout).mcpServers["private-db"].env)).toEqual(["TRINO_TOKEN"]);
   });
 
   test("no password, or a wrong one", async () => {
