@@ -105,3 +105,16 @@ export function unavailable(forOwner: string): Refusal {
     forOwner,
   });
 }
+
+/** It never says how much was read, since hidden rows count towards that. Without `maxScanMb`, the limit is the cluster's. */
+export class ScanTooLarge extends Refusal {
+  readonly maxScanMb: number | undefined;
+
+  constructor(maxScanMb?: number) {
+    const limit = maxScanMb === undefined ? "the cluster's limit" : `the limit of ${maxScanMb} MB (max_scan_mb)`;
+    super("RESOURCE_LIMIT", `The query was stopped because it reads more data than ${limit}.`, {
+      hint: "Add a condition on the partition column, such as a range of dates, or select fewer columns.",
+    });
+    this.maxScanMb = maxScanMb;
+  }
+}

@@ -1,6 +1,7 @@
 import type { DisclosedColumn, DisclosedTable } from "../../disclosure/disclosure.ts";
 import { Refusal } from "../../errors.ts";
 import type { Cell } from "../../guard/query.ts";
+import { ScanTooLarge } from "../../guard/refusals.ts";
 import type { Access, Operation } from "../operation.ts";
 import { budgetOf, jsonBytes, mostThatFit } from "./budget.ts";
 import { namedTable } from "./named-table.ts";
@@ -45,9 +46,22 @@ export function statistics(written: string): Operation<TableStatistics> {
     async perform(access) {
       const table = namedTable(written, access.disclosure);
       access.facts.tables = [table.name];
-      return fit(await measure(access, table), budgetOf(access.limits));
+      return fit(await measure(access, table).catch(throwReworded), budgetOf(access.limits));
     },
   };
+}
+
+/** The caller wrote no query that it could narrow, and the limit may be this tool's own. */
+function throwReworded(error: unknown): never {
+  if (!(error instanceof ScanTooLarge)) throw error;
+  const limit = error.maxScanMb === undefined ? "the cluster allows" : `${error.maxScanMb} MB`;
+  throw new Refusal(
+    "RESOURCE_LIMIT",
+    `There are no statistics for this table, since they would read more than ${limit}.`,
+    {
+      hint: "Query the figures that you need, with a condition on a partition column if the table has one.",
+    },
+  );
 }
 
 async function measure(access: Access, table: DisclosedTable): Promise<TableStatistics> {

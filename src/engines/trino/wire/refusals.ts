@@ -41,14 +41,6 @@ export function foreignNextUri(origin: string, named: string): Refusal {
   );
 }
 
-/** It never says how much was read, since hidden rows count towards that. Without `maxScanMb`, the limit is the cluster's. */
-export function scanTooLarge(maxScanMb?: number): Refusal {
-  const limit = maxScanMb === undefined ? "the cluster's limit" : `the limit of ${maxScanMb} MB (max_scan_mb)`;
-  return new Refusal("RESOURCE_LIMIT", `The query was stopped because it reads more data than ${limit}.`, {
-    hint: "Add a condition on the partition column, such as a range of dates, or select fewer columns.",
-  });
-}
-
 export function pageTooLarge(megabytes: number): Refusal {
   return new Refusal("RESOURCE_LIMIT", `A part of the result is larger than ${megabytes} MB.`, {
     hint: "Select fewer or shorter values, for example with substr().",

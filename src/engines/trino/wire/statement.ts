@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import type { Deadline } from "../../../guard/deadline.ts";
-import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
+import { cancelled, ScanTooLarge, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Coordinator } from "./coordinator.ts";
 import { type Field, type Page, readPage, type Value } from "./page.ts";
-import { foreignNextUri, scanTooLarge, sessionDenied } from "./refusals.ts";
+import { foreignNextUri, sessionDenied } from "./refusals.ts";
 import type { Request } from "./transport.ts";
 
 /** How long it may take to tell the cluster that a query is no longer wanted. */
@@ -147,9 +147,9 @@ export class RunningStatement implements Statement {
 function throwFailureOf({ stats, error, nextUri }: Page, { deadline, maxScanMb }: Bounds): void {
   const maxBytes = bytesIn(maxScanMb ?? Number.POSITIVE_INFINITY);
   // The cluster looks at this limit about once a second, which a short query slips through.
-  if (stats.physicalInputBytes > maxBytes) throw scanTooLarge(maxScanMb);
+  if (stats.physicalInputBytes > maxBytes) throw new ScanTooLarge(maxScanMb);
   if (error?.errorName === "EXCEEDED_SCAN_LIMIT") {
-    throw scanTooLarge(error.message?.includes(` ${maxBytes}B`) ? maxScanMb : undefined);
+    throw new ScanTooLarge(error.message?.includes(` ${maxBytes}B`) ? maxScanMb : undefined);
   }
   if (error?.errorName === "EXCEEDED_TIME_LIMIT") throw timedOut(deadline.limitMs);
   const denial = error?.errorName === "PERMISSION_DENIED" && sessionDenied(error.message ?? "");

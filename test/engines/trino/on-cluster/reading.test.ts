@@ -5,6 +5,7 @@ import { run } from "../../../support/command.ts";
 import { tempFolder } from "../../../support/files.ts";
 import { open } from "../../../support/gateway.ts";
 import { describeOnTrino, newSchema } from "../../../support/trino.ts";
+import { twinsOn } from "../../../support/twins.ts";
 
 const numbers = (thousands) =>
   `(SELECT high * 1000 + low AS i FROM UNNEST(sequence(0, ${thousands - 1})) h(high), UNNEST(sequence(0, 999)) l(low))`;
@@ -17,7 +18,7 @@ const TABLES = [
 ];
 const all = { public_columns: "all" };
 
-describeOnTrino(({ cluster }) => {
+describeOnTrino(({ cluster, write }) => {
   let schema;
   beforeAll(async () => {
     schema = await newSchema(cluster, TABLES);
@@ -93,6 +94,14 @@ describeOnTrino(({ cluster }) => {
     expect((await figures()).map(({ outputPositions }) => outputPositions)).toEqual([11]);
   });
 
+  test("hidden rows do not count towards has_more_rows", async () => {
+    const policy = { tables: { t: { ...all, rows: "part = 3 AND id < 600" } }, limits: { timeout_ms: 120_000 } };
+    const sqlFor = (thousands) => [`CREATE TABLE t AS SELECT i AS id, i % 60 AS part FROM ${numbers(thousands)}`];
+    const twins = await twinsOn(write)(sqlFor, [1, 1001], policy);
+    const { data } = await twins.call(statistics("t"));
+    expect([data.row_count, data.has_more_rows]).toEqual([10, undefined]);
+  });
+
   test("max_scan_mb stops a query that reads more, and lets a narrower one through", async () => {
     const served = await open(cluster.addressOf(schema), {
       tables: { large: all },
@@ -123,6 +132,18 @@ describeOnTrino(({ cluster }) => {
       expect(data).toMatchObject({ row_count: 1_000_000, has_more_rows: true });
       expect(data.notes.join()).toContain("not read to its end");
       await expectPartRead(figures);
+    });
+
+    test("not even behind a filter that leaves no row, where the tool says what to do instead", async () => {
+      const served = await open(cluster.addressOf(schema), {
+        tables: { large: { ...all, rows: "abs(id) < 0" } },
+        limits: { max_scan_mb: 2, timeout_ms: 120_000 },
+      });
+      expect((await served.call(statistics("large"))).error).toEqual({
+        code: "RESOURCE_LIMIT",
+        message: "There are no statistics for this table, since they would read more than 2 MB.",
+        hint: expect.stringContaining("Query the figures"),
+      });
     });
 
     test("by init", async () => {
