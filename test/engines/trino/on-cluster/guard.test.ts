@@ -8,6 +8,7 @@ import { Deadline } from "../../../../src/guard/deadline.ts";
 import { hmacBlock } from "../../../../src/masks/pseudonym.ts";
 import { allPublic, KEY, open } from "../../../support/gateway.ts";
 import { describeOnTrino, newSchema } from "../../../support/trino.ts";
+import { twinsOn } from "../../../support/twins.ts";
 
 const TABLES = [
   `CREATE TABLE people WITH (partitioned_by = ARRAY['day']) AS SELECT id, CAST(town AS varchar(5)) AS town, mail,
@@ -18,7 +19,7 @@ const TABLES = [
 ];
 const PEOPLE = { public_columns: ["id", "town", "home", "day"], allow_sensitive: "all", masks: { mail: "pseudonym" } };
 
-describeOnTrino(({ cluster }) => {
+describeOnTrino(({ cluster, write }) => {
   let schema;
   let served;
   const openWith = (rule, options) =>
@@ -133,6 +134,16 @@ describeOnTrino(({ cluster }) => {
     const { columns } = (await served.call(inspectSchema({}))).data.tables[0];
     expect(columns.filter(({ partition_key }) => partition_key).map(({ name }) => name)).toEqual(["day"]);
   });
+
+  test.each(["hide", "redact"])(
+    "the schema does not tell whether a column under %s is a partition key",
+    async (mask) => {
+      const sqlFor = (layout) => [`CREATE TABLE t (id, region) ${layout} AS VALUES (1, 'north')`];
+      const policy = { tables: { t: { public_columns: ["id"], masks: { region: mask } } } };
+      const twins = await twinsOn(write)(sqlFor, ["", "WITH (partitioned_by = ARRAY['region'])"], policy);
+      for (const format of ["full", "compact"]) expect((await twins.call(inspectSchema({ format }))).ok).toBe(true);
+    },
+  );
 
   describe("a variable takes the type of its place, and is never cut or rounded", () => {
     test.each([
