@@ -3,10 +3,11 @@ import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import { ConfigError, type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
-import { type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";
+import type { QueryRequest, QueryResult } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import type { Advice, Engine, RawCell, RawRead, Target } from "../engine.ts";
+import { KeptCatalog } from "../outlined/kept-catalog.ts";
 import { advise } from "./advice.ts";
 import { mysqlDialect } from "./dialect.ts";
 import { type CheckedQuery, checkQuery } from "./guard/guarded-query.ts";
@@ -21,28 +22,24 @@ import { StatementFailed, type Transaction } from "./wire/transaction.ts";
 export class MysqlEngine implements Engine {
   readonly dialect = mysqlDialect;
   readonly #connections: Connections;
-  #catalog: Catalog | undefined;
-  /** A reading of the schema after a refusal. Calls share it, since it may outlast their deadlines. */
-  #rereading: Promise<SourceSchema> | undefined;
+  readonly #catalog = new KeptCatalog<Catalog>((previous) => this.#readCatalog(previous));
 
   constructor(target: Target) {
     this.#connections = new Connections(target);
   }
 
   async readSchema(): Promise<SourceSchema> {
-    const { database } = this.#connections;
-    this.#catalog = await this.#onSchema((transaction) => Catalog.read(transaction, database, this.#catalog));
-    return this.#catalog.schema;
+    return (await this.#catalog.read()).schema;
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-    const catalog = this.#catalogOf(disclosure);
+    const catalog = this.#catalog.of(disclosure);
     await this.#onSchema((transaction) => vet(transaction, disclosure, catalog, errorAt));
   }
 
   async query(request: QueryRequest): Promise<QueryResult> {
     const { scope, deadline, yieldsToLocks, limits } = request;
-    const catalog = this.#catalogOf(scope.disclosure);
+    const catalog = this.#catalog.of(scope.disclosure);
     const analysisOf = (checked: CheckedQuery, transaction: Transaction): Analysis => ({
       ...checked,
       ...checked.resolution,
@@ -56,22 +53,17 @@ export class MysqlEngine implements Engine {
     } catch (error) {
       // A table that the catalog lacks may have been made since, and a right may have been taken away.
       const mayBeOutdated = error instanceof Refusal && error.message.startsWith("There is no table");
-      if (!(mayBeOutdated || error instanceof ConfigError)) throw error;
-      this.#rereading ??= this.readSchema().finally(() => {
-        this.#rereading = undefined;
-      });
-      const { version } = await deadline.race(this.#rereading);
-      throw version === scope.disclosure.sourceVersion ? error : new SchemaChanged();
+      if (mayBeOutdated || error instanceof ConfigError) await this.#catalog.checkAgain(request);
+      throw error;
     }
   }
 
   async readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]> {
-    if (!this.#catalog) await this.readSchema();
-    return readRaw(this.#connections, this.#catalog as Catalog, read, onRow);
+    return readRaw(this.#connections, await this.#catalog.last(), read, onRow);
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<Advice[]> {
-    const [catalog] = disclosures.map((disclosure) => this.#catalogOf(disclosure));
+    const [catalog] = disclosures.map((disclosure) => this.#catalog.of(disclosure));
     return catalog ? this.#onSchema((transaction) => advise(transaction, disclosures, catalog)) : [];
   }
 
@@ -79,9 +71,8 @@ export class MysqlEngine implements Engine {
     return this.#connections.close();
   }
 
-  #catalogOf(disclosure: Disclosure): Catalog {
-    if (this.#catalog?.schema.version !== disclosure.sourceVersion) throw new SchemaChanged();
-    return this.#catalog;
+  #readCatalog(previous: Catalog | undefined): Promise<Catalog> {
+    return this.#onSchema((transaction) => Catalog.read(transaction, this.#connections.database, previous));
   }
 
   async #onSchema<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {

@@ -3,10 +3,11 @@ import type { SourceSchema } from "../../disclosure/source-schema.ts";
 import { type ErrorAt, Refusal } from "../../errors.ts";
 import { Deadline, SCHEMA_TIMEOUT_MS } from "../../guard/deadline.ts";
 import { runQuery } from "../../guard/pipeline.ts";
-import { type QueryRequest, type QueryResult, SchemaChanged } from "../../guard/query.ts";
+import type { QueryRequest, QueryResult } from "../../guard/query.ts";
 import { unavailable } from "../../guard/refusals.ts";
 import type { Analysis } from "../../guard/session.ts";
 import type { Advice, Engine, RawCell, RawRead, Target } from "../engine.ts";
+import { KeptCatalog } from "../outlined/kept-catalog.ts";
 import { advise } from "./advice.ts";
 import { trinoDialect } from "./dialect.ts";
 import { generalFailure } from "./failures.ts";
@@ -23,9 +24,7 @@ import { StatementFailed, TrinoClient } from "./wire/client.ts";
 export class TrinoEngine implements Engine {
   readonly dialect = trinoDialect;
   readonly #services: Services;
-  #catalog: Catalog | undefined;
-  /** A reading of the schema after a refusal. Calls share it, since it may outlast their deadlines. */
-  #rereading: Promise<SourceSchema> | undefined;
+  readonly #catalog = new KeptCatalog<Catalog>((previous) => this.#readCatalog(previous));
 
   constructor(target: Target) {
     const client = new TrinoClient(target);
@@ -33,24 +32,15 @@ export class TrinoEngine implements Engine {
   }
 
   async readSchema(): Promise<SourceSchema> {
-    const reading = Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) =>
-      Catalog.read(this.#services.client, deadline, this.#catalog),
-    );
-    this.#catalog = await reading.catch((error) => {
-      throw error instanceof StatementFailed
-        ? unavailable(`The cluster cannot describe its schema: ${error.message}`)
-        : error;
-    });
-    return this.#catalog.schema;
+    return (await this.#catalog.read()).schema;
   }
 
   async vet(disclosure: Disclosure, errorAt: ErrorAt): Promise<void> {
-    await vet(this.#services, disclosure, this.#catalogOf(disclosure), errorAt).catch(throwOwnFailure);
+    await vet(this.#services, disclosure, this.#catalog.of(disclosure), errorAt).catch(throwOwnFailure);
   }
 
   async query(request: QueryRequest): Promise<QueryResult> {
-    const { scope, deadline } = request;
-    const catalog = this.#catalogOf(scope.disclosure);
+    const catalog = this.#catalog.of(request.scope.disclosure);
     const analyse = (): Analysis => {
       const checked = checkQuery(request, catalog);
       return { ...checked, ...checked.resolution, prepare: () => PreparedQuery.of(this.#services, checked, request) };
@@ -60,22 +50,17 @@ export class TrinoEngine implements Engine {
     } catch (error) {
       // A table that the catalog lacks may have been made since, and one of our own statements may have met a migration.
       const isUnknownTable = error instanceof Refusal && error.message.startsWith("There is no table");
-      if (!(isUnknownTable || error instanceof StatementFailed)) throw error;
-      this.#rereading ??= this.readSchema().finally(() => {
-        this.#rereading = undefined;
-      });
-      const { version } = await deadline.race(this.#rereading);
-      return throwOwnFailure(version === scope.disclosure.sourceVersion ? error : new SchemaChanged());
+      if (isUnknownTable || error instanceof StatementFailed) await this.#catalog.checkAgain(request);
+      return throwOwnFailure(error);
     }
   }
 
   async readRaw(read: RawRead, onRow: (row: readonly RawCell[]) => void): Promise<string[]> {
-    if (!this.#catalog) await this.readSchema();
-    return readRaw(this.#services.client, this.#catalog as Catalog, read, onRow);
+    return readRaw(this.#services.client, await this.#catalog.last(), read, onRow);
   }
 
   async advise(disclosures: readonly Disclosure[]): Promise<Advice[]> {
-    const [catalog] = disclosures.map((disclosure) => this.#catalogOf(disclosure));
+    const [catalog] = disclosures.map((disclosure) => this.#catalog.of(disclosure));
     return catalog ? advise(this.#services, disclosures, catalog) : [];
   }
 
@@ -83,9 +68,14 @@ export class TrinoEngine implements Engine {
     return this.#services.client.close();
   }
 
-  #catalogOf(disclosure: Disclosure): Catalog {
-    if (this.#catalog?.schema.version !== disclosure.sourceVersion) throw new SchemaChanged();
-    return this.#catalog;
+  #readCatalog(previous: Catalog | undefined): Promise<Catalog> {
+    return Deadline.within(SCHEMA_TIMEOUT_MS, (deadline) =>
+      Catalog.read(this.#services.client, deadline, previous),
+    ).catch((error) => {
+      throw error instanceof StatementFailed
+        ? unavailable(`The cluster cannot describe its schema: ${error.message}`)
+        : error;
+    });
   }
 }
 
