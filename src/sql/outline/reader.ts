@@ -10,6 +10,8 @@ const JOINS = ["join", "straight_join"];
 const BEFORE_JOIN = ["natural", "inner", "cross", "left", "right", "full", "outer"];
 const HINTS = ["use", "force", "ignore"];
 const NO_ALIAS = [...JOINS, ...BEFORE_JOIN, ...HINTS, "on", "using", "for", "into", "lock", "procedure"];
+const WORDS_AFTER_LIMIT = ["all", "null", "rows"];
+const COUNTS: readonly (string | undefined)[] = ["number", "parameter"];
 const SELECT_OPTION =
   /^(all|distinct(row)?|high_priority|straight_join|sql_((small|big|buffer)_result|(no_)?cache|calc_found_rows))$/;
 const EMPTY_QUERY: Query = { kind: "query", ctes: [], branches: [], comparesRows: false, orderBy: [] };
@@ -104,10 +106,13 @@ export class OutlineReader implements Outline {
       const key = syntax.key(at);
       if (key === "from") return !syntax.is(at - 1, "distinct") && !this.#endsNthValue(all[index - 1] ?? at);
       if (key === "group" || key === "order") return syntax.is(at + 1, "by") && !syntax.is(at - 1, "for");
-      // These two can be the names of columns.
+      // These can be names, the last two only on Trino.
       if (key === "window") return syntax.is(at + 2, "as") && syntax.is(at + 3, "(");
       if (key === "offset") return syntax.is(at + 2, "row", "rows") || syntax.tokens[at + 1]?.kind === "number";
-      return syntax.is(at, "where", "having", "limit", "fetch");
+      if (key === "limit")
+        return syntax.is(at + 1, ...WORDS_AFTER_LIMIT) || COUNTS.includes(syntax.tokens[at + 1]?.kind);
+      if (key === "fetch") return syntax.is(at + 1, "first", "next");
+      return syntax.is(at, "where", "having");
     });
     const clauses = syntax.split(span, starts).map(({ start, end }, index): [string, Span] => {
       return [index === 0 ? "" : syntax.key(start - 1), { start: syntax.is(start, "by") ? start + 1 : start, end }];

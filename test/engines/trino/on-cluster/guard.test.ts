@@ -247,6 +247,8 @@ describeOnTrino(({ cluster, write }) => {
       bare: "SELECT id FROM t",
       joined: "SELECT b FROM (HERE.t CROSS JOIN (VALUES 1) v(n)) z(a, b, c)",
       matched: "SELECT b FROM HERE.t MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (q) DEFINE q AS true) z(a, b)",
+      aliased: "SELECT denied.id FROM HERE.t limit, denied",
+      fetched: "SELECT denied.id FROM HERE.t fetch, denied",
       later: "WITH RECURSIVE a(id) AS (SELECT id FROM denied), denied(n) AS (SELECT 1) SELECT id FROM a",
     };
     const statements = Object.entries(views).map(
