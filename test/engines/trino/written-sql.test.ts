@@ -5,6 +5,7 @@ import { withRowCap } from "../../../src/engines/trino/compatibility/row-cap.ts"
 import { literalOf } from "../../../src/engines/trino/guard/literals.ts";
 import { lookupSql } from "../../../src/engines/trino/guard/lookup-sql.ts";
 import { faultOf, writeTokens } from "../../../src/engines/trino/guard/write-tokens.ts";
+import { storedColumnsOf } from "../../../src/engines/trino/schema/stored-columns.ts";
 import { tokenize } from "../../../src/engines/trino/tokens.ts";
 import { declaredType } from "../../../src/engines/trino/types.ts";
 
@@ -78,7 +79,25 @@ describe("inside a barrier", () => {
     ["another column may not", compare("town", ["2024-01-01"], cast), undefined],
     ["no other function is called", compare("day", ["a"], { steps: [{ name: "from_hex", numbers: [] }] }), undefined],
   ])("%s", (_, lookup, sql) => {
-    expect(lookupSql(lookup, { columns: new Map(columns) })).toBe(sql);
+    expect(lookupSql(lookup, new Map(columns))).toBe(sql);
+  });
+
+  test.each([
+    ["SELECT * FROM t JOIN u USING (a) WHERE f(b)", "a b"],
+    ["SELECT t.x AS a, 'eu' b FROM t", "a b"],
+    ["SELECT a, CAST(b AS integer) AS B FROM t", "a"],
+    ["SELECT a, y AS b FROM (SELECT a, x y FROM (SELECT a, 1 / n AS x FROM t))", "a"],
+    ["SELECT a, ratio AS b FROM l.s.Beneath", "a"],
+    ["SELECT a, b FROM t UNION ALL SELECT a, 'eu' FROM u", "a b"],
+    ["SELECT a, b FROM t UNION ALL SELECT a, 1 / n FROM u", ""],
+    ["SELECT a, b FROM (SELECT a, 1 / n FROM t) AS x (a, b)", ""],
+    ["WITH x (a, b) AS (SELECT a, 1 / n FROM t) TABLE x", ""],
+    ["SELECT a, b FROM beneath AS x (a, b)", ""],
+    [undefined, ""],
+  ])("of the view %s, a look-up may compare: %s", (definition, names) => {
+    const view = { kind: "view", definition, columns: new Map([["a"], ["b"]]) };
+    const beneath = { kind: "view", definition: "SELECT a, 1 / n AS ratio FROM t, beneath" };
+    expect([...storedColumnsOf(view, new Map([["beneath", beneath]])).keys()].join(" ")).toBe(names);
   });
 });
 

@@ -4,7 +4,7 @@
 // spare the other side, and so the errors in it.
 // A barrier is a step that the optimiser moves nothing past, in either direction, and of whose rows it has no estimate.
 
-const ONE_ROW = "UNNEST(ARRAY[1])";
+const ONE_ROW = "UNNEST(ARRAY[1]) AS constant(one)";
 
 /**
  * Each row stays on its node. The optimiser leaves what is inside as it is, so that must be one scan. A join there
@@ -30,14 +30,22 @@ export const EMPTY_SCAN = "FROM system.metadata.catalogs WHERE random() < 0";
 /**
  * The same values, in an expression that the planner does not see through. Else it knows that a column is constant where
  * only one partition is read, and spares a sort by it. Each has a number of its own, or two would be known to be equal.
+ * Each takes a second column, since Trino runs an expression of one alone on all of a file's dictionary, and so on the
+ * values of rows that are left out.
  */
 function disguised(columns: readonly string[]): string[] {
-  return columns.map((column, at) => `IF(IF(shown.${column} IS NULL, ${at}) IS NULL, shown.${column}) AS ${column}`);
+  return columns.map((column, at) => `IF(constant.one <= ${at + 1}, shown.${column}) AS ${column}`);
 }
 
 /** The same rows, of which the planner has no estimate: not of their number, nor of their size. Conditions still pass. */
 export function withoutEstimates(select: string): string {
   return `SELECT shown.* FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
+}
+
+/** Like `withoutEstimates`, but a condition on one of `hidden` stays outside, unless it is that column itself. */
+export function withValuesDisguised(select: string, open: readonly string[], hidden: readonly string[]): string {
+  const columns = [...open.map((column) => `shown.${column}`), ...disguised(hidden)];
+  return `SELECT ${columns} FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
 }
 
 /** Gives one row of zeros on a version of Trino whose optimiser keeps to both barriers, and reads no table. */

@@ -29,19 +29,22 @@ export interface Step {
 const DATE_PARTS = ["year", "quarter", "month", "week", "day", "day_of_week"];
 const OPERATORS = ["=", "<>", "<", "<=", ">", ">=", "in", "is null", "starts with"];
 
-/** True of every row that the look-up is true of. Undefined if that takes all rows. */
-export function lookupSql(lookup: Lookup, relation: Relation): string | undefined {
+/** True of every row that the look-up is true of. Undefined if that takes all rows. `columns` are the stored ones. */
+export function lookupSql(lookup: Lookup, columns: Relation["columns"]): string | undefined {
   if (lookup.kind === "comparison") {
-    const sql = comparisonSql(lookup, relation);
+    const sql = comparisonSql(lookup, columns);
     return sql && (lookup.isNegated ? `NOT (${sql})` : sql);
   }
-  const parts = lookup.parts.flatMap((part) => lookupSql(part, relation) ?? []);
+  const parts = lookup.parts.flatMap((part) => lookupSql(part, columns) ?? []);
   const isOpen = parts.length === 0 || (lookup.kind === "or" && parts.length < lookup.parts.length);
   return isOpen ? undefined : `(${parts.join(` ${lookup.kind} `)})`;
 }
 
-function comparisonSql({ column, steps, operator, values }: Comparison, relation: Relation): string | undefined {
-  const stored = isPublic(column) ? relation.columns.get(column.name) : undefined;
+function comparisonSql(
+  { column, steps, operator, values }: Comparison,
+  columns: Relation["columns"],
+): string | undefined {
+  const stored = isPublic(column) ? columns.get(column.name) : undefined;
   if (!stored || !OPERATORS.includes(operator) || (steps.length > 0 && !stored.isPartitionKey)) return undefined;
   const operand = steps.reduce(withStep, { sql: quoteName(column.name), base: stored.type.base });
   if (!operand) return undefined;

@@ -2,9 +2,10 @@ import { type DisclosedColumn, type DisclosedTable, isPublic, readsValue } from 
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import { inputName } from "../../../guard/summary-sql.ts";
 import type { Catalog } from "../schema/catalog.ts";
+import { storedColumnsOf } from "../schema/stored-columns.ts";
 import { quoteName } from "../tokens.ts";
 import { type TrinoType, typeSql } from "../types.ts";
-import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutEstimates } from "./barrier.ts";
+import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutEstimates, withValuesDisguised } from "./barrier.ts";
 import { type Lookup, lookupSql } from "./lookup-sql.ts";
 import { type Raw, TRINO_MASKS } from "./mask-sql.ts";
 import { ownerExpression, typedVariables } from "./owner-sql.ts";
@@ -45,8 +46,11 @@ export interface Setting {
 /** A SELECT needs a column, even if the query takes none. */
 const NO_COLUMN = '"no column is needed"';
 
-export function isBehindBarrier({ table, isSorted }: Mention): boolean {
-  return isSorted || table.rows !== undefined;
+export function isBehindBarrier({ table, types, columns, isSorted }: Mention): boolean {
+  // Trino would take its ANDs apart, and run a condition of the caller's between two of them.
+  const isOwnersCondition = ({ name, computed }: DisclosedColumn): boolean =>
+    computed !== undefined && types.raw.get(name)?.base === "boolean";
+  return isSorted || table.rows !== undefined || columns.some(isOwnersCondition);
 }
 
 /** The table as the caller may see it, less the columns and rows that the query does not need. */
@@ -56,8 +60,11 @@ export function projectionOf(mention: Mention, lookup: Lookup | undefined, setti
   if (!isSorted) {
     const raw = rawSelect(mention, lookup, setting);
     if (isBehindBarrier(mention)) return withMasks(streamingBarrier(raw, namesOf(read)), mention, setting);
-    // An estimate would count the bytes of the raw values, and decide the sides of a join by them.
-    return withMasks(read.every(isPublic) ? raw : withoutEstimates(raw), mention, setting);
+    if (read.every(isPublic)) return withMasks(raw, mention, setting);
+    // An estimate would count the bytes of the raw values, and a file has a dictionary only if few of them differ.
+    const open = read.filter(isPublic).map(({ name }) => quoteName(name));
+    const hidden = namesOf(read.filter((column) => !isPublic(column)));
+    return withMasks(withValuesDisguised(raw, open, hidden), mention, setting);
   }
   const keys = read.flatMap(({ name }) => {
     const ofColumn = sortKeysOf(quoteName(name), types.shown.get(name) as TrinoType);
@@ -107,7 +114,7 @@ export function rawSelect(
   );
   const conditions = [
     table.rows !== undefined && ownerExpression(table.rows, catalog, typedVariables(types.variables, variables)),
-    lookup && lookupSql(lookup, relation),
+    lookup && lookupSql(lookup, storedColumnsOf(relation, catalog.byName)),
   ].filter(Boolean);
   return `SELECT ${values} FROM ${relation.sqlName} AS ${alias}${conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : ""}`;
 }

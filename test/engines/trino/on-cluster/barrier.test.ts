@@ -112,11 +112,67 @@ describeOnTrino(({ cluster, write }) => {
         cluster.run(
           barrierTrial()
             .replaceAll(/UNION ALL .*? < 0/g, "")
-            .replaceAll(/IF\(IF.*? AS n/g, "shown.n"),
+            .replaceAll(/IF\(constant.*? AS n/g, "shown.n"),
         ),
       ).rejects.toThrow(/by zero/i);
       await expect(cluster.run(barrierTrial().replaceAll(/ LIMIT \d+/g, ""))).rejects.toThrow(/by zero/i);
     });
+  });
+
+  describe("nor on a value that is only in a file's dictionary", () => {
+    /** Trino passes over any other failure there. This one overflows the stack. */
+    const failsIf = (condition) => `regexp_like('a', lpad('', IF(${condition}, 50000, 0), '('))`;
+    const ROWS = "FROM UNNEST(sequence(1, 2000)) n(id)";
+
+    test("that of a hidden row", async () => {
+      const sqlFor = (word) => [
+        `CREATE TABLE t AS SELECT id, IF(id = 7, '${word}', 'mine') AS code, IF(id = 7, 'a@${word}', 'b@mine') AS mail ${ROWS}`,
+      ];
+      const t = { public_columns: ["id", "code"], masks: { mail: "email_domain" }, rows: "id <> 7" };
+      const twins = await openTwins(sqlFor, ["SECRET", "OTHERS"], { tables: { t } });
+      for (const sql of [
+        `SELECT count(*) FROM t WHERE ${failsIf("code LIKE 'SE%'")}`,
+        `SELECT count_if(${failsIf("code LIKE 'SE%'")}) FROM t`,
+        `SELECT count(*) FROM t WHERE ${failsIf("mail LIKE '%SE%'")}`,
+      ])
+        expect((await twins.ask(sql)).data.rows).toEqual([[1999]]);
+      expect((await twins.ask(`SELECT ${failsIf("code = 'mine'")} FROM t`)).error.code).toBe("QUERY_FAILED");
+    });
+
+    test("that of a row which the caller left out, where only masked values decide whether there is a dictionary", async () => {
+      const sqlFor = (note) => [`CREATE TABLE t AS SELECT id, IF(id % 2 = 0, ${note}) AS note ${ROWS}`];
+      const t = { public_columns: ["id"], masks: { note: "redact" }, computed: { has: "IF(note IS NOT NULL, 'y')" } };
+      const twins = await openTwins(sqlFor, ["'same'", "to_hex(md5(to_big_endian_64(id)))"], { tables: { t } });
+      for (const column of ["note", "has"]) {
+        const sql = `SELECT count_if(${failsIf(`${column} IS NOT NULL`)}) FROM t WHERE id % 2 = 1`;
+        expect((await twins.ask(sql)).data.rows).toEqual([[1000]]);
+      }
+    });
+  });
+
+  test("nothing of the caller's runs between the parts of a computed column", async () => {
+    const sqlFor = (age) => [`CREATE TABLE t (id, age, tier) AS VALUES (1, 40, 'gold'), (3, ${age}, 'basic')`];
+    const ok = "age >= 18 AND lower(tier) = 'gold'";
+    const t = { public_columns: ["id"], computed: { ok, inside: `CAST(ROW(${ok}) AS row(ok boolean))` } };
+    const twins = await openTwins(sqlFor, [30, 10], { tables: { t } });
+    for (const column of ["ok", "inside.ok"]) {
+      expect((await twins.ask(`SELECT id FROM t WHERE ${column}`)).data.rows).toEqual([[1]]);
+      expect((await twins.ask(`SELECT id FROM t WHERE 1 / (id - 3) < 5 AND ${column}`)).error.code).toBe(
+        "QUERY_FAILED",
+      );
+    }
+  });
+
+  test("a look-up does not make a view work out a column for a row that it leaves out", async () => {
+    const sqlFor = (hidden) => [
+      `CREATE TABLE t (id, code, tenant, year) AS VALUES ${MINE}${hidden}`,
+      "CREATE TABLE tenants (tenant) AS VALUES 0",
+      "CREATE VIEW joined AS SELECT id, CAST(code AS integer) AS n FROM t JOIN tenants USING (tenant)",
+      "CREATE VIEW above AS SELECT id, n AS m FROM joined",
+    ];
+    const twins = await openTwins(sqlFor, ["", ", (5, 'SECRET', 1, 2021)"], { tables: { joined: all, above: all } });
+    for (const from of ["joined WHERE n > 0", "above WHERE m > 0"])
+      expect((await twins.ask(`SELECT id FROM ${from} ORDER BY id`)).data.rows).toEqual([[1], [2]]);
   });
 
   describe("the statistics of hidden data do not decide the sides of a join", () => {
