@@ -54,6 +54,36 @@ export function hiddenDataTests({ write, spelling, shufflesTiesInWindows, shuffl
     });
   });
 
+  describe("nothing of the caller's runs between the parts of a computed column", () => {
+    const computed = {
+      ranged: "age >= 18 AND lower(tier) = 'gold'",
+      equal: "lower(tier) = 'gold' AND age = 30",
+      between: "age BETWEEN 18 AND length(tier)",
+      neither: "NOT (age <> 30 OR lower(tier) <> 'gold')",
+      far: "age = 30 AND id < 0",
+    };
+    const fails = spelling.failsOn("t.code", "SECRET");
+    let twins;
+    beforeAll(async () => {
+      const sqlFor = (age) => `CREATE TABLE t (id INTEGER PRIMARY KEY, code TEXT, age INTEGER, tier TEXT);
+        INSERT INTO t VALUES (1, 'a', 5, 'gold'), (2, 'SECRET', ${age}, 'basic')`;
+      twins = await openTwins(sqlFor, [30, 10], { tables: { t: { public_columns: ["id", "code"], computed } } });
+    });
+
+    // Whether the failure is reached is the engine's choice. It must be the same for both.
+    test.each(Object.keys(computed).map(spelling.name))("%s", async (column) => {
+      expect((await twins.ask(`SELECT count(*) FROM t WHERE ${column}`)).data.rows).toEqual([[0]]);
+      for (const condition of [
+        `${fails} AND ${column}`,
+        `${column} AND ${fails}`,
+        `${fails} AND ${column} = true`,
+        `${fails} AND (${column} OR id < 0)`,
+        `NOT (NOT (${fails}) OR NOT ${column})`,
+      ])
+        await twins.ask(`SELECT id FROM t WHERE ${condition}`);
+    });
+  });
+
   describe("a row that a filter hides is nowhere", () => {
     const sqlFor = (hiddenRows) => `
       CREATE TABLE t (id INTEGER PRIMARY KEY, region TEXT, city TEXT);
