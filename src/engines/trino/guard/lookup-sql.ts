@@ -5,7 +5,7 @@ import { DATES, INTEGERS } from "../types.ts";
 import { literalOf } from "./literals.ts";
 
 // The only part of a caller's query that goes inside a barrier, so that Trino can skip partitions and files. It is
-// written here from checked parts, and no value can make it fail.
+// written here from checked parts, and no stored value can make it fail.
 
 export type Lookup =
   { readonly kind: "and" | "or"; readonly parts: readonly Lookup[] } | (Comparison & { readonly isNegated: boolean });
