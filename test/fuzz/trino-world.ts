@@ -79,6 +79,8 @@ export function drawWorld(random) {
   const scripts = [0, 1].map((side) => [
     `CREATE VIEW secrets AS SELECT ${side} AS id`,
     `CREATE TABLE only_in_${side} (id bigint, n integer) WITH (partitioned_by = ARRAY['n'])`,
+    // The open form must deny both names, and can deny only what is there.
+    ...(isOpen ? [`CREATE VIEW only_in_${1 - side} AS SELECT ${side} AS id`] : []),
     `CREATE TABLE grants AS SELECT * FROM (VALUES ('me', 1), ('me', 3), ('yo', ${[2, 77][side]})) v (who, tenant)`,
     ...relations.flatMap(({ fill }) => fill(side)),
     ...(summary ? [summedTable(summary.stored[side])] : []),

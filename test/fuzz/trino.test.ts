@@ -42,4 +42,12 @@ describeOnTrino(({ cluster }) => {
     expect(tally.comparedWithOracle / tally.queries).toBeGreaterThan(0.75);
     expect(tally.lookupsWithRows).toBeGreaterThan(0);
   });
+
+  test("nor under the open form", async () => {
+    const flavour = trinoFlavour(cluster);
+    const run = { folder: tempFolder(), seed: 301, worlds: 1, queriesPerWorld: 20 };
+    const tally = await fuzzTwins(flavour, run).finally(() => flavour.close());
+    expect(tally).toMatchObject({ refusedWorlds: [], differences: [], worldsWith: { "open form": 1 } });
+    expect(tally.withRows).toBeGreaterThan(5);
+  });
 });
