@@ -99,7 +99,7 @@ export async function vet(
   await Deadline.within(SCHEMA_TIMEOUT_MS, async (deadline) => {
     if (disclosure.usesPseudonyms) await key.secret(deadline);
     const reasons = await Promise.all(tables.map((table) => facts.reasonToSort(table, disclosure, catalog)));
-    const guarded = tables.find((table, at) => ownerSqlOf(table).length > 0 || reasons[at]);
+    const guarded = tables.find(({ rows }, at) => rows !== undefined || reasons[at]);
     if (guarded && !(await keepsBarriers(services, catalog.cluster, deadline)))
       throw errorAt(
         guarded.path,

@@ -42,7 +42,7 @@ export function withoutEstimates(select: string): string {
   return `SELECT shown.* FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;
 }
 
-/** Like `withoutEstimates`, but a condition on one of `hidden` stays outside, unless it is that column itself. */
+/** Like `withoutEstimates`, but a condition on one of `hidden` stays outside. */
 export function withValuesDisguised(select: string, open: readonly string[], hidden: readonly string[]): string {
   const columns = [...open.map((column) => `shown.${column}`), ...disguised(hidden)];
   return `SELECT ${columns} FROM (${select}) AS shown CROSS JOIN ${ONE_ROW}`;

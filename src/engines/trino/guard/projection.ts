@@ -46,11 +46,8 @@ export interface Setting {
 /** A SELECT needs a column, even if the query takes none. */
 const NO_COLUMN = '"no column is needed"';
 
-export function isBehindBarrier({ table, types, columns, isSorted }: Mention): boolean {
-  // Trino would take its ANDs apart, and run a condition of the caller's between two of them.
-  const isOwnersCondition = ({ name, computed }: DisclosedColumn): boolean =>
-    computed !== undefined && types.raw.get(name)?.base === "boolean";
-  return isSorted || table.rows !== undefined || columns.some(isOwnersCondition);
+export function isBehindBarrier({ table, isSorted }: Mention): boolean {
+  return isSorted || table.rows !== undefined;
 }
 
 /** The table as the caller may see it, less the columns and rows that the query does not need. */
@@ -62,6 +59,7 @@ export function projectionOf(mention: Mention, lookup: Lookup | undefined, setti
     if (isBehindBarrier(mention)) return withMasks(streamingBarrier(raw, namesOf(read)), mention, setting);
     if (read.every(isPublic)) return withMasks(raw, mention, setting);
     // An estimate would count the bytes of the raw values, and a file has a dictionary only if few of them differ.
+    // Trino would also take a computed column's ANDs apart, and run a condition of the caller's between two of them.
     const open = read.filter(isPublic).map(({ name }) => quoteName(name));
     const hidden = namesOf(read.filter((column) => !isPublic(column)));
     return withMasks(withValuesDisguised(raw, open, hidden), mention, setting);
