@@ -22,7 +22,7 @@ export function readItem(syntax: Syntax, span: Span): Item {
 function endsInAlias(syntax: Syntax, span: Span): boolean {
   const at = span.end - 1;
   const [before, last] = [syntax.tokens[at - 1]?.kind, syntax.tokens[at]?.kind];
-  if (before === "symbol" ? !syntax.is(at - 1, ")") : BEFORE_OPERAND.test(syntax.key(at - 1))) return false;
+  if (before === "symbol" ? !syntax.is(at - 1, ")", "]") : BEFORE_OPERAND.test(syntax.key(at - 1))) return false;
   if (last === "string") return before !== "string" && !BEFORE_STRING.test(syntax.key(at - 1));
   const count = (key: string): number => syntax.outermost(span).filter((each) => syntax.is(each, key)).length;
   if (syntax.is(at, "end")) return count("end") > count("case");

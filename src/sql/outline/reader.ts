@@ -106,11 +106,9 @@ export class OutlineReader implements Outline {
       const key = syntax.key(at);
       if (key === "from") return !syntax.is(at - 1, "distinct") && !this.#endsNthValue(all[index - 1] ?? at);
       if (key === "group" || key === "order") return syntax.is(at + 1, "by") && !syntax.is(at - 1, "for");
-      // These can be names, the last two only on Trino.
+      // These can be names, LIMIT and FETCH only on Trino.
       if (key === "window") return syntax.is(at + 2, "as") && syntax.is(at + 3, "(");
-      if (key === "offset") return syntax.is(at + 2, "row", "rows") || syntax.tokens[at + 1]?.kind === "number";
-      if (key === "limit")
-        return syntax.is(at + 1, ...WORDS_AFTER_LIMIT) || COUNTS.includes(syntax.tokens[at + 1]?.kind);
+      if (key === "offset" || key === "limit") return isBeforeCount(syntax, at);
       if (key === "fetch") return syntax.is(at + 1, "first", "next");
       return syntax.is(at, "where", "having");
     });
@@ -270,12 +268,20 @@ export class OutlineReader implements Outline {
   }
 }
 
+function isBeforeCount(syntax: Syntax, at: number): boolean {
+  return syntax.is(at + 1, ...WORDS_AFTER_LIMIT) || COUNTS.includes(syntax.tokens[at + 1]?.kind);
+}
+
 /** The first parenthesis of `((SELECT 1) UNION …)` is one, but not that of `((SELECT 1) + 1)` or `((SELECT 1) a JOIN b)`. */
 function openingsOfQueries(syntax: Syntax): Set<number> {
   const openings = new Set<number>();
   for (let at = syntax.tokens.length - 1; at >= 0; at--) {
     if (!syntax.is(at, "(")) continue;
-    const holdsOne = openings.has(at + 1) && syntax.is(syntax.after(at + 1), ")", "order", "limit", ...SET_OPERATORS);
+    const next = syntax.after(at + 1);
+    const endsQuery = syntax.is(next, "limit")
+      ? isBeforeCount(syntax, next)
+      : syntax.is(next, ")", "order", ...SET_OPERATORS);
+    const holdsOne = openings.has(at + 1) && endsQuery;
     if (holdsOne || syntax.is(at + 1, "select", "with", "table", "values")) openings.add(at);
   }
   return openings;
