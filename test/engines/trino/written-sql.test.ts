@@ -93,6 +93,12 @@ describe("inside a barrier", () => {
     ["SELECT a, b FROM (SELECT a, 1 / n FROM t) AS x (a, b)", ""],
     ["WITH x (a, b) AS (SELECT a, 1 / n FROM t) TABLE x", ""],
     ["SELECT a, b FROM beneath AS x (a, b)", ""],
+    ["SELECT a, list[2] b FROM t", "a"],
+    ["SELECT t.*, (b) FROM t WHERE a = (SELECT max(a) FROM t) LIMIT 5", "a b"],
+    ["SELECT a, r.b FROM (SELECT a, f(x) r FROM t)", "a"],
+    ["SELECT a, f(x).b FROM t", "a"],
+    ["SELECT a, f(x).* FROM t", ""],
+    ["SELECT t.* AS (b, a) FROM t", ""],
     [undefined, ""],
   ])("of the view %s, a look-up may compare: %s", (definition, names) => {
     const view = { kind: "view", definition, columns: new Map([["a"], ["b"]]) };

@@ -1,11 +1,10 @@
 import type { RelationRead } from "../../../disclosure/source-schema.ts";
 import { Refusal } from "../../../errors.ts";
-import { outlineOf } from "../../../sql/outline.ts";
-import { isWord } from "../../../sql/tokens.ts";
 import { hasUnclearColumns } from "../../outlined/needed-columns.ts";
 import { checkStatement, longNames } from "../guard/check-tokens.ts";
-import { isSameName, nameOf, quoteName, tokenize } from "../tokens.ts";
+import { nameOf, quoteName } from "../tokens.ts";
 import type { Relation } from "./relation.ts";
+import { outlineOfView } from "./view-outline.ts";
 
 type Reads = readonly RelationRead[] | "unknown";
 
@@ -35,14 +34,17 @@ export function readsOfViews(relations: readonly Relation[]): Map<Relation, Read
 }
 
 /**
- * Undefined if in doubt. Trino keeps the SELECT as it was written, and does not tell which schema a bare name meant
+ * Undefined if in doubt. Trino keeps a table's name as it was written, and does not tell which schema a bare name meant
  * then, so each table must have its whole name.
  */
 function ownReads(
-  { definition = "" }: Relation,
+  { definition }: Relation,
   bySqlName: ReadonlyMap<string, Relation>,
 ): Map<Relation, string[]> | undefined {
-  const tokens = tokenize(definition);
+  const outline = outlineOfView(definition);
+  if (!outline || hasUnclearColumns(outline)) return undefined;
+  const { tables, selects, syntax } = outline;
+  const { tokens } = syntax;
   try {
     // A function that a caller may not call could read anything.
     checkStatement(tokens);
@@ -50,10 +52,6 @@ function ownReads(
     if (error instanceof Refusal) return undefined;
     throw error;
   }
-  const outline = outlineOf(tokens, isSameName);
-  const { tables, selects, syntax } = outline;
-  // The outline reads these two as MySQL does, and could take a table for none.
-  if (hasUnclearColumns(outline) || tokens.some((token) => isWord(token, "recursive", "dual"))) return undefined;
   const relationCalled = (parts: readonly string[]): Relation | undefined =>
     bySqlName.get(parts.map((part) => quoteName(part.toLowerCase())).join("."));
   const read = tables.map(({ parts }) => relationCalled(parts));

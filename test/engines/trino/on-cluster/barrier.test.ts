@@ -163,16 +163,34 @@ describeOnTrino(({ cluster, write }) => {
     }
   });
 
-  test("a look-up does not make a view work out a column for a row that it leaves out", async () => {
-    const sqlFor = (hidden) => [
-      `CREATE TABLE t (id, code, tenant, year) AS VALUES ${MINE}${hidden}`,
-      "CREATE TABLE tenants (tenant) AS VALUES 0",
-      "CREATE VIEW joined AS SELECT id, CAST(code AS integer) AS n FROM t JOIN tenants USING (tenant)",
-      "CREATE VIEW above AS SELECT id, n AS m FROM joined",
-    ];
-    const twins = await openTwins(sqlFor, ["", ", (5, 'SECRET', 1, 2021)"], { tables: { joined: all, above: all } });
-    for (const from of ["joined WHERE n > 0", "above WHERE m > 0"])
-      expect((await twins.ask(`SELECT id FROM ${from} ORDER BY id`)).data.rows).toEqual([[1], [2]]);
+  describe("a look-up does not make a view work out a column for a row that it leaves out", () => {
+    const JOINED = "FROM t JOIN tenants USING (tenant)";
+    const ROW = "CAST(json_parse('[' || code || ']') AS row(n integer))";
+    const views = {
+      joined: `SELECT id, CAST(code AS integer) AS n ${JOINED}`,
+      above: "SELECT id, m AS n FROM (SELECT id, n AS m FROM joined)",
+      element: `SELECT id, ARRAY[1, 2][length(code)] AS n ${JOINED}`,
+      field: `SELECT id, r.n FROM (SELECT id, ${ROW} AS r ${JOINED})`,
+      fields: `SELECT id, s.r.* FROM (SELECT id, ${ROW} AS r ${JOINED}) s`,
+      spread: `SELECT id, ${ROW}.* ${JOINED}`,
+      renamed: `SELECT id, ROW(CAST(code AS integer)).* AS (n) ${JOINED}`,
+      beside: `SELECT id, n ${JOINED} CROSS JOIN LATERAL (VALUES CAST(code AS integer)) v(n)`,
+      misread: `SELECT id, limit AS rows, CAST(code AS integer) AS n ${JOINED}`,
+    };
+    let twins;
+    beforeAll(async () => {
+      const sqlFor = (hidden) => [
+        `CREATE TABLE t (id, code, tenant, limit) AS VALUES ${MINE}${hidden}`,
+        "CREATE TABLE tenants (tenant) AS VALUES 0, 2",
+        ...Object.entries(views).map(([name, sql]) => `CREATE VIEW ${name} AS ${sql}`),
+      ];
+      const tables = Object.fromEntries(Object.keys(views).map((name) => [name, all]));
+      twins = await openTwins(sqlFor, ["", ", (5, 'SECRET', 1, 2021)"], { tables });
+    });
+
+    test.each(Object.keys(views))("%s", async (view) => {
+      expect((await twins.ask(`SELECT id FROM ${view} WHERE n > 0 ORDER BY id`)).data.rows).toEqual([[1], [2]]);
+    });
   });
 
   describe("the statistics of hidden data do not decide the sides of a join", () => {

@@ -243,12 +243,16 @@ describeOnTrino(({ cluster, write }) => {
       "CREATE TABLE denied (id) AS VALUES 3",
     ]);
     const views = {
-      harmless: "SELECT id FROM HERE.t",
+      harmless: 'SELECT id AS "limit" FROM (SELECT id FROM HERE.t OFFSET 1 LIMIT 2) FETCH FIRST 1 ROW ONLY',
       bare: "SELECT id FROM t",
       joined: "SELECT b FROM (HERE.t CROSS JOIN (VALUES 1) v(n)) z(a, b, c)",
       matched: "SELECT b FROM HERE.t MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (q) DEFINE q AS true) z(a, b)",
       aliased: "SELECT denied.id FROM HERE.t limit, denied",
       fetched: "SELECT denied.id FROM HERE.t fetch, denied",
+      first: "SELECT denied.id FROM ((SELECT 1 AS k) AS limit CROSS JOIN denied)",
+      counted: "SELECT limit AS rows, (SELECT id FROM denied) AS n FROM (SELECT 1 AS limit)",
+      skipped: "SELECT offset, rows, (SELECT id FROM denied) AS n FROM (SELECT 1 AS offset, 2 AS rows)",
+      next: "SELECT fetch AS next, (SELECT id FROM denied) AS n FROM (SELECT 1 AS fetch)",
       later: "WITH RECURSIVE a(id) AS (SELECT id FROM denied), denied(n) AS (SELECT 1) SELECT id FROM a",
     };
     const statements = Object.entries(views).map(
