@@ -65,7 +65,7 @@ export function drawSummary(random, traps, { needsPerson = false } = {}) {
       traits.add(count > people ? "summary: one person with many rows" : "summary: small group");
     }
     // So that the twins' statistics are far apart.
-    for (let at = random.chance(30) ? MANY : 0; at > 0; at--) add(side, { id: 1000 + at, c: `q${at}` }, at, at);
+    for (let at = random.chance(30) ? MANY : 0; at > 0; at--) add(side, { id: 1000 + at, c: `q${1000 + at}` }, at, at);
   }
 
   const isComputed = random.chance(30) && measures.some((name) => name !== "lines");
