@@ -47,10 +47,11 @@ export function storedColumnsOf(relation: Relation, byName: ReadonlyMap<string, 
 function entryOf(syntax: Syntax, item: Item): Entry {
   const isStar = syntax.outermost(item).some((at) => syntax.is(at, ".") && syntax.is(at + 1, "*"));
   const path = syntax.path(item.start);
-  const from = path.isStar && path.end === item.end ? path.parts : plainName(syntax, item);
+  const plain = plainName(syntax, item);
+  const from = path.isStar && path.end === item.end ? path.parts : plain;
   return {
     // An alias that the outline missed would be the last token too.
-    name: (item.alias ?? plainName(syntax, item)?.at(-1) ?? syntax.name(item.end - 1))?.toLowerCase(),
+    name: (item.alias ?? plain?.at(-1) ?? syntax.name(item.end - 1))?.toLowerCase(),
     from: (from ?? []).map((part) => part.toLowerCase()),
     isStar,
     isWorkedOut: from === undefined && item.end > item.start + 1,
