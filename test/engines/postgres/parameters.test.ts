@@ -103,7 +103,8 @@ test("load_balance_hosts=random changes the order, and keeps each host with its 
 test("`connect` forwards the variables that are read, and no others", () => {
   const forwarded = ["PGOPTIONS", "PGTZ", "PGCONNECT_TIMEOUT", "PGREQUIREAUTH", "PGSSLCRL", "PGSERVICE"];
   const names = [...forwarded, "PGDATA", "PGHOSTS", "MY_PGHOST"];
-  expect(names.filter((name) => postgres.signIn.environment.test(name))).toEqual(forwarded);
+  const { environment } = postgres.signIn("postgres://host/db");
+  expect(names.filter((name) => environment.test(name))).toEqual(forwarded);
 });
 
 test("the manual names every parameter, and every variable that is not PG and its parameter's name", () => {
