@@ -40,6 +40,7 @@ const ENV = { MCP_PSEUDONYM_KEY: PSEUDONYM_KEY };
  * A world may also have:
  * - `oracle(sql, parameters, query)`: runs the query on the plain engine, over only the disclosed rows and masked values, and
  *   gives `{ columns, rows }` or `{ failed: "compile" | "run" }`
+ * - `storedOracle(sql, parameters)`: a slower oracle, which has the last word where only the first one answers
  * - `mayRefuse(query, error)`: true for a documented refusal of a query that the oracle answers
  * - `mayFail(query, error)`: the same, for a query that fails while it runs
  * - `mayAnswer(query)`: true for a documented answer to a query that the oracle cannot compile
@@ -197,7 +198,9 @@ async function probe([first, second, reference], world, count, tally, differ) {
     if (dependsOnOrder || reply.data?.truncated) return;
 
     if (expected) {
-      const verdict = oracleVerdict(reply, expected, asked, world);
+      let verdict = oracleVerdict(reply, expected, asked, world);
+      if (world.storedOracle && verdict.endsWith("but the oracle answers"))
+        verdict = oracleVerdict(reply, await world.storedOracle(sql, parameters), asked, world);
       tally[verdict === "inconclusive" ? "inconclusiveWithOracle" : "comparedWithOracle"]++;
       if (verdict !== "inconclusive" && verdict !== "same") differ(verdict, asked, reply, expected);
     }

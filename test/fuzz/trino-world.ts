@@ -20,7 +20,7 @@ const SUMMARY_COLUMNS = { c: ["text", "varchar"], mean: ["float", "double"] };
 const OUR_NAMES = ["input", "shown", "_", "secret", "pad", "lake", "system"];
 const DENIED = ["secrets", "only_in_0", "only_in_1"];
 
-/** Each world has three new schemas on the one cluster: the twins and the oracle. Call `close` to drop the last. */
+/** Each world has new schemas on the one cluster, for the twins and the oracles. Call `close` to drop the last. */
 export function trinoFlavour(cluster) {
   const made = [];
   const close = () => cluster.run(made.splice(0).map((name) => `DROP SCHEMA IF EXISTS ${name} CASCADE`));
@@ -28,7 +28,7 @@ export function trinoFlavour(cluster) {
     async build(random) {
       await close();
       const prefix = `fuzz${randomBytes(5).toString("hex")}`;
-      const [twins, oracle] = [[`${prefix}a`, `${prefix}b`], `${prefix}o`];
+      const [twins, oracle, stored] = [[`${prefix}a`, `${prefix}b`], `${prefix}o`, `${prefix}s`];
       made.push(...twins, oracle, `${twins[0]}_more`);
       await cluster.run(made.map((name) => `CREATE SCHEMA ${name}`));
       const { relations, scripts, summaryCopy, ...world } = drawWorld(random);
@@ -38,6 +38,12 @@ export function trinoFlavour(cluster) {
       for (const relation of relations) copies.push(await disclosedCopy(relation, cluster, twins));
       await cluster.run(copies, { schema: oracle });
 
+      let storing;
+      const store = () => {
+        made.push(stored);
+        const tables = world.tables.map((name) => `CREATE TABLE ${stored}.${name} AS SELECT * FROM ${oracle}.${name}`);
+        return cluster.run([`CREATE SCHEMA ${stored}`, ...tables]);
+      };
       const renamed = (text, from, to) => text.replaceAll(from, to).replaceAll(from.toUpperCase(), to.toUpperCase());
       return {
         ...world,
@@ -48,6 +54,15 @@ export function trinoFlavour(cluster) {
           if (sort === "forbidden") return { failed: "compile" };
           return sort === "doubtful" ? undefined : askOracle(cluster, oracle, sql, parameters);
         },
+        // Trino works VALUES out while it plans, and so may drop a part of the query that would fail on a table.
+        async storedOracle(sql, parameters) {
+          storing ??= store();
+          await storing;
+          return askOracle(cluster, stored, sql, parameters);
+        },
+        // Each level of recursion repeats the subqueries of `via`, which the oracles lack, past the limit of stages.
+        mayRefuse: ({ traits, readsChain }, { code }) =>
+          readsChain && traits.includes("recursive CTE") && code === "RESOURCE_LIMIT",
         twinDifference: unorderedTwinDifference,
         // Which of two failures comes first, and whether a LIMIT or an empty side of a join comes before either.
         mayRace: ({ cannotFail, showsStoredOrder }) => cannotFail === false || showsStoredOrder,
@@ -128,7 +143,7 @@ export function drawWorld(random) {
       if (summary && random.chance(QUERIES_OF_SUMMARY / 2))
         return drawQuery(random, [summed, ...askable([unlinked[0]])], names);
       const readsChain = chain.length > 0 && random.chance(QUERIES_OF_CHAIN);
-      return drawQuery(random, askable([unlinked[0], ...(readsChain ? linked : unlinked)]), names);
+      return { ...drawQuery(random, askable([unlinked[0], ...(readsChain ? linked : unlinked)]), names), readsChain };
     },
     description: { policy, role, twins: scripts },
   };
