@@ -42,7 +42,9 @@ export function generalFailure({ errorName, errorType }: StatementFailed): Error
   }
   if (errorType === "INSUFFICIENT_RESOURCES" || TOO_LARGE.test(errorName)) {
     return new Refusal("RESOURCE_LIMIT", "The query is too large or too complex for the cluster.", {
-      hint: "Put a condition on the partition column, and sort, group and join fewer rows and columns.",
+      hint:
+        "Put a condition on the partition column, and sort, group and join fewer rows and columns. " +
+        "Trino reads a table anew for each use of a CTE and each level of recursion, so ask for that part first.",
       forOwner: `The cluster ran into one of its limits: ${errorName}.`,
     });
   }

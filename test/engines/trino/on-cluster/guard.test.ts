@@ -129,6 +129,16 @@ describeOnTrino(({ cluster, write }) => {
     expect(await served.rows(inSchema(sql))).toEqual(rows);
   });
 
+  test("a plan of too many stages is refused with what to do instead, and without their number", async () => {
+    const counts = Array(7).fill("(SELECT count(*) FROM people GROUP BY town LIMIT 1)").join(" + ");
+    const sql = `WITH RECURSIVE n(i) AS (SELECT ${counts} UNION ALL SELECT i + 1 FROM n WHERE i < 9) SELECT i FROM n`;
+    expect((await served.ask(sql)).error).toEqual({
+      code: "RESOURCE_LIMIT",
+      message: "The query is too large or too complex for the cluster.",
+      hint: expect.stringContaining("each level of recursion"),
+    });
+  });
+
   test("the schema names the public partition key", async () => {
     expect((await served.call(inspectSchema({ format: "compact" }))).data.text).toContain("day date PARTITION");
     const { columns } = (await served.call(inspectSchema({}))).data.tables[0];
