@@ -87,17 +87,19 @@ export function isShown({ columns }: DisclosedTable, name: string | null): boole
   return columns.some((column) => column.name === name && isPublic(column));
 }
 
-/** The caller can read all that is in the view and in its tables, so no plan of it can tell more. */
+/** The caller can read all that is in the view and in what it reads, so no plan of it can tell more. */
 function readsWhatIsShown(view: DisclosedTable, disclosure: Disclosure, catalog: Catalog): boolean {
   const { reads = "unknown" } = view;
   const isWhollyShown = (name: string): boolean => {
     const table = disclosure.tables.get(name);
-    return !!table && !table.columns.some(({ mask }) => mask) && !reasonToSort(table, disclosure, catalog);
+    if (!table || table.columns.some(({ mask }) => mask)) return false;
+    // A view in between may hold values of its own. What it reads is among `reads` already.
+    const isView = catalog.relationOf(table).kind === "view";
+    return isView ? table.rows === undefined && !table.sealed : !reasonToSort(table, disclosure, catalog);
   };
-  // A view in between needs no check: its own tables are among those that are read.
   return (
     reads !== "unknown" &&
-    reads.every(({ relation }) => catalog.byName.get(relation)?.kind === "view" || isWhollyShown(relation)) &&
+    reads.every(({ relation }) => isWhollyShown(relation)) &&
     !view.columns.some(({ mask }) => mask)
   );
 }

@@ -100,9 +100,11 @@ function storedByHidden(
 function readsWhatIsShown(view: Relation, sources: Relation[], access: RoleAccess): boolean {
   // No one checked the plan that filled a materialised view. It may have followed an index on any column.
   const wasFilled = [view, ...sources].some(({ kind }) => kind === "m");
+  const hidesNothing = (table: DisclosedTable): boolean =>
+    !table.sealed && !hidesRows(table) && !table.columns.some(({ mask }) => mask);
   return sources.every((source) => {
-    // A view in between needs no check: its own tables are among the sources.
-    if (source.shape) return true;
+    // A view in between may hold values of its own. Its tables are among the sources already.
+    if (source.shape) return access.tablesShowing(source).some(hidesNothing);
     const read = [...(wasFilled ? source.columns.keys() : (view.sources.columns.get(source.oid) ?? []))];
     const isShown = (table: DisclosedTable): boolean =>
       !hidesRows(table) && read.every((name) => publicNames(table).has(name)) && !sortingOf(table, access);

@@ -21,7 +21,7 @@ export function reasonToSort(
   if (ownerSqlOf(table).some(({ sql }) => hasSubquery(sql)))
     return "has a `via`, or a subquery in its filter or a computed column";
   if (catalog.relationOf(table).kind === "view")
-    return readsWhatIsShown(table, disclosure, catalog) ? undefined : "is a view that may read hidden data";
+    return readsWhatIsShown(table, disclosure) ? undefined : "is a view that may read hidden data";
   const hidden = hiddenColumns(table);
   if (layout === "unknown")
     return hidden.length > 0 ? "has masked columns, and is stored in a way that cannot be checked" : undefined;
@@ -53,8 +53,8 @@ function fixedColumns(condition: string): string[] {
     });
 }
 
-/** The caller can read all that is in the view and in its tables, so no plan of it can tell more. */
-function readsWhatIsShown(view: DisclosedTable, disclosure: Disclosure, catalog: Catalog): boolean {
+/** The caller can read all that is in the view and in what it reads, so no plan of it can tell more. */
+function readsWhatIsShown(view: DisclosedTable, disclosure: Disclosure): boolean {
   const { reads = "unknown" } = view;
   const isWhole = (table: DisclosedTable | undefined): boolean =>
     !!table &&
@@ -62,12 +62,8 @@ function readsWhatIsShown(view: DisclosedTable, disclosure: Disclosure, catalog:
     !table.sealed &&
     table.rows === undefined &&
     table.columns.every((column) => isPublic(column) || !!column.computed);
-  // A view in between needs no check: its own tables are among those that are read.
+  // A view in between counts too: it may hold values of its own.
   return (
-    reads !== "unknown" &&
-    isWhole(view) &&
-    reads.every(
-      ({ relation }) => catalog.byName.get(relation)?.kind === "view" || isWhole(disclosure.tables.get(relation)),
-    )
+    reads !== "unknown" && isWhole(view) && reads.every(({ relation }) => isWhole(disclosure.tables.get(relation)))
   );
 }

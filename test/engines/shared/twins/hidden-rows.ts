@@ -9,6 +9,18 @@ export function hiddenRowTests(harness) {
   // Statistics can talk a planner out of the index, in which it would try the caller's condition first.
   describe("without statistics", () => failingConditionTests(harness, ""));
   describe("with statistics", () => failingConditionTests(harness, harness.spelling.analyse("people")));
+
+  test("behind a view that drops a row of an unlisted view, which holds values of its own", async () => {
+    const sqlFor = (code) => `CREATE TABLE tenants (tenant INTEGER); INSERT INTO tenants VALUES (0), (2);
+      CREATE VIEW grants AS SELECT 'plain' AS code, 0 AS owner UNION ALL SELECT '${code}', 1;
+      CREATE VIEW granted AS SELECT code FROM grants JOIN tenants ON owner = tenant`;
+    const tables = { tenants: { public_columns: "all" }, granted: { public_columns: "all" } };
+    const twins = await twinsOn(harness.write)(sqlFor, ["SECRET", "OTHERS"], { tables });
+    const { data } = await twins.ask(
+      `SELECT count(*) FROM granted WHERE ${harness.spelling.failsOn("code", "SECRET")}`,
+    );
+    expect(data?.rows).toEqual([[1]]);
+  });
 }
 
 function failingConditionTests(harness, lastStatement) {

@@ -93,6 +93,15 @@ export function rowOrderTests(harness) {
     });
   });
 
+  test("through an unlisted view that holds values of its own", async () => {
+    const sqlFor = (rank) => `
+      CREATE VIEW ranks AS SELECT id, n FROM (SELECT 1 AS id, 2 AS n UNION ALL SELECT 2, ${rank}) r ORDER BY n LIMIT 9;
+      CREATE VIEW ranked AS SELECT id FROM ranks`;
+    const twins = await openTwins(sqlFor, [1, 3], { tables: { ranked: shown("id") } });
+    await expectOwnerSeesDifference(twins, "SELECT id FROM ranked");
+    expect((await twins.ask("SELECT id FROM ranked")).data.rows).toEqual([[1], [2]]);
+  });
+
   test("through the order of storage, in a sealed table", async () => {
     const sqlFor = (ids) => `CREATE TABLE t (id INTEGER); INSERT INTO t VALUES ${values(3, (at) => ids[at - 1])}`;
     const twins = await openTwins(sqlFor, ["231", "312"], { tables: { t: { ...shown("id"), sealed: true } } });
