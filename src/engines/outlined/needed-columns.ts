@@ -36,6 +36,6 @@ export function hasUnclearColumns({ renamesSources, selects }: Outline): boolean
 }
 
 /** The servers ignore case in a column's name, and in some places accents. */
-function fold(name: string): string {
+export function fold(name: string): string {
   return name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ß", "s").toUpperCase();
 }

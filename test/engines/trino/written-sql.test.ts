@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { untested } from "../../../src/engines/trino/advice.ts";
@@ -6,6 +7,7 @@ import { literalOf } from "../../../src/engines/trino/guard/literals.ts";
 import { lookupSql } from "../../../src/engines/trino/guard/lookup-sql.ts";
 import { faultOf, writeTokens } from "../../../src/engines/trino/guard/write-tokens.ts";
 import { storedColumnsOf } from "../../../src/engines/trino/schema/stored-columns.ts";
+import { outlineOfView, RESERVED } from "../../../src/engines/trino/schema/view-outline.ts";
 import { tokenize } from "../../../src/engines/trino/tokens.ts";
 import { declaredType } from "../../../src/engines/trino/types.ts";
 
@@ -103,8 +105,31 @@ describe("inside a barrier", () => {
   ])("of the view %s, a look-up may compare: %s", (definition, names) => {
     const view = { kind: "view", definition, columns: new Map([["a"], ["b"]]) };
     const beneath = { kind: "view", definition: "SELECT a, 1 / n AS ratio FROM t, beneath" };
-    expect([...storedColumnsOf(view, new Map([["beneath", beneath]])).keys()].join(" ")).toBe(names);
+    expect([...storedColumnsOf(view, new Map([["beneath", beneath]])).columns.keys()].join(" ")).toBe(names);
   });
+});
+
+test.each([
+  "SELECT NAME n, x NAME FROM NAME NAME, u",
+  "SELECT b FROM (t x) NAME (a, b), u",
+  "SELECT b FROM t NAME (a, b) JOIN u NAME ON true",
+  "SELECT b FROM ((SELECT 1 k) NAME JOIN u ON true)",
+  "WITH NAME AS (SELECT 1) SELECT NAME FROM NAME NAME (a), u",
+])("a view is read alike, or not at all, whichever word of the outline's is a name in it: %s", (view) => {
+  const source = ["reader", "item"].map((file) =>
+    readFileSync(new URL(`../../../src/sql/outline/${file}.ts`, import.meta.url), "utf8"),
+  );
+  const words = [...new Set(source.join().match(/\b[a-z_]+\b/g))].filter((word) => !RESERVED.includes(word));
+  const shapeOf = (sql) => {
+    const outline = outlineOfView(sql);
+    return outline && JSON.stringify([outline.query, outline.renamesSources]);
+  };
+  const misread = words.filter((word) => {
+    const shape = shapeOf(view.replaceAll("NAME", word));
+    return shape !== undefined && shape !== shapeOf(view.replaceAll("NAME", `"${word}"`));
+  });
+  expect(words).toContain("lock");
+  expect(misread).toEqual([]);
 });
 
 test.each([

@@ -2,7 +2,6 @@ import { type DisclosedColumn, type DisclosedTable, isPublic, readsValue } from 
 import { type ColumnWriter, columnSql } from "../../../guard/column-sql.ts";
 import { inputName } from "../../../guard/summary-sql.ts";
 import type { Catalog } from "../schema/catalog.ts";
-import { storedColumnsOf } from "../schema/stored-columns.ts";
 import { quoteName } from "../tokens.ts";
 import { type TrinoType, typeSql } from "../types.ts";
 import { EMPTY_SCAN, gatheringBarrier, streamingBarrier, withoutEstimates, withValuesDisguised } from "./barrier.ts";
@@ -112,7 +111,7 @@ export function rawSelect(
   );
   const conditions = [
     table.rows !== undefined && ownerExpression(table.rows, catalog, typedVariables(types.variables, variables)),
-    lookup && lookupSql(lookup, storedColumnsOf(relation, catalog.byName)),
+    lookup && lookupSql(lookup, catalog.storedColumnsOf(table).columns),
   ].filter(Boolean);
   return `SELECT ${values} FROM ${relation.sqlName} AS ${alias}${conditions.length > 0 ? ` WHERE ${conditions.join(" AND ")}` : ""}`;
 }

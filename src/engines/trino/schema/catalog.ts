@@ -9,6 +9,7 @@ import { quoteName, quoteText } from "../tokens.ts";
 import type { TrinoClient } from "../wire/client.ts";
 import { type Place, relationsIn, relationsSql, textOf } from "./catalog-rows.ts";
 import { type Relation, toSourceColumn } from "./relation.ts";
+import { type StoredColumns, storedColumnsOf } from "./stored-columns.ts";
 import { readsOfViews } from "./view-reads.ts";
 
 export interface Cluster {
@@ -25,6 +26,7 @@ export class Catalog {
   readonly cluster: Cluster;
   readonly byName: ReadonlyMap<string, Relation>;
   readonly schema: SourceSchema;
+  readonly #stored = new Map<Relation, StoredColumns>();
 
   /** Returns `known` itself if nothing has changed. */
   static async read(client: TrinoClient, deadline: Deadline, known?: Catalog): Promise<Catalog> {
@@ -85,6 +87,13 @@ export class Catalog {
     return relation;
   }
 
+  storedColumnsOf(table: { readonly name: string }): StoredColumns {
+    const relation = this.relationOf(table);
+    const stored = this.#stored.get(relation) ?? storedColumnsOf(relation, this.byName);
+    this.#stored.set(relation, stored);
+    return stored;
+  }
+
   /** Only Hive says which tables are not. */
   mayBePartitioned(table: { readonly name: string }): boolean {
     return (
@@ -99,9 +108,11 @@ export class Catalog {
     deadline: Deadline,
     tables: readonly Pick<SourceRelation, "name" | "reads">[],
   ): Promise<boolean> {
-    const names = [
-      ...new Set(tables.flatMap((table) => [table.name, ...tracedReads(table).map(({ relation }) => relation)])),
-    ].sort();
+    const read = tables.flatMap((table) => [
+      ...this.storedColumnsOf(table).restsOn.map(({ name }) => name),
+      ...tracedReads(table).map(({ relation }) => relation),
+    ]);
+    const names = [...new Set(read)].sort();
     if (names.length === 0) return true;
     const expected = names.map((name) => this.relationOf({ name }));
     const wantsDefinitions = expected.some(({ kind }) => kind === "view");

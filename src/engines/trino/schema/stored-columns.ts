@@ -1,12 +1,13 @@
 import { plainName } from "../../../sql/outline/item.ts";
 import { SET_OPERATORS } from "../../../sql/outline/reader.ts";
 import type { Item, Outline, Syntax } from "../../../sql/outline.ts";
+import { fold } from "../../outlined/needed-columns.ts";
 import type { Relation } from "./relation.ts";
 import { outlineOfView } from "./view-outline.ts";
 
-/** One entry of a select list, with names in lower case. */
+/** One entry of a select list, with its names folded. */
 interface Entry {
-  readonly name: string | undefined;
+  readonly name: string;
   /** The parts of the name that it passes on. Any may be a column, since a column may be a row. */
   readonly from: readonly string[];
   /** As in `t.*` and `row_column.*`. */
@@ -14,34 +15,46 @@ interface Entry {
   readonly isWorkedOut: boolean;
 }
 
+export interface StoredColumns {
+  /** All of a table's columns, and those that a view passes on unchanged. */
+  readonly columns: Relation["columns"];
+  /** What that follows from: the relation itself, and those that it may read. */
+  readonly restsOn: readonly Relation[];
+}
+
 /**
- * All of a table's columns, and those that a view passes on unchanged. Trino would work any other out early to compare
- * it, and could fail on a row that the view leaves out. It goes by names alone, and knows no view of another schema.
+ * Trino would work any other column out early to compare it, and could fail on a row that the view leaves out.
+ * It goes by names alone, and knows no view of another schema.
  */
-export function storedColumnsOf(relation: Relation, byName: ReadonlyMap<string, Relation>): Relation["columns"] {
-  if (relation.kind === "table") return relation.columns;
-  const views = new Set([relation]);
+export function storedColumnsOf(relation: Relation, byName: ReadonlyMap<string, Relation>): StoredColumns {
+  const reached = new Set([relation]);
   const outlines: Outline[] = [];
-  for (const { definition } of views) {
+  for (const { kind, definition } of reached) {
+    if (kind === "table") continue;
     const outline = outlineOfView(definition);
-    if (!outline || hasLateralValues(outline.syntax)) return new Map();
+    if (!outline || hasLateralValues(outline.syntax)) return { columns: new Map(), restsOn: [relation] };
     outlines.push(outline);
     for (const { parts } of outline.tables) {
       const beneath = byName.get(parts.at(-1)?.toLowerCase() ?? "");
-      if (beneath?.kind === "view") views.add(beneath);
+      if (beneath) reached.add(beneath);
     }
   }
+  const names = workedOutNames(outlines);
+  const stored = [...relation.columns].filter(([name]) => names !== "any" && !names.has(fold(name)));
+  return { columns: new Map(stored), restsOn: [...reached] };
+}
+
+function workedOutNames(outlines: readonly Outline[]): ReadonlySet<string> | "any" {
   const entries = outlines.flatMap(({ selects, syntax }) =>
     selects.flatMap(({ items }) => items.map((item) => entryOf(syntax, item))),
   );
   const workedOut = new Set(entries.filter(({ isWorkedOut }) => isWorkedOut));
   for (const { name } of workedOut)
     for (const each of entries) if (name && each.from.includes(name)) workedOut.add(each);
-  if (workedOut.size > 0 && outlines.some(namesByPlace)) return new Map();
+  if (workedOut.size > 0 && outlines.some(namesByPlace)) return "any";
   // The fields of a row come out under names that are not written.
-  if ([...workedOut].some(({ isStar }) => isStar)) return new Map();
-  const names = new Set([...workedOut].map(({ name }) => name));
-  return new Map([...relation.columns].filter(([name]) => !names.has(name)));
+  if ([...workedOut].some(({ isStar }) => isStar)) return "any";
+  return new Set([...workedOut].map(({ name }) => name));
 }
 
 function entryOf(syntax: Syntax, item: Item): Entry {
@@ -51,8 +64,8 @@ function entryOf(syntax: Syntax, item: Item): Entry {
   const from = path.isStar && path.end === item.end ? path.parts : plain;
   return {
     // An alias that the outline missed would be the last token too.
-    name: (item.alias ?? plain?.at(-1) ?? syntax.name(item.end - 1))?.toLowerCase(),
-    from: (from ?? []).map((part) => part.toLowerCase()),
+    name: fold(item.alias ?? plain?.at(-1) ?? syntax.name(item.end - 1) ?? ""),
+    from: (from ?? []).map(fold),
     isStar,
     isWorkedOut: from === undefined && item.end > item.start + 1,
   };

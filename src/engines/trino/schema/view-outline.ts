@@ -1,22 +1,44 @@
+import { SET_OPERATORS } from "../../../sql/outline/reader.ts";
+import { Syntax } from "../../../sql/outline/syntax.ts";
 import { type Outline, outlineOf } from "../../../sql/outline.ts";
-import { isSameName, tokenize } from "../tokens.ts";
+import type { Token } from "../../../sql/tokens.ts";
+import { isSameName, quoteName, tokenize } from "../tokens.ts";
 
-/** The outline reads these as MySQL does. */
-const FOREIGN_WORDS = ["recursive", "dual", "straight_join"];
+// The cluster does not prove a view's outline, as it does a query's. The outline also knows MySQL's keywords, which
+// are names to Trino. So it gets each word in quotes, but for those that Trino is known to read as it does.
 
-/**
- * Undefined if the outline could miss a table or a column. The cluster does not prove this guess, as it does a query's,
- * so a word that Trino takes both as a keyword and as a name counts only where it cannot be a name.
- */
+/** Trino reserves these, so none can be a name. */
+// biome-ignore format: a list
+export const RESERVED = [
+  "and", "as", "between", "by", "case", "cross", "distinct", "else", "end", "escape", "except", "false", "for", "from", "full", "group",
+  "having", "in", "inner", "intersect", "is", "join", "left", "like", "natural", "not", "null", "on", "or", "order", "outer", "right",
+  "select", "table", "then", "true", "union", "using", "values", "when", "where", "with",
+];
+/** These can be names, and the outline tells which they are from what stands around them. */
+const TOLD_BY_PLACE = ["fetch", "lateral", "limit", "offset", "ordinality", "tablesample", "window"];
+
+/** Undefined if the outline could miss a table or a column. */
 export function outlineOfView(definition: string | undefined): Outline | undefined {
   if (!definition) return undefined;
-  const outline = outlineOf(tokenize(definition), isSameName);
-  const { syntax } = outline;
-  const isNumber = (at: number): boolean => syntax.tokens[at]?.kind === "number";
-  const isInDoubt = syntax.tokens.some((_, at) => {
-    if (syntax.is(at, "limit", "offset")) return !isNumber(at + 1);
-    if (syntax.is(at, "fetch")) return !isNumber(at + 2) && !syntax.is(at + 2, "row", "rows");
-    return syntax.is(at, ...FOREIGN_WORDS);
+  const syntax = new Syntax(tokenize(definition));
+  if (syntax.tokens.some((_, at) => isInDoubt(syntax, at))) return undefined;
+  const tokens = syntax.tokens.map((token, at): Token => {
+    const isName = token.kind === "word" && !isKeyword(syntax, at);
+    return isName ? { ...token, kind: "quoted", text: quoteName(token.text) } : token;
   });
-  return isInDoubt ? undefined : outline;
+  return outlineOf(tokens, isSameName);
+}
+
+function isKeyword(syntax: Syntax, at: number): boolean {
+  if (syntax.is(at, "all")) return syntax.is(at - 1, ...SET_OPERATORS);
+  if (syntax.is(at, "first", "next")) return syntax.is(at - 1, "fetch");
+  return syntax.is(at, ...RESERVED, ...TOLD_BY_PLACE);
+}
+
+function isInDoubt(syntax: Syntax, at: number): boolean {
+  const isNumber = (place: number): boolean => syntax.tokens[place]?.kind === "number";
+  if (syntax.is(at, "limit", "offset")) return !isNumber(at + 1);
+  if (syntax.is(at, "fetch")) return !isNumber(at + 2) && !syntax.is(at + 2, "row", "rows");
+  // After RECURSIVE the outline lets a CTE read a later one, where Trino reads the table of that name.
+  return syntax.is(at, "recursive", "match_recognize");
 }

@@ -1,8 +1,8 @@
 import type { RelationRead } from "../../../disclosure/source-schema.ts";
 import { Refusal } from "../../../errors.ts";
-import { hasUnclearColumns } from "../../outlined/needed-columns.ts";
+import { fold, hasUnclearColumns } from "../../outlined/needed-columns.ts";
 import { checkStatement, longNames } from "../guard/check-tokens.ts";
-import { nameOf, quoteName } from "../tokens.ts";
+import { nameOf, quoteName, tokenize } from "../tokens.ts";
 import type { Relation } from "./relation.ts";
 import { outlineOfView } from "./view-outline.ts";
 
@@ -44,7 +44,7 @@ function ownReads(
   const outline = outlineOfView(definition);
   if (!outline || hasUnclearColumns(outline)) return undefined;
   const { tables, selects, syntax } = outline;
-  const { tokens } = syntax;
+  const tokens = tokenize(definition ?? "");
   try {
     // A function that a caller may not call could read anything.
     checkStatement(tokens);
@@ -57,14 +57,14 @@ function ownReads(
   const read = tables.map(({ parts }) => relationCalled(parts));
   if (read.includes(undefined)) return undefined;
 
-  const names = new Set(tokens.map(nameOf));
+  const names = new Set(tokens.map((token) => fold(nameOf(token) ?? "")));
   // A hidden column, such as "$path", tells of the others.
   const takesAll =
-    [...names].some((name) => name?.startsWith("$")) ||
+    [...names].some((name) => name.startsWith("$")) ||
     tables.some(({ columns }) => columns) ||
     selects.some(({ items, joins }) => items.some(({ starOf }) => starOf) || joins.some(({ isNatural }) => isNatural));
   const alsoNamed = longNames(tokens).map((start) => relationCalled(syntax.path(start).parts.slice(0, 3)));
   const columnsOf = ({ columns }: Relation): string[] =>
-    [...columns.keys()].filter((name) => takesAll || names.has(name));
+    [...columns.keys()].filter((name) => takesAll || names.has(fold(name)));
   return new Map([...read, ...alsoNamed].flatMap((relation) => (relation ? [[relation, columnsOf(relation)]] : [])));
 }

@@ -175,21 +175,35 @@ describeOnTrino(({ cluster, write }) => {
       spread: `SELECT id, ${ROW}.* ${JOINED}`,
       renamed: `SELECT id, ROW(CAST(code AS integer)).* AS (n) ${JOINED}`,
       beside: `SELECT id, n ${JOINED} CROSS JOIN LATERAL (VALUES CAST(code AS integer)) v(n)`,
+      option: `SELECT high_priority AS n, id FROM (SELECT id, CAST(code AS integer) AS high_priority ${JOINED})`,
+      listed: `SELECT id, n FROM (SELECT id, CAST(code AS integer) ${JOINED}) AS lock(id, n)`,
+      dotless: `SELECT id, "mıx" AS n FROM (SELECT id, CAST(code AS integer) AS mix ${JOINED})`,
       misread: `SELECT id, limit AS rows, CAST(code AS integer) AS n ${JOINED}`,
     };
     let twins;
+    let schemas;
     beforeAll(async () => {
       const sqlFor = (hidden) => [
         `CREATE TABLE t (id, code, tenant, limit) AS VALUES ${MINE}${hidden}`,
         "CREATE TABLE tenants (tenant) AS VALUES 0, 2",
         ...Object.entries(views).map(([name, sql]) => `CREATE VIEW ${name} AS ${sql}`),
+        `CREATE VIEW changing AS SELECT id, id AS n ${JOINED}`,
+        "CREATE VIEW over_changing AS SELECT id, n FROM changing",
       ];
-      const tables = Object.fromEntries(Object.keys(views).map((name) => [name, all]));
-      twins = await openTwins(sqlFor, ["", ", (5, 'SECRET', 1, 2021)"], { tables });
+      const tables = Object.fromEntries([...Object.keys(views), "over_changing"].map((name) => [name, all]));
+      schemas = await Promise.all(["", ", (5, 'SECRET', 1, 2021)"].map((hidden) => newSchema(cluster, sqlFor(hidden))));
+      twins = await twinsOn((schema) => cluster.addressOf(schema))((schema) => schema, schemas, { tables });
     });
 
     test.each(Object.keys(views))("%s", async (view) => {
       expect((await twins.ask(`SELECT id FROM ${view} WHERE n > 0 ORDER BY id`)).data.rows).toEqual([[1], [2]]);
+    });
+
+    test("nor after a view beneath it was replaced", async () => {
+      const ask = async () => (await twins.ask("SELECT id FROM over_changing WHERE n > 0 ORDER BY id")).data.rows;
+      expect(await ask()).toEqual([[1], [2]]);
+      for (const schema of schemas) await cluster.run(`CREATE OR REPLACE VIEW changing AS ${views.joined}`, { schema });
+      expect(await ask()).toEqual([[1], [2]]);
     });
   });
 

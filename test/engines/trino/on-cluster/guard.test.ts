@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { withCtes } from "../../../../src/engines/trino/guard/guarded-query.ts";
+import { RESERVED } from "../../../../src/engines/trino/schema/view-outline.ts";
 import { tokenize } from "../../../../src/engines/trino/tokens.ts";
 import { TrinoClient } from "../../../../src/engines/trino/wire/client.ts";
 import { inspectSchema } from "../../../../src/gateway/operations/schema.ts";
@@ -256,6 +257,8 @@ describeOnTrino(({ cluster, write }) => {
       harmless: 'SELECT id AS "limit" FROM (SELECT id FROM HERE.t OFFSET 1 LIMIT 2) FETCH FIRST 1 ROW ONLY',
       bare: "SELECT id FROM t",
       joined: "SELECT b FROM (HERE.t CROSS JOIN (VALUES 1) v(n)) z(a, b, c)",
+      locked: "SELECT b FROM (HERE.t x) AS lock(a, b)",
+      dotless: 'SELECT "pın" AS n FROM HERE.t',
       matched: "SELECT b FROM HERE.t MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (q) DEFINE q AS true) z(a, b)",
       aliased: "SELECT denied.id FROM HERE.t limit, denied",
       fetched: "SELECT denied.id FROM HERE.t fetch, denied",
@@ -271,6 +274,14 @@ describeOnTrino(({ cluster, write }) => {
     await cluster.run(statements, { schema: own });
     const openForm = await open(cluster.addressOf(own), { denied_tables: ["denied"], masked_columns: { t: ["pin"] } });
     expect((await openForm.call(inspectSchema({}))).data.tables.map(({ name }) => name)).toEqual(["harmless", "t"]);
+  });
+
+  test("no word that a view's outline takes for a keyword everywhere can be a name", async () => {
+    const isName = (word) =>
+      cluster.run(`SELECT 1 AS ${word}`).then(Boolean, ({ errorName }) => errorName !== "SYNTAX_ERROR");
+    const words = [...RESERVED, "limit"];
+    const areNames = await Promise.all(words.map(isName));
+    expect(words.filter((_, at) => areNames[at])).toEqual(["limit"]);
   });
 
   test.each(["system/runtime", "lake/information_schema"])("%s is not served", async (path) => {
