@@ -73,6 +73,13 @@ describePostgres("the order of rows on PostgreSQL", () => {
     expect(byTeam.notes).toEqual([expect.stringContaining("by_team: the view's own order is not kept")]);
   });
 
+  test("of views that read each other in a circle is not sought for ever", async () => {
+    const db = await writePostgres(`CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT x FROM a;
+      CREATE OR REPLACE VIEW a AS SELECT x FROM b`);
+    const { ask } = await open(db, { tables: { b: { public_columns: "all" } } });
+    expect((await ask("SELECT * FROM b")).error.message).toContain("42P17");
+  });
+
   test("costs no sort where hidden data has no say in it", async () => {
     const logging = { session_preload_libraries: "auto_explain", "auto_explain.log_min_duration": 0 };
     const server = await open(withSettings(urls[0], logging), { tables });

@@ -117,7 +117,11 @@ function passedOnNames(view: DisclosedTable, catalog: Catalog): Set<string | und
   const names = view.columns.filter(isPublic).flatMap(({ name }) => {
     let relation: Relation | undefined = catalog.relationOf(view);
     let column = relation.columns.get(name);
+    // Views can be made to read each other in a circle.
+    const passed = new Set<Relation>();
     while (relation?.shape && column) {
+      if (passed.has(relation)) return [];
+      passed.add(relation);
       const [origin] = relation.shape.origins.get(column.number) ?? [];
       relation = catalog.byOid.get(origin?.relation ?? "");
       column = relation?.byNumber.get(origin?.number ?? 0);
