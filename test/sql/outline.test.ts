@@ -30,6 +30,7 @@ test.each([
   ["SELECT window, offset FROM t offset WHERE window", "t=offset"],
   ["SELECT limit, (TABLE a), fetch FROM b limit, c fetch JOIN d ON limit = 1 JOIN e", "a b=limit c=fetch d e"],
   ["SELECT (SELECT 1 FROM a LIMIT ?), (TABLE b LIMIT ALL) FROM c LIMIT 1, 2", "a b c"],
+  ["SELECT (((TABLE a) OFFSET 0) UNION TABLE b), (((TABLE c) FETCH FIRST ROW ONLY) UNION TABLE d)", "a b c d"],
   ["SELECT offset, rows, (TABLE a) FROM ((TABLE b) limit JOIN c ON x), ((TABLE d) LIMIT 1) e", "a b c d"],
   ["SELECT 1 FROM t OFFSET 1 ROWS FETCH FIRST 1 ROWS ONLY", "t"],
   ["SELECT 1 FROM t PARTITION (p) x USE INDEX FOR JOIN (i) IGNORE KEY FOR ORDER BY (j, k) JOIN u", "t=x u"],

@@ -39,6 +39,7 @@ export class OutlineReader implements Outline {
   readonly selects: Select[] = [];
   readonly subqueries = new Map<number, Query>();
   renamesSources = false;
+  isTooDeep = false;
   readonly query: Query;
   readonly syntax: Syntax;
   readonly #openings: ReadonlySet<number>;
@@ -56,7 +57,7 @@ export class OutlineReader implements Outline {
   #query(span: Span, outer: Scope | undefined): Query {
     const { syntax } = this;
     const scope: Scope = { ctes: new Map(), outer, depth: (outer?.depth ?? 0) + 1 };
-    if (scope.depth > MOST_DEPTH) return EMPTY_QUERY;
+    if (this.#passesDepth(scope)) return EMPTY_QUERY;
     const [ctes, start] = syntax.is(span.start, "with") ? this.#with(span, scope) : [[], span.start];
     const body = { start, end: span.end };
     const operators = syntax.outermost(body).filter((at) => syntax.is(at, ...SET_OPERATORS));
@@ -106,11 +107,9 @@ export class OutlineReader implements Outline {
       const key = syntax.key(at);
       if (key === "from") return !syntax.is(at - 1, "distinct") && !this.#endsNthValue(all[index - 1] ?? at);
       if (key === "group" || key === "order") return syntax.is(at + 1, "by") && !syntax.is(at - 1, "for");
-      // These can be names, LIMIT and FETCH only on Trino.
+      // It can be a name.
       if (key === "window") return syntax.is(at + 2, "as") && syntax.is(at + 3, "(");
-      if (key === "offset" || key === "limit") return isBeforeCount(syntax, at);
-      if (key === "fetch") return syntax.is(at + 1, "first", "next");
-      return syntax.is(at, "where", "having");
+      return syntax.is(at, "where", "having") || startsRowLimit(syntax, at);
     });
     const clauses = syntax.split(span, starts).map(({ start, end }, index): [string, Span] => {
       return [index === 0 ? "" : syntax.key(start - 1), { start: syntax.is(start, "by") ? start + 1 : start, end }];
@@ -160,7 +159,12 @@ export class OutlineReader implements Outline {
 
   #from(span: Span | undefined, outer: Scope, from: From): void {
     const scope = { ctes: new Map(), outer, depth: outer.depth + 1 };
-    if (scope.depth <= MOST_DEPTH) for (const chain of this.syntax.list(span)) this.#joined(chain, scope, from);
+    if (!this.#passesDepth(scope)) for (const chain of this.syntax.list(span)) this.#joined(chain, scope, from);
+  }
+
+  #passesDepth({ depth }: Scope): boolean {
+    this.isTooDeep ||= depth > MOST_DEPTH;
+    return depth > MOST_DEPTH;
   }
 
   /** In `a JOIN b JOIN c ON x ON y`, each condition belongs to the nearest join that has none. */
@@ -268,8 +272,11 @@ export class OutlineReader implements Outline {
   }
 }
 
-function isBeforeCount(syntax: Syntax, at: number): boolean {
-  return syntax.is(at + 1, ...WORDS_AFTER_LIMIT) || COUNTS.includes(syntax.tokens[at + 1]?.kind);
+/** These words can be names, LIMIT and FETCH only on Trino. */
+function startsRowLimit(syntax: Syntax, at: number): boolean {
+  if (syntax.is(at, "fetch")) return syntax.is(at + 1, "first", "next");
+  const isBeforeCount = syntax.is(at + 1, ...WORDS_AFTER_LIMIT) || COUNTS.includes(syntax.tokens[at + 1]?.kind);
+  return syntax.is(at, "limit", "offset") && isBeforeCount;
 }
 
 /** The first parenthesis of `((SELECT 1) UNION …)` is one, but not that of `((SELECT 1) + 1)` or `((SELECT 1) a JOIN b)`. */
@@ -278,9 +285,7 @@ function openingsOfQueries(syntax: Syntax): Set<number> {
   for (let at = syntax.tokens.length - 1; at >= 0; at--) {
     if (!syntax.is(at, "(")) continue;
     const next = syntax.after(at + 1);
-    const endsQuery = syntax.is(next, "limit")
-      ? isBeforeCount(syntax, next)
-      : syntax.is(next, ")", "order", ...SET_OPERATORS);
+    const endsQuery = syntax.is(next, ")", "order", ...SET_OPERATORS) || startsRowLimit(syntax, next);
     const holdsOne = openings.has(at + 1) && endsQuery;
     if (holdsOne || syntax.is(at + 1, "select", "with", "table", "values")) openings.add(at);
   }

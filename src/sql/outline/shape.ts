@@ -10,6 +10,8 @@ export interface Outline {
   readonly subqueries: ReadonlyMap<number, Query>;
   /** A join in parentheses has an alias, or a table has a MATCH_RECOGNIZE. `sources` show neither. */
   readonly renamesSources: boolean;
+  /** A part was not read. */
+  readonly isTooDeep: boolean;
   readonly syntax: Syntax;
 }
 

@@ -103,10 +103,23 @@ describe("inside a barrier", () => {
     ["SELECT t.* AS (b, a) FROM t", ""],
     [undefined, ""],
   ])("of the view %s, a look-up may compare: %s", (definition, names) => {
-    const view = { kind: "view", definition, columns: new Map([["a"], ["b"]]) };
+    const view = { name: "v", kind: "view", definition, columns: new Map([["a"], ["b"]]) };
     const beneath = { kind: "view", definition: "SELECT a, 1 / n AS ratio FROM t, beneath" };
-    expect([...storedColumnsOf(view, new Map([["beneath", beneath]])).columns.keys()].join(" ")).toBe(names);
+    expect([...storedColumnsOf(view, new Map(Object.entries({ v: view, beneath }))).columns.keys()].join(" ")).toBe(
+      names,
+    );
   });
+});
+
+test.each([
+  [
+    "a subquery in a clause that the outline does not read",
+    "SELECT a FROM t TABLESAMPLE BERNOULLI ((SELECT p FROM u))",
+  ],
+  ["a join that it does not read", "SELECT a FROM t WHERE a JOIN u"],
+  ["joins that are nested too deeply", `SELECT a FROM ${"(".repeat(300)}t${")".repeat(300)}`],
+])("a view with %s has no outline", (_, definition) => {
+  expect(outlineOfView(definition)).toBeUndefined();
 });
 
 test.each([

@@ -41,10 +41,7 @@ export class Catalog {
       ),
     ]);
     if (rows.length === 0) await refuseMissingSchema(client, deadline);
-    // No policy can show the secret that the pseudonym key travels under.
-    const relations = relationsIn(rows, place).filter(
-      ({ sqlName }) => sqlName !== client.secretTable.map(quoteName).join("."),
-    );
+    const relations = withoutSecret(relationsIn(rows, place), client);
     const version = hash("sha256", JSON.stringify([relations.map(textOf), comments]));
     if (known?.schema.version === version) return known;
     return new Catalog(place, cluster, relations, new Map(comments as [string, string][]), version);
@@ -109,17 +106,23 @@ export class Catalog {
     tables: readonly Pick<SourceRelation, "name" | "reads">[],
   ): Promise<boolean> {
     const read = tables.flatMap((table) => [
-      ...this.storedColumnsOf(table).restsOn.map(({ name }) => name),
+      ...this.storedColumnsOf(table).restsOn,
       ...tracedReads(table).map(({ relation }) => relation),
     ]);
-    const names = [...new Set(read)].sort();
+    // The likes of "t$partitions" are described when asked for, but never listed.
+    const names = [...new Set(read)].filter((name) => this.byName.has(name) || !name.includes("$")).sort();
     if (names.length === 0) return true;
-    const expected = names.map((name) => this.relationOf({ name }));
+    const expected = names.flatMap((name) => this.byName.get(name) ?? []);
     const wantsDefinitions = expected.some(({ kind }) => kind === "view");
     const place = { ...placeOf(this.name, this.schemaName, this.cluster), names, wantsDefinitions };
-    const found = relationsIn(await client.rows(relationsSql(place), { deadline }), place);
+    const found = withoutSecret(relationsIn(await client.rows(relationsSql(place), { deadline }), place), client);
     return found.map(textOf).join() === expected.map(textOf).join();
   }
+}
+
+/** No policy can show the secret that the pseudonym key travels under. */
+function withoutSecret(relations: readonly Relation[], { secretTable }: TrinoClient): Relation[] {
+  return relations.filter(({ sqlName }) => sqlName !== secretTable.map(quoteName).join("."));
 }
 
 function placeOf(catalog: string, schema: string, { connectors }: Cluster): Place {

@@ -18,8 +18,8 @@ interface Entry {
 export interface StoredColumns {
   /** All of a table's columns, and those that a view passes on unchanged. */
   readonly columns: Relation["columns"];
-  /** What that follows from: the relation itself, and those that it may read. */
-  readonly restsOn: readonly Relation[];
+  /** What that follows from: the relation's name, and each that it may read, whether there is such a relation or not. */
+  readonly restsOn: readonly string[];
 }
 
 /**
@@ -27,17 +27,15 @@ export interface StoredColumns {
  * It goes by names alone, and knows no view of another schema.
  */
 export function storedColumnsOf(relation: Relation, byName: ReadonlyMap<string, Relation>): StoredColumns {
-  const reached = new Set([relation]);
+  const reached = new Set([relation.name]);
   const outlines: Outline[] = [];
-  for (const { kind, definition } of reached) {
-    if (kind === "table") continue;
-    const outline = outlineOfView(definition);
-    if (!outline || hasLateralValues(outline.syntax)) return { columns: new Map(), restsOn: [relation] };
+  for (const name of reached) {
+    const found = byName.get(name);
+    if (found?.kind !== "view") continue;
+    const outline = outlineOfView(found.definition);
+    if (!outline || hasLateralValues(outline.syntax)) return { columns: new Map(), restsOn: [relation.name] };
     outlines.push(outline);
-    for (const { parts } of outline.tables) {
-      const beneath = byName.get(parts.at(-1)?.toLowerCase() ?? "");
-      if (beneath) reached.add(beneath);
-    }
+    for (const { parts } of outline.tables) reached.add(parts.at(-1)?.toLowerCase() ?? "");
   }
   const names = workedOutNames(outlines);
   const stored = [...relation.columns].filter(([name]) => names !== "any" && !names.has(fold(name)));

@@ -26,7 +26,18 @@ export function outlineOfView(definition: string | undefined): Outline | undefin
     const isName = token.kind === "word" && !isKeyword(syntax, at);
     return isName ? { ...token, kind: "quoted", text: quoteName(token.text) } : token;
   });
-  return outlineOf(tokens, isSameName);
+  const outline = outlineOf(tokens, isSameName);
+  return isWhole(outline) ? outline : undefined;
+}
+
+/** Each table stands after a JOIN, or in a query that starts with SELECT or TABLE. None of them may be passed over. */
+function isWhole({ syntax, selects, isTooDeep }: Outline): boolean {
+  const count = (...words: string[]): number => syntax.tokens.filter((_, at) => syntax.is(at, ...words)).length;
+  return (
+    !isTooDeep &&
+    selects.filter(({ items }) => items.length > 0).length === count("select", "table") &&
+    selects.flatMap(({ joins }) => joins).length === count("join")
+  );
 }
 
 function isKeyword(syntax: Syntax, at: number): boolean {

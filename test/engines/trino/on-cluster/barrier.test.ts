@@ -199,10 +199,16 @@ describeOnTrino(({ cluster, write }) => {
       expect((await twins.ask(`SELECT id FROM ${view} WHERE n > 0 ORDER BY id`)).data.rows).toEqual([[1], [2]]);
     });
 
-    test("nor after a view beneath it was replaced", async () => {
-      const ask = async () => (await twins.ask("SELECT id FROM over_changing WHERE n > 0 ORDER BY id")).data.rows;
+    test.each(["replaced", "missed for a while"])("nor after a view beneath it was %s", async (how) => {
+      const run = (sql) => Promise.all(schemas.map((schema) => cluster.run(sql, { schema })));
+      const ask = async () => (await twins.ask("SELECT id FROM over_changing WHERE n > 0 ORDER BY id")).data?.rows;
+      await run(`CREATE OR REPLACE VIEW changing AS SELECT id, id AS n ${JOINED}`);
       expect(await ask()).toEqual([[1], [2]]);
-      for (const schema of schemas) await cluster.run(`CREATE OR REPLACE VIEW changing AS ${views.joined}`, { schema });
+      if (how !== "replaced") {
+        await run("DROP VIEW changing");
+        expect(await ask()).toBeUndefined();
+      }
+      await run(`CREATE OR REPLACE VIEW changing AS ${views.joined}`);
       expect(await ask()).toEqual([[1], [2]]);
     });
   });

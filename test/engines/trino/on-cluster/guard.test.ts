@@ -116,6 +116,7 @@ describeOnTrino(({ cluster, write }) => {
       [[2]],
     ],
     ["SELECT count(*) FROM (TABLE people)", [[2]]],
+    ["SELECT count(*) FROM (((SELECT 0) OFFSET 0) UNION ALL SELECT id FROM people)", [[3]]],
     ["SELECT town FROM people WHERE id = 9 GROUP BY ROLLUP (town)", [[null]]],
     ["SELECT count(*) FROM (SELECT DISTINCT x.* FROM (people a CROSS JOIN people b) x)", [[4]]],
     ["SELECT count(*) FROM (SELECT DISTINCT l.* FROM people, LATERAL (SELECT people.*) l)", [[2]]],
@@ -248,6 +249,13 @@ describeOnTrino(({ cluster, write }) => {
     expect((await openForm.ask("TABLE t")).error.message).toBe('There is no table "t".');
   });
 
+  test("a view of a table's partitions is answered, though they are never listed", async () => {
+    await cluster.run('CREATE VIEW days AS SELECT day FROM "people$partitions"', { schema });
+    const listed = await open(cluster.addressOf(schema), { tables: { days: { public_columns: "all" } } });
+    expect(await listed.rows("SELECT count(*) FROM days")).toEqual([[2]]);
+    await cluster.run("DROP VIEW days", { schema });
+  });
+
   test("the open form serves only a view that is known to read nothing hidden", async () => {
     const own = await newSchema(cluster, [
       "CREATE TABLE t (id, pin) AS VALUES (1, 2)",
@@ -257,6 +265,8 @@ describeOnTrino(({ cluster, write }) => {
       harmless: 'SELECT id AS "limit" FROM (SELECT id FROM HERE.t OFFSET 1 LIMIT 2) FETCH FIRST 1 ROW ONLY',
       bare: "SELECT id FROM t",
       joined: "SELECT b FROM (HERE.t CROSS JOIN (VALUES 1) v(n)) z(a, b, c)",
+      branch: "SELECT (((SELECT 0 WHERE false) OFFSET 0) UNION ALL SELECT id FROM denied) AS n",
+      deep: `${"SELECT id FROM (".repeat(128)}SELECT id FROM denied${")".repeat(128)}`,
       locked: "SELECT b FROM (HERE.t x) AS lock(a, b)",
       dotless: 'SELECT "pın" AS n FROM HERE.t',
       matched: "SELECT b FROM HERE.t MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (q) DEFINE q AS true) z(a, b)",
@@ -269,7 +279,7 @@ describeOnTrino(({ cluster, write }) => {
       later: "WITH RECURSIVE a(id) AS (SELECT id FROM denied), denied(n) AS (SELECT 1) SELECT id FROM a",
     };
     const statements = Object.entries(views).map(
-      ([name, sql]) => `CREATE VIEW ${name} AS ${sql.replace("HERE", `lake.${own}`)}`,
+      ([name, sql]) => `CREATE VIEW ${name} AS ${sql.replace("HERE.", `lake.${own}.`)}`,
     );
     await cluster.run(statements, { schema: own });
     const openForm = await open(cluster.addressOf(own), { denied_tables: ["denied"], masked_columns: { t: ["pin"] } });
