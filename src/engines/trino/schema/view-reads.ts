@@ -44,6 +44,7 @@ function ownReads(
   const outline = outlineOfView(definition);
   if (!outline || hasUnclearColumns(outline)) return undefined;
   const { tables, selects, syntax } = outline;
+  // Not the outline's: it has words in quotes that `checkStatement` must see bare.
   const tokens = tokenize(definition ?? "");
   try {
     // A function that a caller may not call could read anything.
