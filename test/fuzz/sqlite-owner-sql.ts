@@ -14,6 +14,9 @@ export function tenantFilter(random, table) {
   return random.pick([
     ...Array(3).fill("tenant = :tenant"),
     `(tenant = :tenant) ${random.pick(["IS TRUE", "IS NOT FALSE", "= true", "<> false"])}`,
+    ":tenant = tenant",
+    "tenant < 2",
+    "tenant BETWEEN 0 AND :tenant",
     "tenant IN (SELECT tenant FROM grants WHERE who = :who)",
     `EXISTS (SELECT 1 FROM grants ${alias} WHERE ${alias}.who = :who AND ${alias}.tenant = ${table}.tenant)`,
     `EXISTS (SELECT true FROM json_each(json_array(tenant)) ${alias} WHERE ${alias}.value = :tenant)`,

@@ -1,4 +1,5 @@
 import { comparison, constant, spelledOut, trap, trapForHiddenRows, value } from "./sqlite-expressions.ts";
+import { withKeyLookups } from "./sqlite-key-lookups.ts";
 import { quoted } from "./sqlite-names.ts";
 import { HIDDEN_TABLES } from "./sqlite-rows.ts";
 
@@ -40,6 +41,7 @@ const written = ({ random }, name) => (/^[actv]+\d+$/.test(name) && random.chanc
 function statement(draft, scope) {
   const { random } = draft;
   if (random.chance(20)) return planned(draft, scope);
+  if (random.chance(15)) return withKeyLookups(draft, scope);
   if (random.chance(8)) return filteredByAlias(draft, scope);
   if (random.chance(75)) return select(draft, scope);
   const single = () => derived(draft, scope, 1).sql;

@@ -26,7 +26,7 @@ export function drawTable(random, name, others, place = { links: [], incoming: [
     ...random.many(2, 5, (at) => drawColumn(random, at === 1 && random.chance(20) ? random.pick(AWKWARD) : `c${at}`)),
     ...SHARED.flatMap((column) => (random.chance(50) ? drawShared(random, column) : [])),
   ];
-  const hasTenants = random.chance(25) || (isLinked && links.length === 0);
+  const hasTenants = random.chance(40) || (isLinked && links.length === 0);
   if (hasTenants) stored.push({ name: "tenant", type: "INTEGER", secret: {}, pair: () => [1, 1] });
   const isFullText = random.chance(5) && !isLinked && stored.every(({ name }) => name !== "rowid");
   if (isFullText) for (const column of stored) Object.assign(column, { type: "", collation: undefined });

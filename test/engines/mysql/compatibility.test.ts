@@ -65,7 +65,7 @@ describe("columns", () => {
 });
 
 function lookupsOf(sql) {
-  return [...keyLookups(...read(sql))]
+  return [...keyLookups(...read(sql).slice(1))]
     .flatMap(([{ alias, parts }, lookups]) =>
       lookups.map(({ column, operator, values }) => {
         const written = values.map(
@@ -186,7 +186,7 @@ describeOnBoth(({ write }) => {
     let compared = 0;
     for (const sql of randomQueries(2000)) {
       const [tokens, outline, tableOf] = read(sql);
-      const lookups = keyLookups(tokens, outline, tableOf);
+      const lookups = keyLookups(outline, tableOf);
       // A name may be ambiguous, or out of reach.
       const expected = lookups.size > 0 && (await answer(sql).catch(() => undefined));
       if (!expected) continue;

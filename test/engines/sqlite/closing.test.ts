@@ -19,7 +19,7 @@ const CLOSED = {
     return session.source;
   },
   rehearsal() {
-    const rehearsal = new Rehearsal([], [], () => {});
+    const rehearsal = new Rehearsal({ tables: [], searchable: [] }, () => {});
     rehearsal.close();
     return rehearsal;
   },

@@ -158,7 +158,7 @@ test.skipIf(onWindows)("SQLite reads such a URI as a path that begins with two s
 
 test("with max_staleness_ms a copy is reused, and the reply says how old it may be", async () => {
   const served = await openSqlite(holding("old"), {
-    tables: { t: { ...POLICY.tables.t, rows: "id = 1" } },
+    tables: { t: { ...POLICY.tables.t, sealed: true } },
     limits: { max_staleness_ms: 600_000 },
   });
   await served.rows("SELECT v FROM t");

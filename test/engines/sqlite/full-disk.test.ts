@@ -6,7 +6,7 @@ import { canMount, serveOnSmallDisk } from "../../support/small-disk.ts";
 const LARGE =
   "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 9000) SELECT i, hex(randomblob(5000)) AS v FROM n";
 const db = writeSqlite(`${SHOP}; CREATE VIEW large AS ${LARGE}`);
-const policy = writePolicy({ tables: { ...SHOP_POLICY.tables, large: { public_columns: "all", rows: "i > 0" } } });
+const policy = writePolicy({ tables: { ...SHOP_POLICY.tables, large: { public_columns: "all", sealed: true } } });
 
 describe.runIf(canMount)("a full disk (needs Linux namespaces)", () => {
   test.each([

@@ -20,7 +20,7 @@ function application(file) {
 }
 
 test.runIf(onLinux).each(["WAL", "DELETE"])("an idle server holds no file of a %s database open", async (mode) => {
-  const served = await openSqlite(holding(mode, "x"), { tables: { t: { public_columns: "all", rows: "id > 0" } } });
+  const served = await openSqlite(holding(mode, "x"), { tables: { t: { public_columns: "all", sealed: true } } });
   for (let round = 0; round < 5; round++)
     await Promise.all(["SELECT * FROM t", "SELECT no"].map((sql) => served.ask(sql)));
   await eventually(() => expect(filesOpenInChildren().filter(({ path }) => path.startsWith(served.db))).toEqual([]));

@@ -11,7 +11,7 @@ import { filesOpenInChildren } from "./open-files.ts";
 const serve = (limits) => openSqlite(SHOP, { ...SHOP_POLICY, limits: { workers: 1, ...limits } });
 const slowView = (rows) =>
   `CREATE VIEW slow AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows}) SELECT count(*) AS n FROM n`;
-const COPIED = { tables: { slow: { public_columns: "all", rows: "n > 0" } } };
+const COPIED = { tables: { slow: { public_columns: "all", rows: "n > 0", sealed: true } } };
 
 test("a query past the memory cap is stopped, and the next is answered", async () => {
   const served = await serve({ max_memory_mb: 150, timeout_ms: 100_000 });
@@ -40,7 +40,7 @@ test("building a copy has a deadline of its own", async () => {
 const blobs = (rows) =>
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${rows}) SELECT i, zeroblob(100000) AS b FROM n`;
 const blobView = (rows) => `CREATE VIEW big AS ${blobs(rows)}`;
-const BIG = { big: { public_columns: "all", rows: "i <> :tenant" } };
+const BIG = { big: { public_columns: "all", rows: "i <> :tenant", sealed: true } };
 const temporaryMegabytes = () =>
   filesOpenInChildren().reduce((sum, { path, size }) => sum + (path.includes("etilqs") ? size : 0), 0) / 2 ** 20;
 
@@ -122,7 +122,7 @@ test("an error that quotes a long value is cut before it leaves the query's proc
 
 test("a copy that is larger than max_memory_mb is built again after a write", async () => {
   const served = await openSqlite(`${blobView(2000)}; CREATE TABLE other (a)`, {
-    tables: { big: { public_columns: "all", rows: "i = i" } },
+    tables: { big: { public_columns: "all", sealed: true } },
     limits: { max_memory_mb: 200 },
   });
   expect(await served.rows("SELECT count(*) FROM big")).toEqual([[2000]]);

@@ -64,7 +64,7 @@ describe("each gate holds without those before it", () => {
     "SELECT count(*) FROM sqlite_schema",
     "SELECT count(*) FROM pragma_table_list",
   ])("the rehearsal refuses %s", (sql) =>
-    expect(() => new Rehearsal([], [], () => {}).rehearse(sql)).toThrow(
+    expect(() => new Rehearsal({ tables: [], searchable: [] }, () => {}).rehearse(sql)).toThrow(
       expect.objectContaining({ code: "QUERY_REJECTED" }),
     ),
   );
@@ -77,6 +77,7 @@ describe("each gate holds without those before it", () => {
   ])("the plan check refuses %s", (sql) => {
     const openable = {
       sourceBtrees: new Map(),
+      barrierRootPages: new Set(),
       copyRootPages: new Set(),
       tableFunctions: source.tableFunctions,
       searched: new Map(),

@@ -39,7 +39,7 @@ export function needsOf(
   mostRows: number,
 ): (reference: TableReference, table: DisclosedTable) => Need {
   const isMysql = product === "MySQL";
-  const lookups = keyLookups(tokens, outline, tableOf);
+  const lookups = keyLookups(outline, tableOf);
   const firstRows = firstRowsOf(tokens, mostRows);
   const wrongIfMerged = isMysql ? namesInTableFunctions(outline) : namesBesideAggregates(outline);
   const underIn = new Set(selectsAloneUnderIn(outline).map(({ source }) => source.kind === "table" && source.table));

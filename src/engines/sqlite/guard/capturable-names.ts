@@ -2,7 +2,7 @@ import { isWord, replaceTokens, type Token, unquote } from "../../../sql/tokens.
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { foldCase, tokenize } from "../tokens.ts";
-import { programOf } from "./program.ts";
+import { areSamePrograms, programOf } from "./program.ts";
 
 // SQLite compiles each view alone before it uses it, so a name that the view's own tables lack is an error. There are
 // two exceptions, which we call capturable names: `true` and `false`, and a "double-quoted" word. SQLite reads them as
@@ -32,10 +32,7 @@ export function withoutCapturableNames(sql: string): string {
 /** False for a "word" that was text, or a `true` that was a column. SQLite decides: both must compile to one program. */
 export function rewriteKeepsMeaning(database: Database, select: string): boolean {
   try {
-    return (
-      JSON.stringify(programOf(database, select)) ===
-      JSON.stringify(programOf(database, withoutCapturableNames(select)))
-    );
+    return areSamePrograms(programOf(database, select), programOf(database, withoutCapturableNames(select)));
   } catch (error) {
     if (isStatementFault(error)) return false;
     throw error;

@@ -1,13 +1,16 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { messageOf, Refusal } from "../../../errors.ts";
 import { quoteName } from "../dialect.ts";
-import { isStatementFault, unguessableName, withAnyName } from "../file/driver.ts";
+import { type BoundValue, isStatementFault, unguessableName, withAnyName } from "../file/driver.ts";
 import type { Announce, QueryJob } from "../messages.ts";
+import { toBoundValue } from "../values.ts";
+import { barrierSelect } from "./barrier.ts";
 import { hasCapturableNames, rewriteKeepsMeaning, withoutCapturableNames } from "./capturable-names.ts";
+import { type FilterInPlace, filterInPlace } from "./filter-in-place.ts";
 import type { Openable } from "./plan-check.ts";
 import { virtualTableAddress } from "./program.ts";
 import { inlinedSelect, liveSelect } from "./projection.ts";
-import type { Demand, Route } from "./routes.ts";
+import type { Routing } from "./routing.ts";
 import { type SealedCopy, sealCopy } from "./sealed-copy.ts";
 import type { Source } from "./source.ts";
 import { type Btree, readStorage, type Storage, type StoredTable } from "./storage.ts";
@@ -20,6 +23,7 @@ export class MaskedViews {
   readonly #storage = new Map<string, Storage>();
   readonly #copies = new Map<string, SealedCopy>();
   readonly #canShowInPlace = new Map<string, boolean>();
+  readonly #filters = new Map<string, FilterInPlace | undefined>();
   /** The SELECT behind each view that exists now. */
   readonly #shown = new Map<string, string>();
   /** Fails if it is ever read. For a name that a query holds but does not read, such as a column's. */
@@ -43,11 +47,20 @@ export class MaskedViews {
     return verdict;
   };
 
+  /** Undefined when the filter may run only to fill a copy. A connection serves one scope, so the variables never change. */
+  filterOf(table: DisclosedTable, variables: Variables): FilterInPlace | undefined {
+    if (!this.#filters.has(table.name)) {
+      this.#source.changeTemp(() => this.#hideAll());
+      this.#filters.set(table.name, filterInPlace(this.#stored(table), variables));
+    }
+    return this.#filters.get(table.name);
+  }
+
   /**
    * Puts each table on its route. Invariant: afterwards every table of the job's scope has a view, so no name that
    * passed the rehearsal can fall through to the source. The one exception is a table on the route `searched`.
    */
-  arrange(routes: ReadonlyMap<Demand, Route>, job: QueryJob, fresh: Set<string>): Openable {
+  arrange({ routes, wanted, isAlone }: Routing, job: QueryJob, fresh: Set<string>): Openable {
     const outdated = [...routes]
       .filter(([{ table }, route]) => route === "sealed" && !fresh.has(table.name))
       .map(([{ table }]) => table)
@@ -55,9 +68,12 @@ export class MaskedViews {
     if (outdated.length > 0) this.#seal(outdated, job.scope.variables);
 
     const sourceBtrees = new Map<number, Btree>();
+    const barrierRootPages = new Set<number>();
+    const lookedUp: (BoundValue | Uint8Array)[] = [];
     const copyRootPages = new Set<number>();
     const searched = new Map<unknown, DisclosedTable>();
-    for (const [{ table, needsCopy }, route] of routes) {
+    for (const [demand, route] of routes) {
+      const { table, needsCopy } = demand;
       const stored = this.#stored(table);
       if (route === "inlined") this.#show(table, inlinedSelect(stored, needsCopy));
       else if (route === "searched") searched.set(this.#uncover(table), table);
@@ -66,6 +82,12 @@ export class MaskedViews {
         fresh.add(table.name);
         this.#show(table, copy.select);
         for (const rootPage of copy.rootPages) copyRootPages.add(rootPage);
+      } else if (route === "barrier") {
+        const { condition, rootPages } = this.#filters.get(table.name) as FilterInPlace;
+        const parameters = job.parameters.map(toBoundValue);
+        const request = { condition, parameters, wanted: wanted.get(demand) ?? [], isAlone };
+        this.#show(table, barrierSelect(stored, request, lookedUp));
+        for (const rootPage of rootPages) barrierRootPages.add(rootPage);
       } else {
         this.#show(table, liveSelect(stored, route === "live"));
         for (const [rootPage, btree] of stored.storage.btrees) sourceBtrees.set(rootPage, btree);
@@ -75,7 +97,8 @@ export class MaskedViews {
     for (const table of job.scope.tables) {
       if (!this.#shown.has(table.name) && !uncovered.has(table.name)) this.#show(table, this.#placeholder);
     }
-    return { sourceBtrees, copyRootPages, searched, tableFunctions: this.#source.tableFunctions };
+    this.#source.boundValues.lookedUp = lookedUp;
+    return { sourceBtrees, barrierRootPages, copyRootPages, searched, tableFunctions: this.#source.tableFunctions };
   }
 
   /** No view can pass a search on, so the name must reach the owner's table. Returns that table's address. */

@@ -8,6 +8,8 @@ import type { Btree } from "./storage.ts";
 /** Everything that a statement may open. */
 export interface Openable {
   readonly sourceBtrees: ReadonlyMap<number, Btree>;
+  /** Those that are read behind a barrier, where their order does not show. */
+  readonly barrierRootPages: ReadonlySet<number>;
   readonly copyRootPages: ReadonlySet<number>;
   readonly tableFunctions: ReadonlySet<unknown>;
   /** The full-text tables that are read as they are, by address. */
@@ -33,6 +35,7 @@ export function checkPlan(
   for (const [at, [, opcode, p1, p2, p3]] of program.entries()) {
     if (opensBtree(opcode) && !(p3 === TEMP && openable.copyRootPages.has(p2))) {
       const btree = p3 === ATTACHED ? openable.sourceBtrees.get(p2) : undefined;
+      if (!btree && p3 === ATTACHED && openable.barrierRootPages.has(p2)) continue;
       if (!btree) throw outsideDisclosure();
       cursors.set(p1, btree);
       // A bare count(*) asks the smallest full index for its size, and reads no entry.

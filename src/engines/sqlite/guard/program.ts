@@ -26,6 +26,19 @@ export function programOf(
   return statement.all(...values);
 }
 
+/** Apart from the remarks in them, which some plans have and which spell names as the SQL does. */
+export function areSamePrograms(left: readonly Instruction[], right: readonly Instruction[]): boolean {
+  const [one, other] = [left, right].map((program) => program.filter(([, opcode]) => opcode !== "Explain"));
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+/** One row of EXPLAIN QUERY PLAN. */
+export interface PlanStep {
+  readonly id: number;
+  readonly parent: number;
+  readonly detail: string;
+}
+
 /** Its operands are the cursor, the root page and the database. */
 export function opensBtree(opcode: string): boolean {
   return opcode === "OpenRead" || opcode === "ReopenIdx";

@@ -8,11 +8,13 @@ import { NotCompiled } from "../messages.ts";
 import { nothingToSearch } from "../search-errors.ts";
 import { foldCase } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
+import { OFFSET, withFixedEstimate } from "./barrier.ts";
 import {
   type Instruction,
   MAIN,
   opensBtree,
   opensVirtualTable,
+  type PlanStep,
   programOf,
   tableFunctionAddresses,
   virtualTableAddress,
@@ -43,6 +45,14 @@ export interface StandInBtree {
   readonly key: readonly string[];
 }
 
+export interface StandIns {
+  readonly tables: readonly DisclosedTable[];
+  /** Those of `tables` that stand as full-text tables. */
+  readonly searchable: readonly DisclosedTable[];
+  /** Those that stand behind a barrier, to see what that does to a plan. */
+  readonly behindBarrier?: readonly DisclosedTable[];
+}
+
 /**
  * The first check: an empty database with nothing in it but stand-ins for some disclosed tables. A statement that
  * compiles here names nothing else, and its errors are safe to pass on. As in the real run, each table is a view,
@@ -56,23 +66,19 @@ export class Rehearsal {
   readonly #indexKeys = new Map<string, string[]>();
   readonly #disclosedNames = new Set<string>();
   readonly #searchSchema = unguessableName();
+  readonly #barrierName = unguessableName();
   /** The stand-ins of full-text tables, by address. */
   readonly #searchable = new Map<unknown, DisclosedTable>();
   #reads = new Map<string, Set<string>>();
   #refusal: Refusal | undefined;
 
-  /** `searchable` are those of `tables` that stand as full-text tables. */
-  constructor(
-    tables: readonly DisclosedTable[],
-    searchable: readonly DisclosedTable[],
-    storageOf: (table: DisclosedTable) => Storage,
-  ) {
+  constructor({ tables, searchable, behindBarrier = [] }: StandIns, storageOf: (table: DisclosedTable) => Storage) {
     if (searchable.length > 0) this.#database.exec(`ATTACH ':memory:' AS ${this.#searchSchema}`);
     withAnyName(this.#database, () => {
       // Short names first: `a` needs the name `a_content` for a moment, which may be another table's.
       for (const table of tables.toSorted((left, right) => left.name.length - right.name.length)) {
         if (searchable.includes(table)) this.#addSearchStandIn(table);
-        else this.#addStandIn(table, storageOf(table));
+        else this.#addStandIn(table, storageOf(table), behindBarrier.includes(table));
       }
     });
     for (const table of searchable) {
@@ -121,6 +127,12 @@ export class Rehearsal {
     return { columns, program, reads: this.#reads, cursors, btrees: this.#btrees, isSearch: this.#searchable.size > 0 };
   }
 
+  /** For a statement that has been rehearsed. The barriers' own steps are left out. */
+  planOf(sql: string): PlanStep[] {
+    const steps = rowsOf<PlanStep>(this.#database, `EXPLAIN QUERY PLAN ${sql}`);
+    return steps.filter(({ detail }) => !detail.includes(this.#barrierName));
+  }
+
   close(): void {
     // The driver holds on to an authorizer for good, which would keep this object in memory.
     this.#database.setAuthorizer(null);
@@ -128,7 +140,7 @@ export class Rehearsal {
   }
 
   /** With the source's indexes as far as they are public, so that the plan shows whether the query needs one. */
-  #addStandIn(table: DisclosedTable, storage: Storage): void {
+  #addStandIn(table: DisclosedTable, storage: Storage, isBehindBarrier: boolean): void {
     const standIn = unguessableName();
     const names = table.columns.map(({ name }) => quoteName(name));
     const definitions = table.columns.map(({ name, mask, affinity }, at) => {
@@ -140,9 +152,11 @@ export class Rehearsal {
       this.#indexKeys.set(`${standIn}_${at}`, key);
       return `CREATE INDEX main.${standIn}_${at} ON ${standIn} (${key.map((name) => quoteName(name))});`;
     });
+    const rows = `SELECT * FROM main.${standIn}`;
+    const select = isBehindBarrier ? withFixedEstimate(`${rows} ${OFFSET}`, this.#barrierName) : rows;
     this.#database.exec(`
       CREATE TABLE main.${standIn} (${definitions}); ${indexes.join("")}
-      CREATE TEMP VIEW ${quoteName(table.name)} (${names}) AS SELECT * FROM main.${standIn}`);
+      CREATE TEMP VIEW ${quoteName(table.name)} (${names}) AS ${select}`);
     this.#standIns.set(standIn, table);
     this.#disclosedNames.add(table.name);
   }

@@ -3,20 +3,22 @@ import { isPseudonym } from "../../../masks/mask.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
 import type { ColumnUse } from "../masked-use.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import type { FilterInPlace } from "./filter-in-place.ts";
 import { takesAllColumns } from "./missing-collations.ts";
 import { hasSubquery } from "./owner-sql.ts";
 import type { Rehearsed } from "./rehearsal.ts";
 import type { Source } from "./source.ts";
-import type { Storage } from "./storage.ts";
+import { ROWID_NAMES, type Storage } from "./storage.ts";
 
 // Invariant: a route depends on definitions, the policy and the query, never on a row or on statistics. Twins take
 // the same route, and so give their rows in the same order.
 
 /**
- * `live`: in place. `unindexed`: in place, without indexes. `inlined`: a view over its tables' routes. `searched`: a
- * wholly public full-text table in a query that searches, with no view of ours before it.
+ * `live`: in place. `unindexed`: in place, without indexes. `barrier`: in place, behind the barrier. `inlined`: a view
+ * over its tables' routes. `searched`: a wholly public full-text table in a query that searches, with no view of ours
+ * before it.
  */
-export type Route = "live" | "unindexed" | "inlined" | "searched" | "sealed";
+export type Route = "live" | "unindexed" | "barrier" | "inlined" | "searched" | "sealed";
 
 /** What a query asks of one table. */
 export interface Demand {
@@ -26,6 +28,8 @@ export interface Demand {
   readonly needsIndex: boolean;
   /** A derived column needs an index, which only a copy can have. */
   readonly needsCopy: boolean;
+  /** An inlined view reads it, so the query does not name all its uses. */
+  readonly isBehindView: boolean;
   readonly isInlined: boolean;
   readonly isSearched: boolean;
 }
@@ -69,20 +73,50 @@ export function demandsOf(
       columns: named && !joinsByName && !isBehindView ? named : new Set(table.columns.map(({ name }) => name)),
       needsIndex: (isBehindView && mayNeedIndex) || indexed.has(table.name),
       needsCopy: needCopies.has(table.name),
+      isBehindView,
       isInlined: canInline(table, tables, source),
       isSearched: rehearsed.isSearch && table.searchModule !== undefined,
     };
   });
 }
 
-/** The route to try first, provided that the table can be shown in place. */
-export function fastestRoute(demand: Demand, storage: Storage): Route {
+/** What the routes depend on, besides the query. */
+export interface TableFacts {
+  storageOf(table: DisclosedTable): Storage;
+  canShowInPlace(table: DisclosedTable): boolean;
+  filterOf(table: DisclosedTable): FilterInPlace | undefined;
+}
+
+/** The routes to try first. */
+export function firstRoutes(demands: readonly Demand[], facts: TableFacts): Map<Demand, Route> {
+  const checked = ({ table }: Demand, route: Route): Route => {
+    if (route === "sealed" || !facts.canShowInPlace(table)) return "sealed";
+    if (route !== "barrier") return route;
+    const { storedOrder, unsafeToPlan } = facts.storageOf(table);
+    return storedOrder && unsafeToPlan !== "always" && facts.filterOf(table) ? route : "sealed";
+  };
+  const routes = new Map(demands.map((each) => [each, checked(each, fastestRoute(each, facts.storageOf(each.table)))]));
+  const readByFilters = new Set(
+    [...routes].flatMap(([{ table }, route]) => (route === "barrier" ? [...(facts.filterOf(table)?.reads ?? [])] : [])),
+  );
+  // Hidden statistics choose the index through which a filter reads a table. The plan check would take it for the caller's.
+  for (const [demand, route] of routes) {
+    const { name, columns } = demand.table;
+    const isPlanChecked = (route === "live" || route === "unindexed") && columns.some(({ mask }) => mask);
+    if (isPlanChecked && readByFilters.has(foldCase(name))) routes.set(demand, checked(demand, "barrier"));
+  }
+  return routes;
+}
+
+function fastestRoute(demand: Demand, storage: Storage): Route {
   const { table } = demand;
   if (demand.isSearched) return "searched";
   // Whatever the query: a copy runs the view on the source's tables, where a hidden index may decide its values.
   if (demand.isInlined) return "inlined";
-  if (storage.btrees.size === 0 || storage.isOrderHidden || storage.isSizeHidden) return "sealed";
+  if (storage.btrees.size === 0 || storage.isOrderHidden) return "sealed";
   if (demand.needsCopy || table.sealed || mustBeCopied(table)) return "sealed";
+  if (table.rows !== undefined) return "barrier";
+  if (storage.isSizeHidden) return "sealed";
   return isUnsafeToPlan(demand, storage) ? saferRoute("live", demand, storage) : "live";
 }
 
@@ -91,11 +125,9 @@ export function saferRoute(route: Route, demand: Demand, storage: Storage): Rout
   return route === "live" && storage.obeysNotIndexed && !demand.needsIndex ? "unindexed" : "sealed";
 }
 
-/** A subquery of the owner's would find the masked views, not the source's tables, unless it runs while sealing. */
-function mustBeCopied({ rows, columns, summary }: DisclosedTable): boolean {
-  return (
-    summary !== undefined || rows !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed))
-  );
+/** A computed column's subquery would find the masked views, not the source's tables, unless it runs while sealing. */
+function mustBeCopied({ columns, summary }: DisclosedTable): boolean {
+  return summary !== undefined || columns.some(({ computed }) => computed && hasSubquery(computed));
 }
 
 function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): boolean {
@@ -110,7 +142,7 @@ function isUnsafeToPlan({ table, columns }: Demand, { unsafeToPlan }: Storage): 
 
 /** True when the view's own SELECT gives the same rows over the masked tables as over the source's. */
 function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], source: Source): boolean {
-  if (view.kind !== "view" || view.reads === "unknown" || mustBeCopied(view)) return false;
+  if (view.kind !== "view" || view.reads === "unknown" || view.rows !== undefined || mustBeCopied(view)) return false;
   if (source.rewrittenView(view.name)) return false;
   const tokens = source.viewTokens(view.name);
   const names = possibleNames(tokens);
@@ -122,7 +154,7 @@ function canInline(view: DisclosedTable, tables: readonly DisclosedTable[], sour
     // The masked views have no rowid, and SQLite renames a view's column that is called true or false.
     const shown = new Set(table.columns.filter(isPublic).map(({ name }) => foldCase(name)));
     for (const name of ["true", "false"]) shown.delete(name);
-    if (["rowid", "oid", "_rowid_"].some((name) => names.has(name) && !shown.has(name))) return false;
+    if (ROWID_NAMES.some((name) => names.has(name) && !shown.has(name))) return false;
     const seesComputed = table.columns.some(({ name, computed }) => computed && (isWhole || names.has(foldCase(name))));
     return !seesComputed && columns.every((name) => shown.has(foldCase(name)));
   });

@@ -14,20 +14,24 @@ import { checkNamesFit, withoutExcess } from "../result-size.ts";
 import { searchHint, searchRefused, withoutInternals } from "../search-errors.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { toBoundValue, toCell } from "../values.ts";
+import type { FilterInPlace } from "./filter-in-place.ts";
 import { MaskedViews } from "./masked-views.ts";
 import { checkPlan } from "./plan-check.ts";
-import { type Instruction, programOf } from "./program.ts";
-import { Rehearsal, type Rehearsed } from "./rehearsal.ts";
-import { type Demand, demandsOf, fastestRoute, type Route, saferRoute } from "./routes.ts";
+import { type Instruction, type PlanStep, programOf } from "./program.ts";
+import { Rehearsal, type Rehearsed, type StandIns } from "./rehearsal.ts";
+import { type Demand, demandsOf, type Route, saferRoute } from "./routes.ts";
+import { type Routing, routingOf } from "./routing.ts";
 import { rehearseSearchIfNeeded } from "./search-need.ts";
 import { Source } from "./source.ts";
 import { checkShape } from "./statement-shape.ts";
+import type { Variables } from "./variables.ts";
 
 /** What the rehearsal says of a statement. It saw no data and no parameter, so it can be kept. A plan is judged on every call. */
 interface Accepted extends Omit<Analysis, "prepare"> {
   readonly columns: string[];
   readonly notes: string[];
-  readonly demands: readonly Demand[];
+  /** Worked out when it is first needed: a dry run may lack the variables. */
+  routing(): Routing;
 }
 
 /** One scope's connection. It analyses a query by rehearsing it, and plans it on ever safer routes. */
@@ -68,9 +72,10 @@ export class SqliteSession implements Session<QueryJob> {
     const uses = findColumnUses(rehearsed);
     const demands = demandsOf(rehearsed, uses, tokens, scope.tables, this.source);
     const tables = [...rehearsed.reads.keys()].flatMap((name) => named.filter((table) => table.name === name));
+    let routing: Routing | undefined;
     return {
       parameterCount,
-      demands,
+      routing: () => (routing ??= this.#route(sql, named, demands, scope.variables)),
       columns: rehearsed.columns,
       tables,
       columnsRead: findColumnsRead(rehearsed, tokens, tables, this.#views.storageOf),
@@ -84,13 +89,8 @@ export class SqliteSession implements Session<QueryJob> {
 
   #compileOnStandIns(sql: string, named: readonly DisclosedTable[]): Rehearsed {
     const searchable = named.filter(({ searchModule }) => searchModule);
-    const rehearse = (text: string, isSearch: boolean): Rehearsed => {
-      const key = JSON.stringify([isSearch, ...named.map(({ name }) => name).sort()]);
-      const rehearsal =
-        this.#rehearsals.get(key) ?? new Rehearsal(named, isSearch ? searchable : [], this.#views.storageOf);
-      this.#rehearsals.set(key, rehearsal);
-      return rehearsal.rehearse(text);
-    };
+    const rehearse = (text: string, isSearch: boolean): Rehearsed =>
+      this.#rehearsalOf({ tables: named, searchable: isSearch ? searchable : [] }).rehearse(text);
     try {
       if (searchable.length === 0) return rehearse(sql, false);
       return rehearseSearchIfNeeded(
@@ -103,19 +103,33 @@ export class SqliteSession implements Session<QueryJob> {
     }
   }
 
+  #rehearsalOf(standIns: StandIns): Rehearsal {
+    const { tables, searchable, behindBarrier = [] } = standIns;
+    const key = JSON.stringify([tables, searchable, behindBarrier].map((each) => each.map(({ name }) => name).sort()));
+    const rehearsal = this.#rehearsals.get(key) ?? new Rehearsal(standIns, this.#views.storageOf);
+    this.#rehearsals.set(key, rehearsal);
+    return rehearsal;
+  }
+
+  #route(sql: string, named: readonly DisclosedTable[], demands: readonly Demand[], variables: Variables): Routing {
+    const { storageOf, canShowInPlace } = this.#views;
+    const filterOf = (table: DisclosedTable): FilterInPlace | undefined => this.#views.filterOf(table, variables);
+    const isSearch = demands.some(({ isSearched }) => isSearched);
+    const searchable = named.filter(({ searchModule }) => isSearch && searchModule);
+    const planWith = (behindBarrier: readonly DisclosedTable[]): PlanStep[] =>
+      this.#rehearsalOf({ tables: named, searchable, behindBarrier }).planOf(sql);
+    return routingOf({ sql, named, demands, planWith }, { storageOf, canShowInPlace, filterOf }, this.source);
+  }
+
   /** Each plan moves a table towards its copy, and a copy has no hidden order, so one of them is safe. */
-  *#plans(job: QueryJob, { demands, columns, notes }: Accepted): Generator<Plan> {
+  *#plans(job: QueryJob, { routing, columns, notes }: Accepted): Generator<Plan> {
     this.#provideMaskFunctions(job.scope.pseudonymKey);
     const values = job.parameters.map(toBoundValue);
-    const { storageOf, canShowInPlace } = this.#views;
-    const routes = new Map<Demand, Route>();
-    for (const demand of demands) {
-      const route = fastestRoute(demand, storageOf(demand.table));
-      routes.set(demand, route === "sealed" || canShowInPlace(demand.table) ? route : "sealed");
-    }
+    const { storageOf } = this.#views;
+    const routes = new Map(routing().routes);
     const freshCopies = new Set<string>();
     for (;;) {
-      const openable = this.#views.arrange(routes, job, freshCopies);
+      const openable = this.#views.arrange({ ...routing(), routes }, job, freshCopies);
       const inHiddenOrder = checkPlan(this.#program(job.sql, values, routes), openable, values);
       yield {
         hasHiddenOrder: inHiddenOrder.size > 0,
@@ -188,7 +202,10 @@ function hintFor(sql: string, values: readonly BoundValue[], routes: ReadonlyMap
 }
 
 function runFailed(message: string, hint: string, routes: ReadonlyMap<Demand, Route>): RunFailed {
-  const readInPlace = [...routes].flatMap(([{ table }, route]) => (route === "sealed" ? [] : table));
+  // A filter is read in place only if it has nothing that fails on a value.
+  const readInPlace = [...routes].flatMap(([{ table }, route]) =>
+    route === "sealed" ? [] : { ...table, rows: undefined },
+  );
   return new RunFailed({
     message,
     hint,

@@ -6,6 +6,7 @@ import type { Attachment } from "../file/attachment.ts";
 import { type Database, rowsOf } from "../file/driver.ts";
 import { foldCase, tokenize } from "../tokens.ts";
 import { ALLOWED_FUNCTIONS, isCatalogName, SEARCH_FUNCTIONS } from "./allowed-functions.ts";
+import { BoundValues } from "./bound-values.ts";
 import { MaskFunctions } from "./mask-functions.ts";
 import { type RewrittenView, rewriteView } from "./missing-collations.ts";
 import { tableFunctionAddresses } from "./program.ts";
@@ -23,6 +24,7 @@ export class Source {
   readonly schemaName: string;
   readonly catalog: Attachment["catalog"];
   readonly maskFunctions = new MaskFunctions();
+  readonly boundValues: BoundValues;
   readonly tableFunctions: ReadonlySet<unknown>;
   readonly #rewrittenViews = new Map<string, RewrittenView | undefined>();
   #authorizer: Authorizer | undefined;
@@ -32,6 +34,7 @@ export class Source {
     this.database = file.database;
     this.schemaName = file.schemaName;
     this.catalog = file.catalog;
+    this.boundValues = new BoundValues(file.database);
     this.tableFunctions = tableFunctionAddresses(file.database);
     file.database.setAuthorizer((...request) => this.#authorizer?.(...request) ?? SQLITE_OK);
   }
@@ -111,7 +114,7 @@ export class Source {
     if (action === SQLITE_SELECT || action === SQLITE_RECURSIVE) return SQLITE_OK;
     const isAllowed =
       action === SQLITE_FUNCTION
-        ? ALLOWED_FUNCTIONS.has(name ?? "") || this.maskFunctions.has(name)
+        ? ALLOWED_FUNCTIONS.has(name ?? "") || this.maskFunctions.has(name) || this.boundValues.has(name)
         : action === SQLITE_READ &&
           (!name || schema === "temp" || (schema === "main" ? !isCatalogName(table ?? "") : view !== null));
     return isAllowed ? SQLITE_OK : SQLITE_DENY;

@@ -21,15 +21,31 @@ export function checkShape(tokens: readonly Token[]): number {
     if (outermost.some((token) => isWord(token, "delete", "update", "into"))) throw notASelect();
   }
 
-  let count = 0;
-  for (const { kind, text } of tokens) {
-    if (kind !== "parameter") continue;
-    if (!text.startsWith("?")) {
-      throw new Refusal("QUERY_FAILED", `The named parameter ${text} cannot be bound.`, {
-        hint: "Write ? for each parameter, or ?1, ?2 to use one twice.",
-      });
-    }
-    count = text === "?" ? count + 1 : Math.max(count, Number(text.slice(1)));
+  const named = tokens.find(({ kind, text }) => kind === "parameter" && !text.startsWith("?"));
+  if (named) {
+    throw new Refusal("QUERY_FAILED", `The named parameter ${named.text} cannot be bound.`, {
+      hint: "Write ? for each parameter, or ?1, ?2 to use one twice.",
+    });
   }
-  return count;
+  return Math.max(0, ...parameterNumbers(tokens).values());
+}
+
+/** From 1. A bare `?` follows the highest so far. */
+export function parameterNumbers(tokens: readonly Token[]): Map<Token, number> {
+  const numbers = new Map<Token, number>();
+  let highest = 0;
+  for (const token of tokens.filter(({ kind }) => kind === "parameter")) {
+    const number = token.text === "?" ? highest + 1 : Number(token.text.slice(1));
+    numbers.set(token, number);
+    highest = Math.max(highest, number);
+  }
+  return numbers;
+}
+
+/** True only for one SELECT from one table: `FROM name [[AS] alias]`, and then a reserved word or the end. */
+export function hasOneLoop(tokens: readonly Token[]): boolean {
+  if (tokens.filter((token) => isWord(token, "select", "values", "with", "join")).length > 1) return false;
+  const from = tokens.findIndex((token, at) => isWord(token, "from") && !isWord(tokens[at - 1], "distinct"));
+  const end = tokens.findIndex((token, at) => at > from && isWord(token, "where", "group", "having", "order", "limit"));
+  return tokens.slice(from, end < 0 ? undefined : end).every(({ kind, text }) => kind !== "symbol" || text === ";");
 }

@@ -1,6 +1,7 @@
 import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
 import { isWord } from "../../../sql/tokens.ts";
+import { quoteName } from "../dialect.ts";
 import { foldCase, possibleNames, tokenize } from "../tokens.ts";
 import { BUILT_IN_COLLATIONS, isBuiltIn, missingCollationOf } from "./missing-collations.ts";
 import { type Instruction, programOf } from "./program.ts";
@@ -34,6 +35,8 @@ export interface Storage {
   /** False for WITHOUT ROWID, where SQLite ignores the clause. */
   readonly obeysNotIndexed: boolean;
   readonly publicRowidAlias?: string;
+  /** The ORDER BY that gives the rows as they are stored. Undefined if columns have taken every name of the rowid. */
+  readonly storedOrder?: string;
   /** Each index's leading public columns. */
   readonly publicIndexes: readonly (readonly IndexKey[])[];
   /**
@@ -53,9 +56,10 @@ export interface StoredTable {
 }
 
 type IndexRow = { name: string; origin: string; partial: number };
-type IndexField = { cid: number; name: string | null; coll: string; key: number };
+type IndexField = { cid: number; name: string | null; coll: string; key: number; desc: number };
 const ROWID = -1;
-const VIRTUAL_GENERATED = 2;
+export const ROWID_NAMES = ["rowid", "oid", "_rowid_"];
+export const VIRTUAL_GENERATED = 2;
 
 export function readStorage(source: Source, table: DisclosedTable): Storage {
   const entryOf = (name: string) => source.catalog.get(foldCase(name));
@@ -104,8 +108,14 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
       .slice(0, end < 0 ? undefined : end)
       .map(({ name, coll }) => ({ name: name as string, collation: isBuiltIn(coll) ? coll : "BINARY" }));
   });
+  const rowid = ROWID_NAMES.find((name) => !stored.some((column) => foldCase(column.name) === name));
+  const keyOrder = clustered?.keys.map(
+    ({ name, coll, desc }) =>
+      `${table.sqlName}.${quoteName(name as string)} COLLATE ${quoteName(coll)}${desc ? " DESC" : ""}`,
+  );
   return {
     btrees,
+    storedOrder: keyOrder?.join() ?? (rowid && `${table.sqlName}.${rowid}`),
     isOrderHidden,
     isSizeHidden: measured.some((index) => index.isSizeHidden),
     obeysNotIndexed: !clustered,

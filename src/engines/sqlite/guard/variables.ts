@@ -1,7 +1,9 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import type { Scope } from "../../../guard/query.ts";
+import { type Token, unquote } from "../../../sql/tokens.ts";
 import type { BoundValue } from "../file/driver.ts";
+import { foldCase } from "../tokens.ts";
 import { Comparisons, type Span } from "./comparisons.ts";
 import type { Source } from "./source.ts";
 
@@ -23,10 +25,11 @@ const NUMBER = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 /** Other spellings, such as 007 or 12e4, are codes unless they are ranked against a number. */
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
-/** Binds each `:name`. */
+/** Binds each `:name`. `typedColumns` are bare, case-folded names that surely mean a column with an affinity. */
 export function bindVariables(
   sql: string,
   variables: Variables,
+  typedColumns: ReadonlySet<string> = new Set(),
 ): { sql: string; values: BoundValue[]; doubts: Doubt[] } {
   const comparisons = new Comparisons(sql);
   const { tokens } = comparisons;
@@ -43,6 +46,11 @@ export function bindVariables(
         return kind === "parameter" ? bind(PLAIN_NUMBER.test(value) ? numberIn(value) : value) : text;
       })
       .join(" ");
+
+  const isTyped = ([first, last]: Span): boolean => {
+    const token = tokens[first] as Token;
+    return first === last && token.kind !== "string" && typedColumns.has(foldCase(unquote(token)));
+  };
 
   // From the right, so that a set is bound before it is repeated.
   for (const [at, token] of [...tokens.entries()].reverse()) {
@@ -69,6 +77,9 @@ export function bindVariables(
       written[at] = `(${asText} ${inSet} ${joiner} ${bind(number)}`;
       written[use.set[1]] += ")";
     } else if (isExact && use.kind === "listed") written[at] = `${asText}, ${bind(number)}`;
+    // Such a column converts the text itself. An index gives the rows for one value in their stored order, and for two not.
+    else if (isExact && (use.kind === "equals" || use.kind === "is equalled") && isTyped(use.others[0]))
+      written[at] = asText;
     // In the next two cases, IN lets SQLite still use an index.
     else if (isExact && use.kind === "equals") {
       written[at - 1] = "IN";

@@ -1,20 +1,26 @@
-import { plainName, TIME_UNIT } from "../../../sql/outline/item.ts";
-import type { Outline, Span, Syntax } from "../../../sql/outline.ts";
-import { stringOf } from "../tokens.ts";
+import { plainName, TIME_UNIT } from "../../sql/outline/item.ts";
+import type { Outline, Span, Syntax } from "../../sql/outline.ts";
 
 export type Operator = "=" | "<" | ">" | "<=" | ">=";
 
 export interface Literal {
-  /** `date` is `DATE '…'` or `TIMESTAMP '…'`. */
-  readonly kind: "number" | "text" | "hex" | "date";
-  readonly value: string;
+  readonly kind: string;
+  readonly isDate?: boolean;
+}
+
+/** How one engine's SQL writes a condition. */
+export interface Grammar<Value extends Literal> {
+  /** The constant that the span holds, if that is all that it holds. */
+  literalOf(syntax: Syntax, span: Span): Value | undefined;
+  /** The operators besides OR that may bind less tightly than AND. */
+  readonly weakerThanAnd: readonly string[];
 }
 
 type Name = readonly string[];
 
 /** A column compared with any of some literals, or equal to another column. Neither is true of NULL. */
-export type Condition =
-  | { readonly name: Name; readonly operator: Operator; readonly values: readonly Literal[] }
+export type Condition<Value> =
+  | { readonly name: Name; readonly operator: Operator; readonly values: readonly Value[] }
   | { readonly name: Name; readonly equals: Name };
 
 /** Values of an OR are copied once for each pair of parentheses around it. */
@@ -22,21 +28,27 @@ const MOST_MERGED = 1000;
 const MIRRORED: Readonly<Record<Operator, Operator>> = { "=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<=" };
 
 /** Simple conditions that are true whenever the expression is. */
-export function conditionsOf(outline: Outline, span: Span): Condition[] {
+export function conditionsOf<Value extends Literal>(
+  outline: Outline,
+  span: Span,
+  grammar: Grammar<Value>,
+): Condition<Value>[] {
   const { syntax, subqueries } = outline;
   if (syntax.is(span.start, "(") && syntax.after(span.start) === span.end) {
-    return subqueries.has(span.start) ? [] : conditionsOf(outline, syntax.inside(span.start));
+    return subqueries.has(span.start) ? [] : conditionsOf(outline, syntax.inside(span.start), grammar);
   }
-  const connectives = connectivesOf(syntax, span);
+  const connectives = connectivesOf(syntax, span, grammar.weakerThanAnd);
   if (!connectives) return [];
-  if (connectives.length === 0) return comparison(syntax, span);
+  if (connectives.length === 0) return comparison(syntax, span, grammar);
   const ors = connectives.filter((at) => syntax.is(at, "or"));
-  const parts = syntax.split(span, ors.length > 0 ? ors : connectives).map((part) => conditionsOf(outline, part));
+  const parts = syntax
+    .split(span, ors.length > 0 ? ors : connectives)
+    .map((part) => conditionsOf(outline, part, grammar));
   return ors.length > 0 ? anyOf(parts) : parts.flat();
 }
 
 /** Its own ANDs and ORs. Undefined if in doubt. */
-function connectivesOf(syntax: Syntax, span: Span): number[] | undefined {
+function connectivesOf(syntax: Syntax, span: Span, weakerThanAnd: readonly string[]): number[] | undefined {
   const connectives: number[] = [];
   let [cases, betweens] = [0, 0];
   const outermost = syntax.outermost(span);
@@ -44,8 +56,7 @@ function connectivesOf(syntax: Syntax, span: Span): number[] | undefined {
     if (syntax.is(at, "case")) cases++;
     else if (syntax.is(at, "end")) cases--;
     else if (cases > 0) continue;
-    // What `||` means depends on the sql_mode.
-    else if (syntax.is(at, "xor", "||") || (syntax.is(at, "interval") && !isShortInterval(syntax, at)))
+    else if (syntax.is(at, ...weakerThanAnd) || (syntax.is(at, "interval") && !isShortInterval(syntax, at)))
       return undefined;
     else if (syntax.is(at, "between")) betweens++;
     else if (syntax.is(at, "and") && betweens > 0) betweens--;
@@ -62,7 +73,7 @@ function isShortInterval(syntax: Syntax, at: number): boolean {
 }
 
 /** `a = 1 OR a = 2` is `a IN (1, 2)`. */
-function anyOf(alternatives: readonly Condition[][]): Condition[] {
+function anyOf<Value>(alternatives: readonly Condition<Value>[][]): Condition<Value>[] {
   const equalities = alternatives.map((conditions) =>
     conditions.flatMap((each) => ("values" in each && each.operator === "=" ? each : [])),
   );
@@ -74,11 +85,15 @@ function anyOf(alternatives: readonly Condition[][]): Condition[] {
   return [{ name, operator: "=", values: found.flatMap(({ values }) => values) }];
 }
 
-function comparison(syntax: Syntax, span: Span): Condition[] {
-  const at = syntax.outermost(span).find((each) => syntax.is(each, "in", "between", ...Object.keys(MIRRORED)));
+function comparison<Value extends Literal>(
+  syntax: Syntax,
+  span: Span,
+  { literalOf }: Grammar<Value>,
+): Condition<Value>[] {
+  const at = syntax.outermost(span).find((each) => syntax.is(each, "in", "between", "==", ...Object.keys(MIRRORED)));
   if (at === undefined) return [];
   const [left, right] = syntax.split(span, [at]) as [Span, Span];
-  const compared = (column: Span, operator: Operator, spans: readonly Span[]): Condition[] => {
+  const compared = (column: Span, operator: Operator, spans: readonly Span[]): Condition<Value>[] => {
     const name = plainName(syntax, column);
     const values = spans.flatMap((each) => literalOf(syntax, each) ?? []);
     return name && values.length > 0 && values.length === spans.length ? [{ name, operator, values }] : [];
@@ -92,31 +107,11 @@ function comparison(syntax: Syntax, span: Span): Condition[] {
     const [low, high] = syntax.split(right, ands.slice(0, 1));
     const [from, to] = [low, high].map((bound) => bound && literalOf(syntax, bound));
     // The three are compared as one type, which bounds of two kinds would change.
-    if (!low || !high || from?.kind !== to?.kind) return [];
+    if (!low || !high || from?.kind !== to?.kind || from?.isDate !== to?.isDate) return [];
     return [...compared(left, ">=", [low]), ...compared(left, "<=", [high])];
   }
-  const operator = syntax.key(at) as Operator;
+  const operator = syntax.key(at).replace("==", "=") as Operator;
   const [name, equals] = [plainName(syntax, left), plainName(syntax, right)];
   if (name && equals) return operator === "=" ? [{ name, equals }] : [];
   return [...compared(left, operator, [right]), ...compared(right, MIRRORED[operator], [left])];
-}
-
-function literalOf(syntax: Syntax, span: Span): Literal | undefined {
-  const { start, end } = syntax.bare(span);
-  const token = syntax.tokens[end - 1];
-  if (!token || end - start < 1 || end - start > 2) return undefined;
-  const before = end - start === 2 ? syntax.key(start) || "?" : "";
-  const string = token.kind === "string" ? stringOf(token) : undefined;
-  if (string?.prefix === "" && before === "") return { kind: "text", value: string.value };
-  if (
-    string?.prefix === "" &&
-    /^(date|timestamp) \d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?$/.test(`${before} ${string.value}`)
-  ) {
-    return { kind: "date", value: string.value };
-  }
-  if (token.kind !== "number" && token.kind !== "string") return undefined;
-  const hex = /^(?:0x|[xX]')((?:[\da-fA-F]{2})+)'?$/.exec(before + token.text)?.[1];
-  if (hex) return { kind: "hex", value: hex };
-  const number = /^(?:\+|(-))?([\d.]+(?:e[-+]?\d+)?)$/i.exec(before + token.text);
-  return number ? { kind: "number", value: (number[1] ?? "") + number[2] } : undefined;
 }

@@ -1,0 +1,47 @@
+import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { type WantedRows, wantedRowsOf } from "../key-lookups.ts";
+import { countRescans } from "../rescans.ts";
+import { tokenize } from "../tokens.ts";
+import type { PlanStep } from "./program.ts";
+import { type Demand, firstRoutes, type Route, type TableFacts } from "./routes.ts";
+import type { Source } from "./source.ts";
+import { hasOneLoop } from "./statement-shape.ts";
+
+/** How one query reads its tables. */
+export interface Routing {
+  readonly routes: ReadonlyMap<Demand, Route>;
+  /** For the tables behind a barrier. */
+  readonly wanted: ReadonlyMap<Demand, WantedRows>;
+  /** It reads one table once, and nothing else. */
+  readonly isAlone: boolean;
+}
+
+interface RehearsedQuery {
+  readonly sql: string;
+  readonly named: readonly DisclosedTable[];
+  readonly demands: readonly Demand[];
+  /** Its plan on the rehearsal's empty database, with these tables behind a barrier. */
+  planWith(behindBarrier: readonly DisclosedTable[]): PlanStep[];
+}
+
+export function routingOf(
+  { sql, named, demands, planWith }: RehearsedQuery,
+  facts: TableFacts,
+  source: Source,
+): Routing {
+  const routes = firstRoutes(demands, facts);
+  const behindBarrier = demands.filter((demand) => routes.get(demand) === "barrier");
+  const withoutBarrier = { routes, wanted: new Map(), isAlone: false };
+  if (behindBarrier.length === 0) return withoutBarrier;
+
+  const tokens = tokenize(sql);
+  const isAlone = demands.length === 1 && hasOneLoop(tokens);
+  // No index reaches through a barrier. SQLite makes one for a join on `=`, but any other needs those of a copy.
+  if (!isAlone && countRescans(planWith(behindBarrier.map(({ table }) => table))) > countRescans(planWith([]))) {
+    for (const demand of behindBarrier) routes.set(demand, "sealed");
+    return withoutBarrier;
+  }
+  const wanted = wantedRowsOf(tokens, named, source);
+  const narrowed = behindBarrier.filter(({ isBehindView }) => !isBehindView);
+  return { routes, wanted: new Map(narrowed.map((demand) => [demand, wanted.get(demand.table) ?? []])), isAlone };
+}
