@@ -3,7 +3,7 @@ import { type Warning, warning, withoutRepeats } from "../../disclosure/warning.
 import { outlineOf } from "../../sql/outline.ts";
 import { isWord, withDepth } from "../../sql/tokens.ts";
 import type { Advice } from "../engine.ts";
-import { firstFew } from "../first-few.ts";
+import { firstFew } from "../server/first-few.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { reasonToSort } from "./guard/row-order.ts";
 import { isSameCteName, isSameTableName } from "./names.ts";

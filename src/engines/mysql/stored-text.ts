@@ -1,6 +1,6 @@
 import type { Dialect } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
-import { decimalText, timestampText, timeText } from "../typed-values.ts";
+import { decimalText, timestampText, timeText } from "../server/typed-values.ts";
 
 /** What `textOf` in guard/text-sql.ts makes of the value that equals what a person typed. */
 export const storedText: Dialect["storedText"] = (typed, { baseType, affinity, type = "", comparedAs = "" }) => {

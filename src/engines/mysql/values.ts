@@ -1,6 +1,6 @@
 import { Refusal } from "../../errors.ts";
 import type { Cell } from "../../guard/query.ts";
-import { decimalCell, jsonCell } from "../cells.ts";
+import { decimalCell, jsonCell } from "../server/cells.ts";
 import type { Field } from "./wire/transaction.ts";
 
 // The protocol's `MYSQL_TYPE_…` numbers.

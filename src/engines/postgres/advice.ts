@@ -1,7 +1,7 @@
 import { ownerSqlOf, readsValue, sourceOf } from "../../disclosure/disclosure.ts";
 import { type Warning, warning, withoutRepeats } from "../../disclosure/warning.ts";
 import type { Advice } from "../engine.ts";
-import { firstFew } from "../first-few.ts";
+import { firstFew } from "../server/first-few.ts";
 import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";

@@ -1,5 +1,5 @@
 import type { Cell, Parameter } from "../../guard/query.ts";
-import { decimalCell, jsonCell } from "../cells.ts";
+import { decimalCell, jsonCell } from "../server/cells.ts";
 import type { ColumnType } from "./schema/types.ts";
 
 export const OID = { unknown: 0, bool: 16, bytea: 17, int8: 20, int4: 23, text: 25, numeric: 1700 };

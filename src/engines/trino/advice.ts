@@ -1,7 +1,7 @@
 import { type Disclosure, sourceOf } from "../../disclosure/disclosure.ts";
 import { warning, withoutRepeats } from "../../disclosure/warning.ts";
 import type { Advice } from "../engine.ts";
-import { firstFew } from "../first-few.ts";
+import { firstFew } from "../server/first-few.ts";
 import type { Services } from "./prepared-query.ts";
 import type { Catalog } from "./schema/catalog.ts";
 

@@ -1,6 +1,6 @@
 import type { Dialect, KeyEnd, TypedColumn } from "../../sql/dialect.ts";
 import { integerText } from "../../sql/integer-text.ts";
-import { decimalText, timestampText, timeText } from "../typed-values.ts";
+import { decimalText, timestampText, timeText } from "../server/typed-values.ts";
 import { textOf } from "./guard/text-sql.ts";
 import { quoteName } from "./tokens.ts";
 import { declaredType } from "./types.ts";

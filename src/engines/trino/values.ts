@@ -1,5 +1,5 @@
 import type { Cell } from "../../guard/query.ts";
-import { decimalCell, jsonCell } from "../cells.ts";
+import { decimalCell, jsonCell } from "../server/cells.ts";
 import type { TrinoType } from "./types.ts";
 import type { Value } from "./wire/client.ts";
 

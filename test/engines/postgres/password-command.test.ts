@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { passwordFromCommand } from "../../../src/engines/password-command.ts";
 import { openClient } from "../../../src/engines/postgres/wire/open-client.ts";
+import { passwordFromCommand } from "../../../src/engines/server/password-command.ts";
 import { query } from "../../../src/gateway/operations/query.ts";
 import { connect, run } from "../../support/command.ts";
 import { tempFolder, writePolicy, writeSqlite } from "../../support/files.ts";

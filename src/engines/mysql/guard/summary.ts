@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
 import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
-import { type SummaryFault, typeFault } from "../../summary-types.ts";
+import { type SummaryFault, typeFault } from "../../server/summary-types.ts";
 import { BYTES, type ColumnType, DATES, FLOATS, TEXTS } from "../schema/relation.ts";
 import { quoteName } from "../tokens.ts";
 import { asText, bytesOf, fromBytes, NUMBERS } from "./text-sql.ts";

@@ -2,7 +2,7 @@ import { messageOf, Refusal } from "../../../errors.ts";
 import { Locked } from "../../../guard/query.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
-import { Pool } from "../../pool.ts";
+import { Pool } from "../../server/pool.ts";
 import { ConnectionLost, RowTooLarge } from "./client.ts";
 import { Connector } from "./connector.ts";
 import { LARGEST_ROW_MB } from "./link.ts";

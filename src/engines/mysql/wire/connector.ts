@@ -1,6 +1,6 @@
 import { ConfigError } from "../../../errors.ts";
 import type { Target } from "../../engine.ts";
-import { type CommandBounds, passwordFromCommand } from "../../password-command.ts";
+import { type CommandBounds, passwordFromCommand } from "../../server/password-command.ts";
 import { Client } from "./client.ts";
 import { KilledThreads } from "./killed-threads.ts";
 import { type Link, openLink } from "./link.ts";

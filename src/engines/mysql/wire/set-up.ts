@@ -1,4 +1,4 @@
-import { IDLE_MS } from "../../pool.ts";
+import { IDLE_MS } from "../../server/pool.ts";
 import type { Server } from "../server.ts";
 import type { Client } from "./client.ts";
 import type { Departures } from "./transaction.ts";

@@ -1,6 +1,6 @@
 import { type DisclosedTable, ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
+import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin/rules.ts";
 import { POSTGRES_MASKS, pseudonymInput } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";

@@ -1,5 +1,5 @@
 import { type DisclosedTable, sourceOf } from "../../../disclosure/disclosure.ts";
-import { summaryChanges } from "../../summary-twin.ts";
+import { summaryChanges } from "../../twin/summary-changes.ts";
 import { postgresDialect } from "../dialect.ts";
 import { Refused, type ScratchSession } from "./scratch-session.ts";
 import { ownerSql, type Workshop } from "./workshop.ts";

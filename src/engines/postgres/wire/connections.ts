@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../../errors.ts";
 import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
-import { Pool } from "../../pool.ts";
+import { Pool } from "../../server/pool.ts";
 import { type Client, type Row, type Step, StepFailed, statement } from "./client.ts";
 import { Connector } from "./connect/connector.ts";
 import { allSettingsOf } from "./connect/startup.ts";

@@ -7,7 +7,7 @@ import { KeyRemover } from "../../../masks/key-remover.ts";
 import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, keptBy, type Mask, maskSql } from "../../../masks/mask.ts";
 import { lengthened, type Stored, scramble, withNewField } from "../../../masks/scramble.ts";
 import type { KeptRead, Twins } from "../../engine.ts";
-import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
+import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin/rules.ts";
 import { quoteName } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { MaskFunctions } from "../guard/mask-functions.ts";

@@ -2,7 +2,7 @@ import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import type { SourceSchema } from "../../../disclosure/source-schema.ts";
 import type { Scope } from "../../../guard/query.ts";
 import type { Twins } from "../../engine.ts";
-import { summaryChanges } from "../../summary-twin.ts";
+import { summaryChanges } from "../../twin/summary-changes.ts";
 import { sqliteDialect } from "../dialect.ts";
 import { type Database, isStatementFault } from "../file/driver.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";

@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
 import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
-import { type SummaryFault, typeFault } from "../../summary-types.ts";
+import { type SummaryFault, typeFault } from "../../server/summary-types.ts";
 import { quoteName } from "../tokens.ts";
 import { DATES, FLOATS, NUMBERS, TEXTS, type TrinoType } from "../types.ts";
 import { withValue } from "./text-sql.ts";

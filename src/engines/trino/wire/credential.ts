@@ -1,6 +1,6 @@
 import { messageOf } from "../../../errors.ts";
 import { unavailable } from "../../../guard/refusals.ts";
-import { passwordFromCommand } from "../../password-command.ts";
+import { passwordFromCommand } from "../../server/password-command.ts";
 import type { SignIn } from "./parameters.ts";
 
 const COMMAND_LIMIT_MS = 10_000;

@@ -2,7 +2,7 @@ import { TLSSocket } from "node:tls";
 import pg from "pg";
 import { messageOf } from "../../../../errors.ts";
 import type { Target } from "../../../engine.ts";
-import { type CommandBounds, passwordFromCommand } from "../../../password-command.ts";
+import { type CommandBounds, passwordFromCommand } from "../../../server/password-command.ts";
 import { Client, type Link, type Row, statement } from "../client.ts";
 import { type ConnectionParameters, readParameters } from "./parameters.ts";
 import { passwordFromFile } from "./password-file.ts";

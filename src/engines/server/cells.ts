@@ -1,4 +1,4 @@
-import type { Cell } from "../guard/query.ts";
+import type { Cell } from "../../guard/query.ts";
 
 // How a server's text for a number or for JSON is spelt in a reply.
 

@@ -1,4 +1,4 @@
-import type { Deadline } from "../guard/deadline.ts";
+import type { Deadline } from "../../guard/deadline.ts";
 import type { CommandBounds } from "./password-command.ts";
 
 export const IDLE_MS = 300_000;

@@ -1,6 +1,6 @@
-import type { DisclosedTable, Disclosure } from "../disclosure/disclosure.ts";
-import type { RelationRead } from "../disclosure/source-schema.ts";
-import { isPseudonym } from "../masks/mask.ts";
+import type { DisclosedTable, Disclosure } from "../../disclosure/disclosure.ts";
+import type { RelationRead } from "../../disclosure/source-schema.ts";
+import { isPseudonym } from "../../masks/mask.ts";
 
 // What every engine's twin leaves alone.
 

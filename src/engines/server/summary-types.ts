@@ -1,5 +1,5 @@
-import type { DisclosedColumn, Summary } from "../disclosure/disclosure.ts";
-import type { PolicyPath } from "../errors.ts";
+import type { DisclosedColumn, Summary } from "../../disclosure/disclosure.ts";
+import type { PolicyPath } from "../../errors.ts";
 
 export interface SummaryFault {
   readonly path: PolicyPath;

@@ -1,4 +1,4 @@
-import { integerText } from "../sql/integer-text.ts";
+import { integerText } from "../../sql/integer-text.ts";
 
 // What a person typed, as a server spells that value. Text that is no such value stays as it is.
 

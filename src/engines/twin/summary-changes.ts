@@ -1,8 +1,8 @@
-import { type DisclosedColumn, type DisclosedTable, ownerSqlOf, type Summary } from "../disclosure/disclosure.ts";
-import type { SourceRelation, SourceSchema } from "../disclosure/source-schema.ts";
-import { storedBehind } from "../disclosure/summary-reads.ts";
-import type { Dialect } from "../sql/dialect.ts";
-import { isWord } from "../sql/tokens.ts";
+import { type DisclosedColumn, type DisclosedTable, ownerSqlOf, type Summary } from "../../disclosure/disclosure.ts";
+import type { SourceRelation, SourceSchema } from "../../disclosure/source-schema.ts";
+import { storedBehind } from "../../disclosure/summary-reads.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import { isWord } from "../../sql/tokens.ts";
 
 // How `prove` makes a twin that agrees with the original on a summary's rows. It works out the small groups on its own:
 // with the guard's SQL, a fault there would go unnoticed.
