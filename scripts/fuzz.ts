@@ -1,6 +1,6 @@
 // A long run of a twin fuzzer: npm run fuzz -- [--engine sqlite|postgres|mariadb|mysql|trino] [--queries N] [--seed N]
 // --per-world N asks each world so many queries, in place of the engine's usual number.
-// On PostgreSQL, --without FEATURE,… leaves features of test/fuzz/postgres-world.ts out, and --uneven-statistics shows
+// On PostgreSQL, --without FEATURE,… leaves features of test/fuzz/postgres/world.ts out, and --uneven-statistics shows
 // the differences that SECURITY.md excludes.
 // On MariaDB and MySQL, --tokens runs the tokenizer fuzzer instead, where each text has a seed of its own.
 // Prints each difference as a line of JSON, then the tally. A world's seed repeats it: --seed N --queries 1.
@@ -21,7 +21,7 @@ const ENGINES = {
   },
   async postgres(_folder, options) {
     const { startCluster } = await import("../test/support/postgres-cluster.ts");
-    const { CLUSTER_SETTINGS, postgresFlavour } = await import("../test/fuzz/postgres-world.ts");
+    const { CLUSTER_SETTINGS, postgresFlavour } = await import("../test/fuzz/postgres/world.ts");
     const cluster = await startCluster({ settings: CLUSTER_SETTINGS });
     atEnd.push(() => cluster.remove());
     const flavour = await postgresFlavour(cluster, {
@@ -35,7 +35,7 @@ const ENGINES = {
   mysql: () => onTwoServers("mysql"),
   async trino() {
     const { startTrino } = await import("../test/support/start-trino.ts");
-    const { trinoFlavour } = await import("../test/fuzz/trino-world.ts");
+    const { trinoFlavour } = await import("../test/fuzz/trino/world.ts");
     const { cluster, remove } = await startTrino();
     atEnd.push(remove);
     const flavour = trinoFlavour(cluster);
@@ -46,7 +46,7 @@ const ENGINES = {
 
 async function twoServers(product, optionsOfFirst = []) {
   const { startServer } = await import("../test/support/mysql-server.ts");
-  const { SERVER_OPTIONS } = await import("../test/fuzz/mysql-world.ts");
+  const { SERVER_OPTIONS } = await import("../test/fuzz/mysql/world.ts");
   const servers = [];
   atEnd.push(() => Promise.all(servers.map((server) => server.remove())));
   for (const options of [optionsOfFirst, []]) servers.push(await startServer(product, [...SERVER_OPTIONS, ...options]));
@@ -54,7 +54,7 @@ async function twoServers(product, optionsOfFirst = []) {
 }
 
 async function onTwoServers(product) {
-  const { mysqlFlavour } = await import("../test/fuzz/mysql-world.ts");
+  const { mysqlFlavour } = await import("../test/fuzz/mysql/world.ts");
   const flavour = await mysqlFlavour(await twoServers(product));
   atEnd.push(() => flavour.close());
   return { flavour, queriesPerWorld: 250 };
@@ -68,7 +68,7 @@ async function runTwins(options, run) {
 }
 
 async function runTokens({ engine, queries }, { onWorld, ...run }) {
-  const { DIGEST_OPTIONS, fuzzTokens } = await import("../test/fuzz/mysql-tokens.ts");
+  const { DIGEST_OPTIONS, fuzzTokens } = await import("../test/fuzz/mysql/tokens.ts");
   return fuzzTokens(await twoServers(engine, DIGEST_OPTIONS), { ...run, queries: Number(queries), onBatch: onWorld });
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { tempFolder } from "../support/files.ts";
 import { allPublic, open, openSqlite } from "../support/gateway.ts";
 import { describePostgres, startPostgres, writePostgres } from "../support/postgres.ts";
-import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres-world.ts";
+import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres/world.ts";
 import { Random } from "./random.ts";
 import { sqliteFlavour } from "./sqlite-world.ts";
 import { SUMMARY } from "./summaries.ts";

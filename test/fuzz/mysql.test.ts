@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/files.ts";
 import { describeOnBoth, startMysql } from "../support/mysql.ts";
-import { DIGEST_OPTIONS, fuzzTokens } from "./mysql-tokens.ts";
-import { mysqlFlavour, SERVER_OPTIONS } from "./mysql-world.ts";
+import { DIGEST_OPTIONS, fuzzTokens } from "./mysql/tokens.ts";
+import { mysqlFlavour, SERVER_OPTIONS } from "./mysql/world.ts";
 import { fuzzTwins } from "./run-twins.ts";
 import { missingTraits } from "./wanted-traits.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/files.ts";
 import { describePostgres, startPostgres } from "../support/postgres.ts";
-import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres-world.ts";
+import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres/world.ts";
 import { fuzzTwins } from "./run-twins.ts";
 import { missingTraits } from "./wanted-traits.ts";
 

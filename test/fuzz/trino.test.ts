@@ -3,7 +3,7 @@ import { tempFolder } from "../support/files.ts";
 import { describeOnTrino } from "../support/trino.ts";
 import { Random } from "./random.ts";
 import { fuzzTwins } from "./run-twins.ts";
-import { drawWorld, trinoFlavour } from "./trino-world.ts";
+import { drawWorld, trinoFlavour } from "./trino/world.ts";
 import { missingTraits } from "./wanted-traits.ts";
 
 // For a long run: npm run fuzz -- --engine trino --queries 5000

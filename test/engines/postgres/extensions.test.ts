@@ -1,6 +1,6 @@
 import pg from "pg";
 import { beforeAll, describe, expect, test } from "vitest";
-import { askOracle } from "../../fuzz/postgres-oracle.ts";
+import { askOracle } from "../../fuzz/postgres/oracle.ts";
 import { run } from "../../support/command.ts";
 import { writePolicy } from "../../support/files.ts";
 import { allPublic, open } from "../../support/gateway.ts";

@@ -1,7 +1,7 @@
-import { commonKind, familyOf } from "./postgres-draft.ts";
-import { isComparable, PLAIN_KINDS } from "./postgres-expressions.ts";
-import { beside, NOTHING, quote, unambiguous } from "./postgres-scope.ts";
-import { kindOf } from "./twin-values.ts";
+import { kindOf } from "../twin-values.ts";
+import { commonKind, familyOf } from "./draft.ts";
+import { isComparable, PLAIN_KINDS } from "./expressions.ts";
+import { beside, NOTHING, quote, unambiguous } from "./scope.ts";
 
 const UNDISCLOSED = ["secrets", "only_here", "grants", "t0_heir", "t0_part0"];
 

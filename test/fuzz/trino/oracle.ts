@@ -1,8 +1,8 @@
 import assert from "node:assert";
-import { quoteText } from "../../src/engines/trino/tokens.ts";
-import { toCell } from "../../src/engines/trino/values.ts";
-import { readPage } from "../../src/engines/trino/wire/page.ts";
-import { selectOf, withVariables } from "./trino-values.ts";
+import { quoteText } from "../../../src/engines/trino/tokens.ts";
+import { toCell } from "../../../src/engines/trino/values.ts";
+import { readPage } from "../../../src/engines/trino/wire/page.ts";
+import { selectOf, withVariables } from "./values.ts";
 
 // Plain Trino, on a schema that holds only the disclosed rows and the masked values. They are views of VALUES, which
 // cost a fraction of a table to make and to read, and share no pruning with the twins.

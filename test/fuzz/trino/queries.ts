@@ -1,4 +1,4 @@
-import { drawConditions, isComparable, isTellingPartition } from "./trino-conditions.ts";
+import { drawConditions, isComparable, isTellingPartition } from "./conditions.ts";
 
 // Random queries whose rows, taken in any order, do not depend on the plan. A scope is a list of columns, each with
 // its `sql` and `kind`, as trino-conditions.ts takes them.

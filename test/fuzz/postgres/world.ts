@@ -1,16 +1,16 @@
 import pg from "pg";
-import { PASSWORD, runSql } from "../support/postgres-cluster.ts";
-import { drawChain, LINK_COLUMNS, traitsOfChain } from "./chains.ts";
-import { layeredPolicy } from "./layered-policy.ts";
-import { addLookup } from "./lookups.ts";
-import { generatedNames, namesIn, shadowsRandomName } from "./postgres-names.ts";
-import { askOracle, disclosedCopy } from "./postgres-oracle.ts";
-import { GATES, OWNER_ALIASES, OWNER_FUNCTION, UNLISTED_CODE, VARIABLES } from "./postgres-owner-sql.ts";
-import { queryMaker } from "./postgres-queries.ts";
-import { drawTable, drawView } from "./postgres-tables.ts";
-import { OWNER_TYPES } from "./postgres-values.ts";
-import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "./summaries.ts";
-import { kindOf } from "./twin-values.ts";
+import { PASSWORD, runSql } from "../../support/postgres-cluster.ts";
+import { drawChain, LINK_COLUMNS, traitsOfChain } from "../chains.ts";
+import { layeredPolicy } from "../layered-policy.ts";
+import { addLookup } from "../lookups.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "../summaries.ts";
+import { kindOf } from "../twin-values.ts";
+import { generatedNames, namesIn, shadowsRandomName } from "./names.ts";
+import { askOracle, disclosedCopy } from "./oracle.ts";
+import { GATES, OWNER_ALIASES, OWNER_FUNCTION, UNLISTED_CODE, VARIABLES } from "./owner-sql.ts";
+import { queryMaker } from "./queries.ts";
+import { drawTable, drawView } from "./tables.ts";
+import { OWNER_TYPES } from "./values.ts";
 
 /** Statistics change only when a world says so, and no time goes on compiling or on surviving a crash. */
 export const CLUSTER_SETTINGS = {

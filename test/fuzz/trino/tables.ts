@@ -1,7 +1,7 @@
-import { keyColumns, referenceColumns } from "./link-columns.ts";
-import { COLUMNS, COMPUTED, GATES, KINDS, OWNER_ALIASES, SECRETS, selectOf, withVariables } from "./trino-values.ts";
-import { dataColumn, gateColumn, publicColumn, secretColumn } from "./twin-columns.ts";
-import { kindOf, shuffled } from "./twin-values.ts";
+import { keyColumns, referenceColumns } from "../link-columns.ts";
+import { dataColumn, gateColumn, publicColumn, secretColumn } from "../twin-columns.ts";
+import { kindOf, shuffled } from "../twin-values.ts";
+import { COLUMNS, COMPUTED, GATES, KINDS, OWNER_ALIASES, SECRETS, selectOf, withVariables } from "./values.ts";
 
 const KEY_TYPES = [
   ["int4", "int4"],

@@ -1,4 +1,4 @@
-import { KINDS } from "./trino-values.ts";
+import { KINDS } from "./values.ts";
 
 // Random values and conditions over a scope. A column there has its `sql` and `kind`. If it is stored, it may say that
 // it `isPartition`, and have `telling` values, which only hidden rows of one twin hold.

@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { drawChain, traitsOfChain } from "./chains.ts";
-import { unorderedTwinDifference } from "./compare-replies.ts";
-import { layeredPolicy, openPolicy } from "./layered-policy.ts";
-import { addLookup } from "./lookups.ts";
-import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "./summaries.ts";
-import { askOracle, disclosedCopy } from "./trino-oracle.ts";
-import { drawQuery } from "./trino-queries.ts";
-import { drawTable, drawView } from "./trino-tables.ts";
-import { drawText, OWN_SCHEMA } from "./trino-texts.ts";
-import { GATES, KINDS, OWNER_ALIASES, VARIABLES } from "./trino-values.ts";
+import { drawChain, traitsOfChain } from "../chains.ts";
+import { unorderedTwinDifference } from "../compare-replies.ts";
+import { layeredPolicy, openPolicy } from "../layered-policy.ts";
+import { addLookup } from "../lookups.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "../summaries.ts";
+import { askOracle, disclosedCopy } from "./oracle.ts";
+import { drawQuery } from "./queries.ts";
+import { drawTable, drawView } from "./tables.ts";
+import { drawText, OWN_SCHEMA } from "./texts.ts";
+import { GATES, KINDS, OWNER_ALIASES, VARIABLES } from "./values.ts";
 
 /** In a hundred: the worlds that have a chain of tables, the queries in those that may read it, and the open policies in the others. */
 const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN, OPEN_WORLDS] = [55, 15, 15];

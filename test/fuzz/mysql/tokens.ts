@@ -5,13 +5,13 @@
 // - The second server's answer to the text as it was written, since it holds only what is disclosed.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Gateway } from "../../src/gateway/gateway.ts";
-import { query } from "../../src/gateway/operations/query.ts";
-import { connectAsOwner, PASSWORD } from "../support/mysql-server.ts";
-import { twinDifference } from "./compare-replies.ts";
-import { askOracle } from "./mysql-oracle.ts";
-import { drawText } from "./mysql-texts.ts";
-import { Random } from "./random.ts";
+import { Gateway } from "../../../src/gateway/gateway.ts";
+import { query } from "../../../src/gateway/operations/query.ts";
+import { connectAsOwner, PASSWORD } from "../../support/mysql-server.ts";
+import { twinDifference } from "../compare-replies.ts";
+import { Random } from "../random.ts";
+import { askOracle } from "./oracle.ts";
+import { drawText } from "./texts.ts";
 
 export const DIGEST_OPTIONS = [
   "--performance-schema=1",

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import pg from "pg";
-import { withVariables } from "./postgres-owner-sql.ts";
-import { literal } from "./twin-values.ts";
+import { literal } from "../twin-values.ts";
+import { withVariables } from "./owner-sql.ts";
 
 // The plain engine, on a database that holds only the disclosed rows and the masked values. It shares no code with
 // the server: masked values come from a table, and the owner's SQL is run as written.

@@ -1,7 +1,7 @@
-import { commonKind, Draft, familyOf } from "./postgres-draft.ts";
-import { expressionMaker, isComparable, PLAIN_KINDS } from "./postgres-expressions.ts";
-import { fromMaker } from "./postgres-from.ts";
-import { NOTHING, quote, Scope } from "./postgres-scope.ts";
+import { commonKind, Draft, familyOf } from "./draft.ts";
+import { expressionMaker, isComparable, PLAIN_KINDS } from "./expressions.ts";
+import { fromMaker } from "./from.ts";
+import { NOTHING, quote, Scope } from "./scope.ts";
 
 const MOST_SELECTS = 6;
 

@@ -1,12 +1,12 @@
-import { connectAsOwner } from "../support/mysql-server.ts";
-import { drawChain, traitsOfChain } from "./chains.ts";
-import { layeredPolicy, openPolicy } from "./layered-policy.ts";
-import { addLookup } from "./lookups.ts";
-import { askOracle, disclosedCopy, FAILS_RUNNING, rowsOf } from "./mysql-oracle.ts";
-import { drawQuery } from "./mysql-queries.ts";
-import { drawTable, drawView } from "./mysql-tables.ts";
-import { COLLATIONS, fixtures, GATES, OWNER_ALIASES, VARIABLES } from "./mysql-values.ts";
-import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "./summaries.ts";
+import { connectAsOwner } from "../../support/mysql-server.ts";
+import { drawChain, traitsOfChain } from "../chains.ts";
+import { layeredPolicy, openPolicy } from "../layered-policy.ts";
+import { addLookup } from "../lookups.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, SUMMED, WORLDS_WITH_SUMMARY } from "../summaries.ts";
+import { askOracle, disclosedCopy, FAILS_RUNNING, rowsOf } from "./oracle.ts";
+import { drawQuery } from "./queries.ts";
+import { drawTable, drawView } from "./tables.ts";
+import { COLLATIONS, fixtures, GATES, OWNER_ALIASES, VARIABLES } from "./values.ts";
 
 /** Statistics change only when a world says so. */
 export const SERVER_OPTIONS = ["--innodb-stats-auto-recalc=0", "--innodb-file-per-table=0"];

@@ -1,5 +1,5 @@
-import { HIDDEN_IDS } from "./mysql-tables.ts";
-import { COLUMNS } from "./mysql-values.ts";
+import { HIDDEN_IDS } from "./tables.ts";
+import { COLUMNS } from "./values.ts";
 
 // Random queries. A scope is a list of columns, each with its `sql`, its `kind` and, if it is stored, `traps`: values
 // that only hidden rows have.

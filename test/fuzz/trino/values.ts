@@ -1,5 +1,5 @@
-import { quoteText } from "../../src/engines/trino/tokens.ts";
-import { pseudonymOf } from "./twin-values.ts";
+import { quoteText } from "../../../src/engines/trino/tokens.ts";
+import { pseudonymOf } from "../twin-values.ts";
 
 // What the twins store, and the owner's SQL over it, in the shapes of mysql-values.ts.
 

@@ -1,4 +1,4 @@
-import { pseudonymOf } from "./twin-values.ts";
+import { pseudonymOf } from "../twin-values.ts";
 
 // What the twins store, and the owner's SQL over it, in the shapes of postgres-values.ts and postgres-owner-sql.ts.
 

@@ -1,7 +1,7 @@
 import assert from "node:assert";
-import { toCell } from "../../src/engines/mysql/values.ts";
-import { withVariables } from "./mysql-values.ts";
-import { literal } from "./twin-values.ts";
+import { toCell } from "../../../src/engines/mysql/values.ts";
+import { literal } from "../twin-values.ts";
+import { withVariables } from "./values.ts";
 
 // The plain server, on a database that holds only the disclosed rows and the masked values.
 

@@ -1,7 +1,7 @@
-import { familyOf } from "./postgres-draft.ts";
-import { quote } from "./postgres-scope.ts";
-import { VALUES } from "./postgres-values.ts";
-import { literal } from "./twin-values.ts";
+import { literal } from "../twin-values.ts";
+import { familyOf } from "./draft.ts";
+import { quote } from "./scope.ts";
+import { VALUES } from "./values.ts";
 
 // Values and conditions. Of equal values, such as 'Ann' and 'ann' in citext or 1 and 1.0, the plan picks the one that
 // stands for a group. So nothing here tells them apart, except in a column that comes straight from a table.

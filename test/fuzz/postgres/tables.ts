@@ -1,9 +1,9 @@
-import { keyColumns, referenceColumns } from "./link-columns.ts";
-import { constraintsOf, linkCondition, TYPE_PAIRS } from "./postgres-links.ts";
-import { drawComputed, GATES, withNames, withVariables } from "./postgres-owner-sql.ts";
-import { SECRETS, VALUES } from "./postgres-values.ts";
-import { dataColumn, gateColumn, keyColumn, secretColumn } from "./twin-columns.ts";
-import { kindOf, literal, shuffled } from "./twin-values.ts";
+import { keyColumns, referenceColumns } from "../link-columns.ts";
+import { dataColumn, gateColumn, keyColumn, secretColumn } from "../twin-columns.ts";
+import { kindOf, literal, shuffled } from "../twin-values.ts";
+import { constraintsOf, linkCondition, TYPE_PAIRS } from "./links.ts";
+import { drawComputed, GATES, withNames, withVariables } from "./owner-sql.ts";
+import { SECRETS, VALUES } from "./values.ts";
 
 /** Tables share these names but not their types, so that USING has to convert. */
 const COMMON_COLUMNS = {

@@ -1,7 +1,7 @@
-import { keyColumns, referenceColumns } from "./link-columns.ts";
-import { COLUMNS, COMPUTED, GATES, OWNER_ALIASES, SECRETS, withVariables } from "./mysql-values.ts";
-import { dataColumn, gateColumn, publicColumn, secretColumn } from "./twin-columns.ts";
-import { literal, shuffled } from "./twin-values.ts";
+import { keyColumns, referenceColumns } from "../link-columns.ts";
+import { dataColumn, gateColumn, publicColumn, secretColumn } from "../twin-columns.ts";
+import { literal, shuffled } from "../twin-values.ts";
+import { COLUMNS, COMPUTED, GATES, OWNER_ALIASES, SECRETS, withVariables } from "./values.ts";
 
 /** `id` is public and `u` is masked. Both are unique and NOT NULL, so InnoDB may store the rows in the order of either. */
 // biome-ignore format: a table

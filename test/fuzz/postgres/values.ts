@@ -1,4 +1,4 @@
-import { pseudonymOf } from "./twin-values.ts";
+import { pseudonymOf } from "../twin-values.ts";
 
 // What the twins store. A value is PostgreSQL's text for it, or null. Values in one list take the same room on disk,
 // so that one can stand in for another without changing a table's size.

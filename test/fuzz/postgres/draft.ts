@@ -1,6 +1,6 @@
-import { VARIABLES } from "./postgres-owner-sql.ts";
-import { EXTREMES, VALUES } from "./postgres-values.ts";
-import { literal } from "./twin-values.ts";
+import { literal } from "../twin-values.ts";
+import { VARIABLES } from "./owner-sql.ts";
+import { EXTREMES, VALUES } from "./values.ts";
 
 /** Kinds that compare with one another. The last is what they convert to. */
 const FAMILIES = [
