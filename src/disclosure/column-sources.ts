@@ -1,3 +1,4 @@
+import { memoize } from "../memoize.ts";
 import type { Dialect } from "../sql/dialect.ts";
 import { type DisclosedColumn, type DisclosedTable, tracedReads } from "./disclosure.ts";
 import { namedIn } from "./named-in-sql.ts";
@@ -23,14 +24,12 @@ interface Database {
 }
 
 /** Every audited call asks. A disclosed column belongs to one table, under one version of the schema. */
-const remembered = new WeakMap<DisclosedColumn, ColumnSources>();
-const relationsByName = new WeakMap<SourceSchema, Map<string, SourceRelation>>();
+const traced = memoize(trace);
+const relationsByName = memoize(({ relations }: SourceSchema) => new Map(relations.map((each) => [each.name, each])));
 
 /** The database's columns behind one of a table, or of a summary's input. */
 export function sourcesOf(table: DisclosedTable, column: DisclosedColumn, database: Database): ColumnSources {
-  const sources = remembered.get(column) ?? trace(table, column, database);
-  remembered.set(column, sources);
-  return sources;
+  return traced(column, table, database);
 }
 
 /** The same, without the column itself. */
@@ -39,9 +38,8 @@ export function othersBehind(table: DisclosedTable, column: DisclosedColumn, dat
   return columns.filter((each) => each.table !== table.name || each.column !== column.name);
 }
 
-function trace(table: DisclosedTable, column: DisclosedColumn, { schema, dialect }: Database): ColumnSources {
-  const relations = relationsByName.get(schema) ?? new Map(schema.relations.map((each) => [each.name, each]));
-  relationsByName.set(schema, relations);
+function trace(column: DisclosedColumn, table: DisclosedTable, { schema, dialect }: Database): ColumnSources {
+  const relations = relationsByName(schema);
   const found = new Map<SourceRelation, Set<string>>();
   const add = (relation: SourceRelation | undefined, names: readonly string[]): void => {
     if (!relation) return;

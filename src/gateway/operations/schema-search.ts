@@ -1,4 +1,5 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
+import { memoize } from "../../memoize.ts";
 
 const MOST_WORDS = 10;
 /** Among several words, a shorter one counts only as a whole word: "of" is a part of too much. */
@@ -27,9 +28,6 @@ interface Place {
   readonly points: Points;
 }
 
-/** Splitting every name of a large schema into words takes far longer than searching them. */
-const knownPlaces = new WeakMap<DisclosedTable, readonly Place[]>();
-
 interface Text {
   readonly lower: string;
   /** The stem of each word, with a space on either side. */
@@ -56,10 +54,10 @@ export function searchTables(tables: readonly DisclosedTable[], search: string):
     .map(({ table }) => table);
 }
 
-function placesOf(table: DisclosedTable): readonly Place[] {
-  const { name, description, columns } = table;
+/** Splitting every name of a large schema into words takes far longer than searching them. */
+const placesOf = memoize(({ name, description, columns }: DisclosedTable): readonly Place[] => {
   const place = (text: string | undefined, points: Points): Place[] => (text ? [{ text: textOf(text), points }] : []);
-  const places = knownPlaces.get(table) ?? [
+  return [
     ...place(name, POINTS.table),
     ...place(name.slice(name.indexOf(".") + 1), POINTS.tableWithoutSchema),
     ...place(description && `${name}\n${description}`, POINTS.tableDescription),
@@ -68,9 +66,7 @@ function placesOf(table: DisclosedTable): readonly Place[] {
       ...place(column.description && `${column.name}\n${column.description}`, POINTS.columnDescription),
     ]),
   ];
-  knownPlaces.set(table, places);
-  return places;
-}
+});
 
 function pointsAt({ text, points }: Place, wanted: Text, takesParts: boolean): number {
   if (text.lower === wanted.lower) return points.exact;

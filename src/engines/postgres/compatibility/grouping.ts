@@ -1,7 +1,7 @@
 import type { Node, SelectStmt } from "libpg-query";
 import { listsBy } from "../../../lists-by-key.ts";
 import { isExactPseudonym } from "../../../masks/mask.ts";
-import { memoize } from "../../memoize.ts";
+import { memoize } from "../../../memoize.ts";
 import type { TableRead } from "../guard/table-reads.ts";
 import { as } from "../guard/tree.ts";
 import { isWord, type SqlText } from "../sql-text.ts";

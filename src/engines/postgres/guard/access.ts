@@ -1,5 +1,5 @@
 import { type DisclosedTable, type Disclosure, isPublic } from "../../../disclosure/disclosure.ts";
-import { memoize } from "../../memoize.ts";
+import { memoize } from "../../../memoize.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import type { Code, FunctionRow } from "../schema/code-sql.ts";
 

@@ -1,5 +1,5 @@
 import { type DisclosedColumn, isPublic } from "../../../disclosure/disclosure.ts";
-import { memoize } from "../../memoize.ts";
+import { memoize } from "../../../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Column, Relation } from "../schema/catalog.ts";
 import type { TypeRow } from "../schema/catalog-sql.ts";

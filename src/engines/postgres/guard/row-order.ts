@@ -1,5 +1,5 @@
 import { type DisclosedTable, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
-import { memoize } from "../../memoize.ts";
+import { memoize } from "../../../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { canBeSorted } from "../schema/types.ts";
