@@ -24,11 +24,6 @@ export function notesOf(view: RoleView, shownSql: (sql: string) => string): Note
   ];
 }
 
-/** As the terminal shows them. */
-export function notesOn(view: RoleView, shownSql: (sql: string) => string): string[] {
-  return notesOf(view, shownSql).map(({ text }) => text);
-}
-
 function summaryNote(name: string, summary: Summary, shownSql: (sql: string) => string): Note {
   const { input, by, measures, person, isRowPerson, minGroup } = summary;
   const spelled = ({ name, computed }: DisclosedColumn): string =>

@@ -7,7 +7,7 @@ import { databaseLabel } from "../../gateway/targets.ts";
 import type { Limits } from "../../policy/limits.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { lineOf, type Role } from "../../policy/role.ts";
-import { notesOn } from "../role-notes.ts";
+import { notesOf } from "../role-notes.ts";
 import { describeTable, type TableResult } from "./describe-table.ts";
 import { inputsOf } from "./sql-inputs.ts";
 
@@ -51,7 +51,7 @@ export function describeRole(view: RoleView, policy: Policy): RoleResult {
   const { role, disclosure, target } = view;
   const ancestors = lineOf(role).slice(0, -1).reverse();
   const lookups = lookupsOf(role, disclosure, view.dialect);
-  const notes = notesOn(view, (sql) => sql);
+  const notes = notesOf(view, (sql) => sql).map(({ text }) => text);
   return {
     role: role.name ?? null,
     extends: ancestors.map((each) => each.role.name ?? null),

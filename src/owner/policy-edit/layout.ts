@@ -51,7 +51,7 @@ function rowOf(items: readonly Entry[], before: string, after: string): Row {
   return { text, comment: [...comments].join("; ") };
 }
 
-const written = ({ text, comment }: Row, width = 0): string =>
+const written = ({ text, comment }: Row, width: number): string =>
   comment ? `${text.padEnd(width)}  ${commentLine(comment)}` : text;
 
 const fits = (row: Row, width = 0): boolean => written(row, width).length <= LINE_WIDTH;

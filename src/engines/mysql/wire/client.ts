@@ -77,7 +77,7 @@ export class Client extends EventEmitter {
         if (!wantsRows || !Array.isArray(row)) return;
         try {
           wantsRows = onRow(row, fields);
-          if (!wantsRows) resolve({ fields, isWhole: false });
+          if (!wantsRows) resolve({ isWhole: false });
         } catch (error) {
           wantsRows = false;
           reject(error);
@@ -92,7 +92,7 @@ export class Client extends EventEmitter {
           .on("result", onResult)
           .on("error", fail)
           .on("end", done);
-      }).then(() => resolve({ fields, isWhole: true }), reject);
+      }).then(() => resolve({ isWhole: true }), reject);
     });
   }
 

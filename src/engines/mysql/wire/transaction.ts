@@ -47,7 +47,6 @@ export interface Departures {
 export const PADS = ["@inner_pad", "@outer_pad"] as const;
 
 export interface Streamed {
-  readonly fields: readonly Field[];
   /** The statement ran to its end. */
   readonly isWhole: boolean;
 }

@@ -16,7 +16,7 @@ const isOwnRelation = (oid: string): string =>
 const collate = (oid: string): string =>
   `CASE WHEN ${oid} NOT IN (0, 100) THEN ' COLLATE ' || ${oid}::regcollation END`;
 /** `, name = value`, or nothing where the oid is 0. */
-const option = (name: string, oid: string, type = "regproc"): string =>
+const option = (name: string, oid: string, type: string): string =>
   `CASE WHEN ${oid}::oid <> 0 THEN ', ${name} = ' || ${oid}::oid::${type} END`;
 const functionName = (oid: string): string =>
   `(SELECT format('%s.%I', pronamespace::regnamespace, proname) FROM pg_proc WHERE oid = ${oid})`;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { DisclosedColumn, DisclosedTable, Disclosure } from "../../../disclosure/disclosure.ts";
 import type { QueryRequest } from "../../../guard/query.ts";
 import { catalogRefused, unknownTable } from "../../../guard/refusals.ts";
-import { type Outline, outlineOf, type TableReference } from "../../../sql/outline.ts";
+import { outlineOf, type TableReference } from "../../../sql/outline.ts";
 import { isWord, type Token } from "../../../sql/tokens.ts";
 import { Edits } from "../../outlined/edit-tokens.ts";
 import { type Resolution, resolveColumns } from "../../outlined/resolve-columns.ts";
@@ -23,7 +23,6 @@ export const UNIQUE_NAME = `q${randomBytes(12).toString("hex")}`;
 /** A query in which every name that we found is allowed. */
 export interface CheckedQuery extends CheckedTokens {
   readonly catalog: Catalog;
-  readonly outline: Outline;
   readonly tableOf: ReadonlyMap<TableReference, DisclosedTable>;
   readonly tables: readonly DisclosedTable[];
   readonly resolution: Resolution;
@@ -41,7 +40,7 @@ export function checkQuery({ sql, parameters, scope }: QueryRequest, catalog: Ca
   const outline = outlineOf(checked.tokens, isSameName);
   const tableOf = new Map(outline.tables.map((each) => [each, tableCalled(each.parts, scope.disclosure, catalog)]));
   const resolution = resolveColumns(checked.tokens, outline, tableOf);
-  return { ...checked, catalog, outline, tableOf, tables: [...new Set(tableOf.values())], resolution };
+  return { ...checked, catalog, tableOf, tables: [...new Set(tableOf.values())], resolution };
 }
 
 export function cteName(at: number): string {
