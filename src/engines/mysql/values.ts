@@ -1,6 +1,6 @@
 import { Refusal } from "../../errors.ts";
 import type { Cell } from "../../guard/query.ts";
-import { decimalCell, jsonCell } from "../server/cells.ts";
+import { decimalCell, jsonOrText } from "../server/cells.ts";
 import type { Field } from "./wire/transaction.ts";
 
 // The protocol's `MYSQL_TYPE_…` numbers.
@@ -41,13 +41,4 @@ function digitsOfBit(bytes: Buffer, { name, computedBits }: Field): string {
       reason: "A computed BIT value was ambiguous.",
     },
   );
-}
-
-/** MariaDB's JSON is text with a check, which a writer can switch off. */
-function jsonOrText(text: string): Cell {
-  try {
-    return jsonCell(text);
-  } catch {
-    return text;
-  }
 }

@@ -32,3 +32,12 @@ export function jsonCell(text: string): Cell {
   });
   return deepest > DEEPEST_JSON ? text : JSON.parse(exact);
 }
+
+/** For JSON that may be unchecked: a writer can switch MariaDB's check off, and a Trino connector need not have one. */
+export function jsonOrText(text: string): Cell {
+  try {
+    return jsonCell(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,5 +1,5 @@
 import type { Cell } from "../../guard/query.ts";
-import { decimalCell, jsonCell } from "../server/cells.ts";
+import { decimalCell, jsonOrText } from "../server/cells.ts";
 import type { TrinoType } from "./types.ts";
 import type { Value } from "./wire/client.ts";
 
@@ -36,13 +36,4 @@ function rowCell(cells: readonly Cell[], fields: TrinoType["parts"]): Cell {
 
 function hex(base64: string): string {
   return `x'${Buffer.from(base64, "base64").toString("hex")}'`;
-}
-
-/** A connector may hand on stored JSON without checking it. */
-function jsonOrText(text: string): Cell {
-  try {
-    return jsonCell(text);
-  } catch {
-    return text;
-  }
 }
