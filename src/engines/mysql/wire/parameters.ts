@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
-import { decodeUrlPart, isPassword, refuseUrl, urlParts } from "../../../address.ts";
+import { decodeUrlPart, refuseUrl, urlParts } from "../../../address.ts";
+import { readPairs } from "../../server/url-parameters.ts";
 
 // No error here quotes a value, since it may be a part of a password.
 
@@ -9,7 +10,7 @@ const DEFAULT_TIMEOUT_SECONDS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The options of the `mysql` client, each with the names that other drivers have for it. */
-export const PARAMETERS = {
+const PARAMETERS = {
   user: [],
   password: [],
   socket: ["socketPath", "unix_socket"],
@@ -49,7 +50,7 @@ export interface ConnectionParameters {
 /** Throws a `ConfigError` for a parameter that cannot be honoured. */
 export function readParameters(address: string, env: NodeJS.ProcessEnv): ConnectionParameters {
   const { user, password, hosts, database, pairs } = urlParts(address);
-  const given = givenIn(pairs);
+  const given = readPairs(pairs, PARAMETERS, readValue);
   const host = decodeUrlPart(hosts[0]?.host ?? "") || "localhost";
   const port = Number(hosts[0]?.port || DEFAULT_PORT);
   if (hosts.length > 1) refuseUrl("names several hosts. Name one");
@@ -81,24 +82,10 @@ export function readParameters(address: string, env: NodeJS.ProcessEnv): Connect
   };
 }
 
-function givenIn(pairs: readonly string[]): Given {
-  const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
-  const names = Object.keys(PARAMETERS) as Name[];
-  const given: Given = {};
-  for (const [at, pair] of pairs.entries()) {
-    const [written = "", ...rest] = pair.split("=").map(decodeUrlPart);
-    const value = rest.length > 0 ? rest.join("=") : "true";
-    const name = names.find((each) => [each, ...PARAMETERS[each]].map(plain).includes(plain(written)));
-    if (!name) {
-      const which = pairs.slice(0, at).some(isPassword) ? "after its password" : JSON.stringify(written);
-      refuseUrl(`has a parameter that is not supported: ${which}. It may have ${names.join(", ")}`);
-    }
-    if (name in given) refuseUrl(`has ${name} twice`);
-    if (value === "" && name !== "password") refuseUrl(`has ${name} without a value`);
-    // Under this name, the drivers for Node and Java count in milliseconds.
-    given[name] = written === "connectTimeout" ? String(Number(value) / 1000) : value;
-  }
-  return given;
+function readValue(name: Name, value: string | undefined, writtenName: string): string {
+  if (value === "" && name !== "password") refuseUrl(`has ${name} without a value`);
+  // Under this name, the drivers for Node and Java count in milliseconds.
+  return writtenName === "connectTimeout" ? String(Number(value) / 1000) : (value ?? "true");
 }
 
 /** A file for TLS is never ignored: it raises the default mode, and a mode that would not use it is refused. */

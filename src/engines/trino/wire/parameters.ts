@@ -1,13 +1,12 @@
-import { decodeUrlPart, isPassword, refuseUrl, urlParts } from "../../../address.ts";
+import { decodeUrlPart, refuseUrl, urlParts } from "../../../address.ts";
 import type { Target } from "../../engine.ts";
+import { readPairs } from "../../server/url-parameters.ts";
 import type { SecretTable } from "../guard/wrapped-key.ts";
 
 // No error here quotes a value, since it may be a part of a password.
 
-export const PARAMETERS = ["ssl", "ssl-ca", "auth", "timezone", "secret_table"] as const;
+const PARAMETERS = { ssl: [], "ssl-ca": [], auth: [], timezone: [], secret_table: [] };
 const EXAMPLE = "as in trino://user@host/catalog/schema";
-
-type Given = Partial<Record<(typeof PARAMETERS)[number], string>>;
 
 export type SignIn = { readonly kind: "password" | "bearer" } & (
   | { readonly secret: string }
@@ -29,7 +28,7 @@ export interface ConnectionParameters {
 /** Throws a `ConfigError` for a parameter that cannot be honoured. */
 export function readParameters(target: Target, env: NodeJS.ProcessEnv): ConnectionParameters {
   const parts = urlParts(target.address);
-  const given = givenIn(parts.pairs);
+  const given = readPairs(parts.pairs, PARAMETERS, (name, value) => value || refuseUrl(`has ${name} without a value`));
   if (!/^(true|false)$/i.test(given.ssl ?? "true")) refuseUrl("has an ssl that is neither true nor false");
   const usesTls = given.ssl?.toLowerCase() !== "false";
   if (!usesTls && given["ssl-ca"]) refuseUrl("has ssl-ca, which ssl=false would not use");
@@ -62,22 +61,6 @@ export function readParameters(target: Target, env: NodeJS.ProcessEnv): Connecti
     timeZone: given.timezone,
     secretTable: secretTableOf(given.secret_table?.split(".") ?? [catalog, "private_db_mcp", "secret"]),
   };
-}
-
-function givenIn(pairs: readonly string[]): Given {
-  const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
-  const given: Given = {};
-  for (const [at, pair] of pairs.entries()) {
-    const [written = "", ...value] = pair.split("=").map(decodeUrlPart);
-    const name = PARAMETERS.find((each) => plain(each) === plain(written));
-    if (!name) {
-      const which = pairs.slice(0, at).some(isPassword) ? "after its password" : JSON.stringify(written);
-      refuseUrl(`has a parameter that is not supported: ${which}. It may have ${PARAMETERS.join(", ")}`);
-    }
-    if (name in given) refuseUrl(`has ${name} twice`);
-    given[name] = value.join("=") || refuseUrl(`has ${name} without a value`);
-  }
-  return given;
 }
 
 function signInOf(
