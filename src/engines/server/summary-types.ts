@@ -1,4 +1,4 @@
-import type { DisclosedColumn, Summary } from "../../disclosure/disclosure.ts";
+import type { DisclosedColumn, Measure, Summary, SummaryInput } from "../../disclosure/disclosure.ts";
 import type { PolicyPath } from "../../errors.ts";
 
 export interface SummaryFault {
@@ -6,23 +6,23 @@ export interface SummaryFault {
   readonly cause: string;
 }
 
-/** The first of a summary's inputs whose type, as `typeOf` names it, is not among those that an engine can use there. */
+type SummaryUse = "by" | "person" | "sum";
+
+/** The first of a summary's inputs that an engine cannot use. `unfitType` names a column's type if it does not fit. */
 export function typeFault(
   summary: Summary,
-  typeOf: (column: DisclosedColumn) => string,
-  { comparable, summable }: Readonly<Record<"comparable" | "summable", readonly string[]>>,
+  unfitType: (column: DisclosedColumn, use: SummaryUse) => string | undefined,
 ): SummaryFault | undefined {
+  const fault = ({ column, path }: SummaryInput | Measure, use: SummaryUse, cause: string): SummaryFault[] => {
+    const type = column && unfitType(column, use);
+    return column && type !== undefined ? [{ path, cause: `${column.name} is ${type}, which ${cause}.` }] : [];
+  };
   const computed = "Use a computed column that gives";
-  const demands = [
-    ...summary.by.map((each) => ({ ...each, fit: comparable, cause: `cannot form groups. ${computed} text` })),
-    ...summary.person.map((each) => ({ ...each, fit: comparable, cause: "cannot tell persons apart" })),
-    ...summary.measures.flatMap(({ aggregate, ...each }) =>
-      aggregate === "count" ? [] : { ...each, fit: summable, cause: `has no ${aggregate} here. ${computed} a number` },
-    ),
-  ];
-  for (const { column, path, fit, cause } of demands) {
-    if (column && !fit.includes(typeOf(column)))
-      return { path, cause: `${column.name} is ${typeOf(column)}, which ${cause}.` };
-  }
-  return undefined;
+  return [
+    ...summary.by.flatMap((each) => fault(each, "by", `cannot form groups. ${computed} text`)),
+    ...summary.person.flatMap((each) => fault(each, "person", "cannot tell persons apart")),
+    ...summary.measures
+      .filter(({ aggregate }) => aggregate !== "count")
+      .flatMap((each) => fault(each, "sum", `has no ${each.aggregate} here. ${computed} a number`)),
+  ][0];
 }

@@ -16,7 +16,10 @@ const MAGNITUDES = [-39, 0, 39, 78];
 
 /** Why the summary cannot work. */
 export function summaryFault(summary: Summary, typeOf: TypeOf): SummaryFault | undefined {
-  return typeFault(summary, (column) => typeOf(column).base, { comparable: COMPARABLE, summable: NUMBERS });
+  return typeFault(summary, (column, use) => {
+    const { base } = typeOf(column);
+    return (use === "sum" ? NUMBERS : COMPARABLE).includes(base) ? undefined : base;
+  });
 }
 
 /** The summary's rows. `input` is a SELECT of the raw columns, each under its `inputName`. */

@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
-import type { PolicyPath } from "../../../errors.ts";
 import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
+import { type SummaryFault, typeFault } from "../../server/summary-types.ts";
 import { qualifiedSql, quoteName } from "../names.ts";
 import type { Catalog } from "../schema/catalog.ts";
 import { type ColumnType, canBeGrouped, DATES, FLOATS, INTEGERS, scalarOf, TEXTS } from "../schema/types.ts";
@@ -18,33 +18,18 @@ function typeOf(column: DisclosedColumn, { input }: Summary, catalog: Catalog): 
 }
 
 /** Why the summary cannot work, as far as the types are known. */
-export function summaryFault(summary: Summary, catalog: Catalog): { path: PolicyPath; cause: string } | undefined {
+export function summaryFault(summary: Summary, catalog: Catalog): SummaryFault | undefined {
   const isOneOf = (names: readonly string[]) => (type: ColumnType) => names.includes(scalarOf(type));
-  const demands = [
-    ...summary.by.map((each) => ({
-      ...each,
-      fits: isOneOf([...OF_ONE_SPELLING, ...OF_MANY_SPELLINGS]),
-      cause: "cannot form groups. Use a computed column that gives text",
-    })),
-    ...summary.person.map((each) => ({ ...each, fits: canBeGrouped, cause: "cannot tell persons apart" })),
-    ...summary.measures.flatMap(({ aggregate, ...each }) =>
-      aggregate === "count"
-        ? []
-        : {
-            ...each,
-            fits: isOneOf(SUMMABLE),
-            cause: `has no ${aggregate} here. Use a computed column that gives a number`,
-          },
-    ),
-  ];
-  for (const { column, path, fits, cause } of demands) {
-    const type = column && typeOf(column, summary, catalog);
-    if (!type || fits(type)) continue;
-    const name =
-      column.computed === undefined ? column.type : `${type.baseRow?.name ?? "a row"}${type.isArray ? "[]" : ""}`;
-    return { path, cause: `${column.name} is ${name}, which ${cause}.` };
-  }
-  return undefined;
+  const fits = {
+    by: isOneOf([...OF_ONE_SPELLING, ...OF_MANY_SPELLINGS]),
+    person: canBeGrouped,
+    sum: isOneOf(SUMMABLE),
+  };
+  return typeFault(summary, (column, use) => {
+    const type = typeOf(column, summary, catalog);
+    if (!type || fits[use](type)) return undefined;
+    return column.computed === undefined ? column.type : `${type.baseRow?.name ?? "a row"}${type.isArray ? "[]" : ""}`;
+  });
 }
 
 /**

@@ -16,7 +16,10 @@ const MAGNITUDES = Array.from({ length: 15 }, (_, at) => 10 * at - 40);
 
 /** Why the summary cannot work. */
 export function summaryFault(summary: Summary, typeOf: TypeOf): SummaryFault | undefined {
-  return typeFault(summary, (column) => typeOf(column).base, { comparable: COMPARABLE, summable: SUMMABLE });
+  return typeFault(summary, (column, use) => {
+    const { base } = typeOf(column);
+    return (use === "sum" ? SUMMABLE : COMPARABLE).includes(base) ? undefined : base;
+  });
 }
 
 /** The summary's rows, in no order. `input` is a SELECT of the raw columns, each under its `inputName`. */
