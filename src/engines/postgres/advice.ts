@@ -103,7 +103,7 @@ function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<R
     const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
     for (const { sql } of ownerSqlOf(table)) {
-      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1");
+      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog);
       for (const relation of relations) need(relation, (name) => names.has(name) || names.has("*"));
     }
   }

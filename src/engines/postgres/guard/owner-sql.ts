@@ -30,13 +30,14 @@ export interface OwnerExpression {
 
 /**
  * A bare name means what it means in psql, and `public`'s if the path has none. `bind` gives the parameter for a
- * variable. Throws a `ConfigError` that holds the cause, without a place in the policy.
+ * variable, and may be left out if the SQL is not to be run. Throws a `ConfigError` that holds the cause, without a
+ * place in the policy.
  */
 export function ownerExpression(
   written: string,
   table: Relation,
   catalog: Catalog,
-  bind: (variable: string) => string,
+  bind: (variable: string) => string = () => "$1",
 ): OwnerExpression {
   const { path } = catalog;
   const { text, tree } = parseExpression(written, bind);

@@ -31,8 +31,7 @@ export const sortingOf = memoize((table: DisclosedTable, access: RoleAccess): So
 export const ignoresScanOrder = memoize((table: DisclosedTable, access: RoleAccess): boolean => {
   const { catalog, disclosure } = access;
   const relation = catalog.relationOf(table);
-  const readsOneRow = (sql: string): boolean =>
-    ownerExpression(sql, relation, catalog, () => "$1").relations.length === 1;
+  const readsOneRow = (sql: string): boolean => ownerExpression(sql, relation, catalog).relations.length === 1;
   return (
     table.columns.every(({ computed }) => computed === undefined || readsOneRow(computed)) &&
     table.filters.every((filter) =>
@@ -49,7 +48,7 @@ export const addsUpInAnyOrder = memoize(({ input, followed }: Summary, { catalog
     const relation = catalog.relationOf(table);
     const conditions = table.filters.flatMap((filter) => (filter.kind === "condition" ? filter.sql : []));
     const written = [...conditions, ...table.columns.flatMap(({ computed }) => computed ?? [])];
-    const expressions = written.map((sql) => ownerExpression(sql, relation, catalog, () => "$1"));
+    const expressions = written.map((sql) => ownerExpression(sql, relation, catalog));
     return relation.kind !== "v" && expressions.every((each) => each.relations.length === 1 && !each.runsUnknownCode);
   });
 });
@@ -58,7 +57,7 @@ function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undef
   const { catalog } = access;
   const relation = catalog.relationOf(table);
   if (table.sealed) return "is sealed";
-  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog, () => "$1").mayJoin) {
+  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog).mayJoin) {
     return "has a row filter that may be run as a join";
   }
   const hides = { rows: hidesRows(table), anything: hidesRows(table) || table.columns.some(({ mask }) => mask) };

@@ -54,9 +54,7 @@ function withinReach({ disclosure, catalog }: RoleAccess, structure: Structure):
   const ownerSql = disclosure.tables.items.flatMap(ownerSqlOf);
   const read = [
     ...disclosure.tables.items.map((table) => catalog.relationOf(sourceOf(table))),
-    ...ownerSql.flatMap(
-      ({ sql, table }) => ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1").relations,
-    ),
+    ...ownerSql.flatMap(({ sql, table }) => ownerExpression(sql, catalog.relationOf(table), catalog).relations),
   ];
   const calls = [...disclosure.functions, ...ownerSql.map(({ sql }) => sql)].join(" ");
   const beneath = [

@@ -39,7 +39,7 @@ export function reliedOn(access: RoleAccess, structure: Structure): KeptColumns 
     const relation = catalog.relationOf(table);
     keepAll(readBeneath(relation, catalog, structure).filter(([source]) => isUnlisted(source)));
     for (const { sql } of ownerSqlOf(table)) {
-      const { relations, names } = ownerExpression(sql, relation, catalog, () => "$1");
+      const { relations, names } = ownerExpression(sql, relation, catalog);
       for (const read of relations.slice(1)) keepAll([[read, names], ...readBeneath(read, catalog, structure)]);
       keepAll(readByCalls(sql, catalog, structure));
     }

@@ -191,7 +191,7 @@ export class Scrambler {
       ({ name, generatedFrom }) => name === column.name || generatedFrom?.includes(column.name),
     );
     const isAffected = (written: string): boolean => {
-      const { names } = ownerExpression(written, relation, catalog, () => "$1");
+      const { names } = ownerExpression(written, relation, catalog);
       return names.has("*") || affected.some(({ name }) => names.has(name));
     };
     const computed = table.columns.flatMap(({ computed }) =>
