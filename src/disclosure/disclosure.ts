@@ -134,6 +134,10 @@ export function readsValue({ mask }: DisclosedColumn): boolean {
   return !(mask && ignoresValue(mask));
 }
 
+export function hasMasks({ columns }: DisclosedTable): boolean {
+  return columns.some(({ mask }) => mask);
+}
+
 /** The policy, or the database itself, may leave rows out. */
 export function hidesRows({ rows, withholdsRows }: DisclosedTable): boolean {
   return rows !== undefined || !!withholdsRows;

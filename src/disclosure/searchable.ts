@@ -1,5 +1,5 @@
 import type { Naming } from "../sql/dialect.ts";
-import { type DisclosedColumn, type DisclosedTable, isPublic } from "./disclosure.ts";
+import { type DisclosedColumn, type DisclosedTable, hasMasks, isPublic } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
 import type { FillingTrigger, FullTextIndex } from "./source-schema.ts";
 
@@ -88,6 +88,6 @@ function hiddenIn(trigger: FillingTrigger, tables: NameIndex<DisclosedTable>, na
   }
   return trigger.tables.find((name) => {
     const table = tables.get(name);
-    return !table || !hasAllRows(table) || table.columns.some(({ mask }) => mask);
+    return !table || !hasAllRows(table) || hasMasks(table);
   });
 }

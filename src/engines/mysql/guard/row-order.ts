@@ -2,6 +2,7 @@ import {
   type DisclosedColumn,
   type DisclosedTable,
   type Disclosure,
+  hasMasks,
   isPublic,
 } from "../../../disclosure/disclosure.ts";
 import type { Catalog } from "../schema/catalog.ts";
@@ -92,14 +93,10 @@ function readsWhatIsShown(view: DisclosedTable, disclosure: Disclosure, catalog:
   const { reads = "unknown" } = view;
   const isWhollyShown = (name: string): boolean => {
     const table = disclosure.tables.get(name);
-    if (!table || table.columns.some(({ mask }) => mask)) return false;
+    if (!table || hasMasks(table)) return false;
     // A view in between may hold values of its own. What it reads is among `reads` already.
     const isView = catalog.relationOf(table).kind === "view";
     return isView ? table.rows === undefined && !table.sealed : !reasonToSort(table, disclosure, catalog);
   };
-  return (
-    reads !== "unknown" &&
-    reads.every(({ relation }) => isWhollyShown(relation)) &&
-    !view.columns.some(({ mask }) => mask)
-  );
+  return reads !== "unknown" && reads.every(({ relation }) => isWhollyShown(relation)) && !hasMasks(view);
 }

@@ -1,4 +1,4 @@
-import { hidesRows, sourceOf } from "../../../disclosure/disclosure.ts";
+import { hasMasks, hidesRows, sourceOf } from "../../../disclosure/disclosure.ts";
 import { Refusal } from "../../../errors.ts";
 import { listsBy } from "../../../lists-by-key.ts";
 import type { Index, Relation } from "../schema/catalog.ts";
@@ -64,7 +64,7 @@ function isOrderShown({ columns, isBtree }: Index, relation: Relation, { tables,
     const { kind, sources } = access.catalog.relationOf(table);
     return kind === "v" && sources.columns.has(relation.oid);
   });
-  if (views.some((view) => view.columns.some(({ mask }) => mask))) return false;
+  if (views.some(hasMasks)) return false;
   // A view may give rows that its table's own rule hides. In any index but a B-tree, each row's place depends on all.
   if ((views.length > 0 || !isBtree) && showing.some(hidesRows)) return false;
   return showing.length > 0 && showing.every((table) => columns.every((name) => publicNames(table).has(name)));

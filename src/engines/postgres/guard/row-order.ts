@@ -1,4 +1,4 @@
-import { type DisclosedTable, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, hasMasks, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
 import { memoize } from "../../../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
@@ -60,7 +60,7 @@ function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undef
   if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog).mayJoin) {
     return "has a row filter that may be run as a join";
   }
-  const hides = { rows: hidesRows(table), anything: hidesRows(table) || table.columns.some(({ mask }) => mask) };
+  const hides = { rows: hidesRows(table), anything: hidesRows(table) || hasMasks(table) };
   if (!relation.shape) return storedByHidden(relation, publicNames(table), hides, catalog);
 
   const sources = catalog.relationsOf(relation.sources.columns.keys());
@@ -99,8 +99,7 @@ function storedByHidden(
 function readsWhatIsShown(view: Relation, sources: Relation[], access: RoleAccess): boolean {
   // No one checked the plan that filled a materialised view. It may have followed an index on any column.
   const wasFilled = [view, ...sources].some(({ kind }) => kind === "m");
-  const hidesNothing = (table: DisclosedTable): boolean =>
-    !table.sealed && !hidesRows(table) && !table.columns.some(({ mask }) => mask);
+  const hidesNothing = (table: DisclosedTable): boolean => !table.sealed && !hidesRows(table) && !hasMasks(table);
   return sources.every((source) => {
     // A view in between may hold values of its own. Its tables are among the sources already.
     if (source.shape) return access.tablesShowing(source).some(hidesNothing);
