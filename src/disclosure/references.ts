@@ -3,7 +3,7 @@ import type { ErrorAt, PolicyPath } from "../errors.ts";
 import type { Naming } from "../sql/dialect.ts";
 import type { NameIndex } from "./name-index.ts";
 import { columnResolver, NameResolver } from "./resolve-names.ts";
-import type { ForeignKey, HasKeys, SourceRelation } from "./source-schema.ts";
+import { type ForeignKey, type HasKeys, type SourceRelation, soleKeyOf } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
 
 /** With the foreign keys that the table has in the role that writes it. */
@@ -43,8 +43,7 @@ export function foreignKeysOf(
     const [table, referenced] = splitTarget(target, relations);
     const parent = new NameResolver(relations, errorAt, "table").one(table, path);
     const referencedColumn = columnResolver(parent, naming, errorAt).one(referenced, path).name;
-    const primaryKey = parent.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
-    const isUnique = primaryKey.length === 1 && primaryKey[0]?.name === referencedColumn && !parent.withoutHeirs;
+    const isUnique = soleKeyOf(parent.columns)?.name === referencedColumn && !parent.withoutHeirs;
     const pairs = [{ column, referencedColumn }];
     return { referencedTable: parent.name, pairs, isFromPolicy: true, mayRepeat: !isUnique };
   };

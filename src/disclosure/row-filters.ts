@@ -57,7 +57,7 @@ function filterer(parentCalled: (name: string) => Ruled | undefined, dialect: Di
     let chain = 1;
 
     const follow = (column: string, { role, foreignKeys }: KeyedRule, path: PolicyPath): RowFilter => {
-      const key = soleKeyOf(column, { ...table, foreignKeys }, path, dialect, errorAt);
+      const key = keyToFollow(column, { ...table, foreignKeys }, path, dialect, errorAt);
       const leads = `${column} leads to ${key.referencedTable}`;
       const ruled = parentCalled(key.referencedTable);
       if (!ruled) throw errorAt(path, `${leads}, which this role does not list. List that table, with \`rows\`.`);
@@ -108,7 +108,7 @@ export function keysFollowedBy(column: string, { foreignKeys }: DisclosedTable):
   return [...new Map(best?.map((key) => [JSON.stringify(key), key])).values()];
 }
 
-function soleKeyOf(
+function keyToFollow(
   written: string,
   table: DisclosedTable,
   path: PolicyPath,

@@ -1,7 +1,7 @@
 import type { Naming } from "../sql/dialect.ts";
 import { type DisclosedColumn, type DisclosedTable, hasMasks, isPublic } from "./disclosure.ts";
 import { NameIndex } from "./name-index.ts";
-import type { FillingTrigger, FullTextIndex } from "./source-schema.ts";
+import { type FillingTrigger, type FullTextIndex, soleKeyOf } from "./source-schema.ts";
 
 /**
  * A search reads the owner's own index, which no mask or filter reaches, and gives rows by their rowids. So all that
@@ -34,13 +34,8 @@ export function obstacleToSearch(
 
 /** The column that is another name for the table's rowid. */
 export function rowidAliasOf(table: DisclosedTable): DisclosedColumn | undefined {
-  const key = soleKeyOf(table);
+  const key = soleKeyOf(table.columns);
   return /^integer$/i.test(key?.type ?? "") ? key : undefined;
-}
-
-function soleKeyOf({ columns }: DisclosedTable): DisclosedColumn | undefined {
-  const primaryKey = columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
-  return primaryKey.length === 1 ? primaryKey[0] : undefined;
 }
 
 function storedColumnsOf({ columns }: DisclosedTable, naming: Naming): NameIndex<DisclosedColumn> {
@@ -69,7 +64,8 @@ function obstacleInContent(
   const columns = storedColumnsOf(source, naming);
   const named = columns.get(keyName);
   // Rows that tie on any other column could come in the order of a hidden index.
-  if (named ? named !== soleKeyOf(source) : !isRowid(keyName)) return `does not have ${keyName} as its primary key`;
+  if (named ? named !== soleKeyOf(source.columns) : !isRowid(keyName))
+    return `does not have ${keyName} as its primary key`;
   const key = named ?? rowidAliasOf(source);
   const hidden = [...index.columns, ...(key ? [key] : [])].find(({ name }) => !isShown(columns.get(name), columns));
   return hidden && `does not show ${hidden.name}`;

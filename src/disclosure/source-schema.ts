@@ -132,6 +132,23 @@ export function isDeclaredReference({ foreignKeys }: HasKeys, column: string): b
   return isReference({ foreignKeys: foreignKeys.filter(({ isFromPolicy }) => !isFromPolicy) }, column);
 }
 
+/** In the key's own order. */
+export function primaryKeyOf<Column extends Pick<SourceColumn, "primaryKeyPosition">>(
+  columns: readonly Column[],
+): Column[] {
+  return columns
+    .filter(({ primaryKeyPosition }) => primaryKeyPosition > 0)
+    .sort((left, right) => left.primaryKeyPosition - right.primaryKeyPosition);
+}
+
+/** The primary key, if it is one column. */
+export function soleKeyOf<Column extends Pick<SourceColumn, "primaryKeyPosition">>(
+  columns: readonly Column[],
+): Column | undefined {
+  const key = primaryKeyOf(columns);
+  return key.length === 1 ? key[0] : undefined;
+}
+
 /** True for a column of the primary key or of a foreign key. */
 export function isKey(table: HasKeys, column: Pick<SourceColumn, "name" | "primaryKeyPosition">): boolean {
   return column.primaryKeyPosition > 0 || isReference(table, column.name);

@@ -1,3 +1,4 @@
+import { primaryKeyOf } from "../../disclosure/source-schema.ts";
 import { Refusal } from "../../errors.ts";
 import { Deadline } from "../../guard/deadline.ts";
 import type { RawCell, RawRead } from "../engine.ts";
@@ -72,10 +73,7 @@ export async function readRaw(
 /** Empty unless the primary key holds for every row, heirs included, and can be read. */
 function keyOf({ policyName, columns }: Relation, { schema }: Catalog): string[] {
   const source = schema.relations.find(({ name }) => name === policyName);
-  const key = (source?.columns ?? [])
-    .filter(({ primaryKeyPosition }) => primaryKeyPosition > 0)
-    .sort((left, right) => left.primaryKeyPosition - right.primaryKeyPosition)
-    .map(({ name }) => columns.get(name) as Column);
+  const key = primaryKeyOf(source?.columns ?? []).map(({ name }) => columns.get(name) as Column);
   const isUsable = key.every(({ isReadable, type }) => isReadable && KEY_TYPES.includes(scalarOf(type)));
   return isUsable && !source?.withoutHeirs ? key.map(({ name }) => name) : [];
 }

@@ -1,4 +1,5 @@
 import type { Node, SelectStmt } from "libpg-query";
+import { primaryKeyOf } from "../../../disclosure/source-schema.ts";
 import { listsBy } from "../../../lists-by-key.ts";
 import { isExactPseudonym } from "../../../masks/mask.ts";
 import { memoize } from "../../../memoize.ts";
@@ -57,7 +58,7 @@ export function groupingOf(select: SelectStmt, resolution: Resolution, idOf: Exp
 
   const always = listsBy(new Set((select.groupClause ?? []).flatMap(alwaysGrouped)), ({ read }) => read);
   const keyed = [...always].flatMap(([read, origins]) => {
-    const key = read.table.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
+    const key = primaryKeyOf(read.table.columns);
     const grouped = new Set(origins.map(({ column }) => column));
     // Any other mask gives several rows the same key.
     const isKeyed = key.every((column) => grouped.has(column) && (!column.mask || isExactPseudonym(column.mask)));

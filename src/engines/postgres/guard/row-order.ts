@@ -1,4 +1,5 @@
 import { type DisclosedTable, hasMasks, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
+import { primaryKeyOf } from "../../../disclosure/source-schema.ts";
 import { memoize } from "../../../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
@@ -132,9 +133,7 @@ function passedOnNames(view: DisclosedTable, catalog: Catalog): Set<string | und
 function sortKeys(table: DisclosedTable, catalog: Catalog): Omit<Sorting, "reason"> {
   const relation = catalog.relationOf(table);
   const keyOf = ({ name }: { name: string }): string => `masked.${quoteName(name)}`;
-  const primaryKey = table.columns
-    .filter(({ primaryKeyPosition }) => primaryKeyPosition > 0)
-    .sort((left, right) => left.primaryKeyPosition - right.primaryKeyPosition);
+  const primaryKey = primaryKeyOf(table.columns);
   // An heir may repeat its parent's key.
   if (primaryKey.length > 0 && primaryKey.every(isPublic) && !catalog.lineage.hasHeirs(relation)) {
     return { keys: primaryKey.map(keyOf), dropsOwnOrder: false };

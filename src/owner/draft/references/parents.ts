@@ -1,4 +1,4 @@
-import type { SourceColumn, SourceRelation } from "../../../disclosure/source-schema.ts";
+import { primaryKeyOf, type SourceColumn, type SourceRelation } from "../../../disclosure/source-schema.ts";
 import { columnWords, stemOf, type TableName, tableName } from "./spelling.ts";
 import { GENERIC_KEY_WORDS, TABLE_MARKERS } from "./vocabulary.ts";
 
@@ -12,11 +12,6 @@ export interface Parent {
 export type Spelling = "table" | "table and key" | "key" | "without prefix";
 
 const ANY_SCHEMA = undefined;
-
-export function soleKeyOf({ columns }: SourceRelation): SourceColumn | undefined {
-  const keys = columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
-  return keys.length === 1 ? keys[0] : undefined;
-}
 
 /** Finds parents by how a column would spell them, in a time that does not grow with the number of tables. */
 export class Parents {
@@ -84,7 +79,7 @@ export class Parents {
 
 /** A partitioned table's primary key must hold the partition's column too, and an imported table often has none. */
 function keyOf(table: SourceRelation, { stem }: TableName, isPartitioned: boolean): SourceColumn | undefined {
-  const keys = table.columns.filter(({ primaryKeyPosition }) => primaryKeyPosition > 0);
+  const keys = primaryKeyOf(table.columns);
   if (keys.length === 1) return keys[0];
   if (keys.length > 1 && !isPartitioned) return undefined;
   const named = (spelling: string) => table.columns.find(({ name }) => columnWords(name).join("") === spelling);

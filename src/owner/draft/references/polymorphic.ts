@@ -1,5 +1,4 @@
-import { isReference, type SourceRelation } from "../../../disclosure/source-schema.ts";
-import { soleKeyOf } from "./parents.ts";
+import { isReference, type SourceRelation, soleKeyOf } from "../../../disclosure/source-schema.ts";
 import { columnWords } from "./spelling.ts";
 import { TYPE_WORDS } from "./vocabulary.ts";
 
@@ -12,7 +11,7 @@ export interface PolymorphicPair {
 export function polymorphicPairs(table: SourceRelation): PolymorphicPair[] {
   if (table.kind !== "table") return [];
   const bySpelling = new Map(table.columns.map(({ name }) => [columnWords(name).join(""), name]));
-  const ownKey = soleKeyOf(table)?.name;
+  const ownKey = soleKeyOf(table.columns)?.name;
   return [...bySpelling].flatMap(([spelling, column]) => {
     if (!/.id$/.test(spelling) || column === ownKey || isReference(table, column)) return [];
     const partners = TYPE_WORDS.map((word) => spelling.replace(/id$/, word));
