@@ -36,6 +36,11 @@ export class CliCommand extends Command {
   }
 }
 
+/** Parses a flag that may be repeated. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
 function roleName(written: string): string {
   refuseUnset("--role", written);
   return written;

@@ -1,10 +1,8 @@
 import { Option } from "commander";
 import { ConfigError } from "../../../errors.ts";
-import type { CliCommand } from "../../cli-command.ts";
+import { type CliCommand, collect } from "../../cli-command.ts";
 
 const FILTERS = ["decision", "table", "column", "tool", "role", "subject", "var", "since", "until", "last"];
-
-const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 export function addAudit(program: CliCommand): void {
   program

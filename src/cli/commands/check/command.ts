@@ -1,4 +1,4 @@
-import type { CliCommand } from "../../cli-command.ts";
+import { type CliCommand, collect } from "../../cli-command.ts";
 
 export function addCheck(program: CliCommand): void {
   program
@@ -21,5 +21,3 @@ export function addCheck(program: CliCommand): void {
       else await (await import("./output.ts")).runCheck(options);
     });
 }
-
-const collect = (written: string, earlier: string[] = []): string[] => [...earlier, written];

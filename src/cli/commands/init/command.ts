@@ -1,4 +1,4 @@
-import type { CliCommand } from "../../cli-command.ts";
+import { type CliCommand, collect } from "../../cli-command.ts";
 
 export function addInit(program: CliCommand): void {
   program
@@ -21,8 +21,4 @@ export function addInit(program: CliCommand): void {
       "init --update --role support --scope categories.id=:category",
     )
     .action(async (options) => (await import("./output.ts")).runInit(options));
-}
-
-function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
 }
