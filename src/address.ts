@@ -9,7 +9,7 @@ const MAY_HOLD_AT_SIGN = /^(user|host|dbname|options|passfile|\w*application_nam
 const HOST_AND_PORT = /^(?:\[(.*)\]|([^:#]*))(?::(\d*))?$/;
 
 /** Nothing in it is percent-decoded. */
-export interface UrlParts {
+interface UrlParts {
   readonly user: string;
   readonly password: string;
   /** An IPv6 address is without its brackets. */

@@ -11,7 +11,7 @@ export interface StoredColumn {
   readonly column: string;
 }
 
-export interface ColumnSources {
+interface ColumnSources {
   /** The column itself too, unless it is computed. */
   readonly columns: readonly StoredColumn[];
   /** A function, or a relation whose rows come from elsewhere, may bring in any other column. */

@@ -1,7 +1,7 @@
 import { isWord, type Token, unquote } from "../sql/tokens.ts";
 import type { SourceColumn, SourceRelation, SourceSchema } from "./source-schema.ts";
 
-export interface Named {
+interface Named {
   readonly reads: readonly { readonly relation: SourceRelation; readonly columns: readonly SourceColumn[] }[];
   readonly callsUntracedCode: boolean;
 }

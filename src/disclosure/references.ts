@@ -24,7 +24,7 @@ export function withKeysOfTheirTime(
 }
 
 /** Those that the database declares, and then the `references` of these rules. */
-export function foreignKeysOf(
+function foreignKeysOf(
   relation: SourceRelation,
   rules: readonly WrittenRule[],
   relations: NameIndex<SourceRelation>,

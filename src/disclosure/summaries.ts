@@ -18,7 +18,7 @@ import { followedFilters } from "./row-filters.ts";
 import type { SourceRelation } from "./source-schema.ts";
 import type { WrittenRule } from "./table-rules.ts";
 
-export const PEOPLE = "people";
+const PEOPLE = "people";
 /** Valid on every engine, so that a policy means the same on each. */
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
 const LONGEST_NAME_BYTES = 63;

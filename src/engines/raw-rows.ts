@@ -11,7 +11,7 @@ export const RAW_ROW_FAILED = "a view, filter or computed column failed on a row
 
 const LONGEST_CHARACTER_BYTES = 4;
 
-export interface RawWriter {
+interface RawWriter {
   /** What follows FROM. */
   readonly from: string;
   stored(name: string): string;
@@ -21,7 +21,7 @@ export interface RawWriter {
 }
 
 /** Lets a table be read in parts, each in a transaction of its own. */
-export interface Paging {
+interface Paging {
   /** SQL for the columns of a unique key. They follow the others in each row. */
   readonly key: readonly string[];
   /** SQL for their values in the last row of the part before. */

@@ -119,7 +119,7 @@ export function targetAt(address: string, settings: Settings): Target {
 }
 
 /** Looks at the variables that the database's driver will read. */
-export function refuseUnsetSignIn(address: string, { env, passwordCommand }: Settings): void {
+function refuseUnsetSignIn(address: string, { env, passwordCommand }: Settings): void {
   const signIn = descriptorOf(address).signIn?.(address);
   const hasPassword = passwordCommand !== undefined || PASSWORD_IN_URL.test(address);
   for (const name of Object.keys(env).filter((name) => signIn?.environment.test(name))) {

@@ -7,7 +7,7 @@ import type { PolicyInForce } from "./policy-in-force.ts";
 /** Once a database is ready, how long to wait for the next. */
 const PATIENCE_MS = 5000;
 
-export interface RoleFault {
+interface RoleFault {
   readonly role: Role;
   readonly error: ConfigError;
   /** The database cannot be reached, so nothing is known of the role's rules. */
@@ -15,7 +15,7 @@ export interface RoleFault {
 }
 
 /** Each list is in the order of the roles. */
-export interface Survey {
+interface Survey {
   readonly views: RoleView[];
   readonly faults: RoleFault[];
 }

@@ -7,7 +7,7 @@ import { isWord } from "../../sql/tokens.ts";
 // How `prove` makes a twin that agrees with the original on a summary's rows. It works out the small groups on its own:
 // with the guard's SQL, a fault there would go unnoticed.
 
-export interface SummaryChange {
+interface SummaryChange {
   /** What it changes, for the owner. */
   readonly place: string;
   readonly sql: string;

@@ -40,7 +40,7 @@ interface SummaryResult {
   readonly computed: Readonly<Record<string, string>>;
 }
 
-export interface ColumnResult {
+interface ColumnResult {
   readonly name: string;
   readonly type: string;
   /** `public`, `summary` or its mask. */

@@ -21,7 +21,7 @@ const LINKS: Readonly<Record<string, readonly [versioned: RegExp, link: string]>
   pnpm: [/(node_modules[/\\])?\.pnpm[/\\][^/\\]+[/\\]node_modules/, "node_modules"],
 };
 
-export interface Launch {
+interface Launch {
   /** Both without symbolic links. */
   readonly node: string;
   readonly script: string;

@@ -13,7 +13,7 @@ const MAY_BE_SECRET = /(passw|secret|token|[._]key)\w*\s*=|:\/\/.*@/is;
 const NAMES_A_PATH = /(FILE|CERT|KEY|CRL|DIR)$/;
 
 /** What the server takes from its environment here, and no flag can stand in for. */
-export interface ServerEnvironment {
+interface ServerEnvironment {
   readonly variables: readonly string[];
   /** The values of those that say how to reach the database, and are no secret. */
   readonly values: Readonly<Record<string, string>>;

@@ -2,7 +2,7 @@ import { groupedBy } from "../../lists-by-key.ts";
 import type { Change } from "./change.ts";
 
 /** One change, with every role and place in which it was made. */
-export interface Alike extends Pick<Change, "message" | "old_sql" | "new_sql"> {
+interface Alike extends Pick<Change, "message" | "old_sql" | "new_sql"> {
   /** Empty for a setting that is no role's. */
   readonly roles: readonly (string | null)[];
   /** Tables, or columns as `table.column`. */

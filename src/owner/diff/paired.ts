@@ -2,7 +2,7 @@ import { NameIndex } from "../../disclosure/name-index.ts";
 import type { Naming } from "../../sql/dialect.ts";
 
 /** One of the two is absent for what is new or gone. */
-export interface Pair<Item> {
+interface Pair<Item> {
   readonly name: string;
   readonly before?: Item;
   readonly after?: Item;

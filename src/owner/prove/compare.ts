@@ -7,7 +7,7 @@ import type { Probe } from "./probe.ts";
 const REPEATS = 8;
 
 export type Ask = (operation: Operation<unknown>) => Promise<Reply<unknown>>;
-export type Outcome = "same" | "different" | "failed" | "inconclusive";
+type Outcome = "same" | "different" | "failed" | "inconclusive";
 
 export async function compare(
   operation: Operation<unknown>,

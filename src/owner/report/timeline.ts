@@ -15,7 +15,7 @@ const PERIODS = [
   ["52 weeks", 364 * DAY],
 ] as const;
 
-export type Bar = Counts & { readonly start: number };
+type Bar = Counts & { readonly start: number };
 
 /** Counts calls by period, and takes a longer period whenever the bars would be too many. */
 export class Timeline {

@@ -6,7 +6,7 @@ import { MASKS } from "../../masks/table.ts";
 const MOST_STEPS = 3;
 
 /** From a row to the one row that it references. */
-export interface Step {
+interface Step {
   readonly parent: DisclosedTable;
   readonly keys: ForeignKey["pairs"];
 }

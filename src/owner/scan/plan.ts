@@ -48,7 +48,7 @@ export interface Reading {
   readonly sources: readonly Source[];
 }
 
-export interface Plan {
+interface Plan {
   /** By id. */
   readonly sources: readonly Source[];
   readonly gathering: readonly Reading[];

@@ -55,12 +55,12 @@ export interface Harness {
   readonly malformed: Malformed;
 }
 
-export interface Names {
+interface Names {
   table(name: string): string;
   column(name: string): string;
 }
 
-export interface JsonLimits {
+interface JsonLimits {
   /** A text with more characters, or more levels of brackets, gives NULL. */
   readonly longest: number;
   readonly deepestStored: number;
@@ -68,7 +68,7 @@ export interface JsonLimits {
   readonly deepestShown?: number;
 }
 
-export interface OwnerConnection {
+interface OwnerConnection {
   /** Runs statements joined by `;`. */
   run(sql: string): unknown;
   /** Runs one SELECT, and gives each row as an array. */
@@ -77,13 +77,13 @@ export interface OwnerConnection {
 }
 
 /** Each gives a plan's steps and tables, without anything that names the database. */
-export interface Plans {
+interface Plans {
   ofOwner(db: Database, sql: string): Promise<unknown>;
   /** Of the last query that the product ran for a caller. */
   ofLastCall(db: Database): Promise<unknown>;
 }
 
-export interface Locks {
+interface Locks {
   /** SQL after which no other connection can read the table, until this one runs COMMIT. */
   take(table: string): string;
   /** Other tables can be read meanwhile. */
@@ -91,7 +91,7 @@ export interface Locks {
 }
 
 /** What runs the product's queries: a child process, or a connection or a query on the database's server. */
-export interface Workers {
+interface Workers {
   /** The ids of those that work on `db` for the product's process `pid`. */
   list(db: Database, pid: number): WorkerId[] | Promise<WorkerId[]>;
   stateOf(db: Database, id: WorkerId): WorkerState | Promise<WorkerState>;
@@ -105,7 +105,7 @@ type WorkerId = number | string;
 type WorkerState = "busy" | "idle" | "gone";
 
 /** What the dialects write differently. */
-export interface Spelling {
+interface Spelling {
   /** Quotes a name, for the caller's SQL or the policy's. */
   name(name: string): string;
   /** A string literal, for the same. */
@@ -158,7 +158,7 @@ export interface Spelling {
 }
 
 /** The engine's share of the drills that send damaged input. */
-export interface Malformed {
+interface Malformed {
   /** How many to send: as many as take a few seconds. */
   readonly queryCount: number;
   readonly argumentCount: number;

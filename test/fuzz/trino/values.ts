@@ -46,9 +46,9 @@ export const COLUMNS = {
 };
 
 /** The shared draws name types as PostgreSQL does. */
-export const trinoType = (type) => ({ int4: "integer", int8: "bigint", text: "varchar" })[type] ?? type;
+const trinoType = (type) => ({ int4: "integer", int8: "bigint", text: "varchar" })[type] ?? type;
 
-export function valueSql(value, type) {
+function valueSql(value, type) {
   if (value === null) return "NULL";
   const nested = KINDS[/^(array|map|row)\(/.exec(type)?.[1] ?? (type === "varbinary" && "binary")];
   return nested ? nested.spell(value) : quoteText(value);

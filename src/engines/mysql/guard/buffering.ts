@@ -8,7 +8,7 @@ const MAY_BUFFER =
   row rows straight_join table union values with`.split(/\s+/);
 
 /** `sort`: there is only the outermost ORDER BY, which ends with the token at `last`. Without ties it shows nothing. */
-export type Buffering = { readonly kind: "none" | "any" } | { readonly kind: "sort"; readonly last: number };
+type Buffering = { readonly kind: "none" | "any" } | { readonly kind: "sort"; readonly last: number };
 
 /** It goes by words alone, so a column that is called like one of them counts too. */
 export function bufferingOf(tokens: readonly Token[], mentionsOfTables: number): Buffering {

@@ -6,7 +6,7 @@ import type { Index, Relation } from "./relation.ts";
 
 const NOT_ASCII = /[^\0-\x7F]/;
 
-export interface StoredIndex extends Index {
+interface StoredIndex extends Index {
   /** False if it is invisible, ignored or disabled. */
   readonly isUsable: boolean;
   readonly hasNulls: boolean;

@@ -42,7 +42,7 @@ export interface Relation extends Omit<sql.RelationRow, "columns" | "indexes" | 
 }
 
 /** What the connection finds before the catalog is read. */
-export interface Surroundings {
+interface Surroundings {
   /** The role's own search path, as the server resolves it. */
   readonly schemas: readonly string[];
   readonly codeStamp: string;

@@ -15,7 +15,7 @@ export interface Cell {
 }
 
 /** A value to put in the cell's place, or undefined if it has none to offer. */
-export type Guess = (cell: Cell) => string | null | undefined;
+type Guess = (cell: Cell) => string | null | undefined;
 
 export interface Subject {
   readonly column: Column;

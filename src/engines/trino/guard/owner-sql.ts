@@ -10,7 +10,7 @@ import { literalOf } from "./literals.ts";
 import { faultOf } from "./write-tokens.ts";
 
 /** Gives SQL for a variable, at its first, second or later place among all the variables of an expression. */
-export type VariableWriter = (name: string, place: number) => string;
+type VariableWriter = (name: string, place: number) => string;
 
 /**
  * A row filter or computed column in parentheses, with the catalog and schema before each table. One that is missed does

@@ -13,7 +13,7 @@ export interface Relation {
   readonly definition?: string;
 }
 
-export interface Column {
+interface Column {
   readonly name: string;
   readonly declared: string;
   /** Without parts. */

@@ -11,7 +11,7 @@ const TOO_MANY_REQUESTS = 429;
 const MOST_TRIES_WHEN_BUSY = 10;
 const MOST_TRIES_WHEN_CUT = 3;
 
-export interface Patience {
+interface Patience {
   /** No pause is begun that would outlast it. */
   readonly deadline: Pick<Deadline, "remainingMs">;
   /** Once it aborts, nothing more is sent. */

@@ -9,7 +9,7 @@ import { PEOPLE, THINGS } from "./vocabulary/subjects.ts";
 /** A text `email_id` or `login_id` often holds the address or login itself. An `address_id` never does. */
 const SPELLED_WITH_ID: readonly Kind[] = [KINDS.email, KINDS.login, KINDS.secret, KINDS.payment, KINDS.network];
 
-export interface NameReading {
+interface NameReading {
   /** The kind of sensitive data that the name announces, if the column's shape can hold that. */
   readonly kind: Kind | undefined;
   /** The name has a sensitive word, which the rest of the name, the type or the values speak against. */

@@ -6,7 +6,7 @@ import { OBJECTS, THINGS } from "./vocabulary/subjects.ts";
 import { Terms } from "./vocabulary/terms.ts";
 
 /** A sensitive word in a column's name. */
-export interface Mention {
+interface Mention {
   readonly kind: Kind;
   readonly words: readonly string[];
   /** Its position among `words`. */

@@ -3,7 +3,7 @@ import { columnWords } from "./spelling.ts";
 import { TYPE_WORDS } from "./vocabulary.ts";
 
 /** `target_id` and `target_type`: each row may lead to another table, which no foreign key can say. */
-export interface PolymorphicPair {
+interface PolymorphicPair {
   readonly column: string;
   readonly typeColumn: string;
 }

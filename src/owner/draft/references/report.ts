@@ -8,7 +8,7 @@ interface AboutColumn {
   readonly reason: string;
 }
 
-export interface DraftedReference extends AboutColumn {
+interface DraftedReference extends AboutColumn {
   /** `table.column`, as a policy writes it. */
   readonly to: string;
   /** Sampled values were found in the parent. */

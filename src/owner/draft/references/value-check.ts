@@ -6,7 +6,7 @@ import type { Parent } from "./parents.ts";
 type Value = string | number;
 
 /** How many of a column's sampled values the parent has. `unknown`: it is too large or too slow to tell. */
-export type Agreement = "all" | "nearly all" | "too few" | "unknown";
+type Agreement = "all" | "nearly all" | "too few" | "unknown";
 
 /** What earlier look-ups have told of one parent. */
 interface Findings {

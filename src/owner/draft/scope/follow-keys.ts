@@ -4,7 +4,7 @@ import { isReference } from "../../../disclosure/source-schema.ts";
 import { columnWords, stemOf, tableName } from "../references/spelling.ts";
 
 /** A column that `via` can name. */
-export interface Link {
+interface Link {
   readonly column: string;
   readonly parent: string;
   /** A row whose key is NULL would be left out. */

@@ -2,7 +2,7 @@ import type { WarningKind } from "../../../disclosure/warning.ts";
 import type { Note } from "../../role-notes.ts";
 
 export const SEVERITIES = ["high", "medium", "low"] as const;
-export type Severity = (typeof SEVERITIES)[number];
+type Severity = (typeof SEVERITIES)[number];
 
 export type FindingKind =
   | WarningKind
