@@ -63,7 +63,7 @@ export function urlParts(url: string): UrlParts {
   };
 }
 
-/** Or another secret that signs a user in. */
+/** True for a `name=value` pair that holds a password, or another secret that signs a user in. */
 export function isPassword(pair: string): boolean {
   return /password|^oauth_client_secret$|^scram_(client|server)_key$/i.test(
     [...new URLSearchParams(pair).keys()].join(),

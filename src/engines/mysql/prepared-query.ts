@@ -12,7 +12,7 @@ import type { Relation } from "./schema/relation.ts";
 import { toCell } from "./values.ts";
 import { type Field, StatementFailed, type Transaction } from "./wire/transaction.ts";
 
-/** A label may be cut in the middle of one. */
+/** A name that the guard has added. A column's label may end in the middle of one. */
 const OUR_NAME = new RegExp(String.raw`${UNIQUE_NAME}\w*(?: AS )?|\bq[\da-f]{8,23}$`, "g");
 
 /** Compiles the guarded query, in a transaction that holds its tables as the catalog describes them. */

@@ -15,9 +15,9 @@ import { type Field, StatementFailed, type Transaction } from "./wire/transactio
 const ROWS_PER_TRANSACTION = 100_000;
 /** Their text gives back the very same value. */
 const KEY_TYPES = [...INTEGERS, "char", "varchar", "binary", "varbinary", "uuid"];
-/** A sort looks at no more of a value. */
+/** A sort looks at only this much of a value, so a longer key would not give the parts in order. */
 const LONGEST_KEY_BYTES = 1024;
-/** On a table, a column and a stored function. */
+/** The errors for a missing right on a table, a column and a stored function. */
 const DENIED = [1142, 1143, 1370];
 
 export async function readRaw(

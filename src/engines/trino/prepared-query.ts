@@ -110,7 +110,7 @@ export class PreparedQuery implements Prepared {
     return withCtes(withRowCap(this.#tokens, limits.max_rows + 1), ctes);
   }
 
-  /** Only if a look-up may come of it. */
+  /** Asks the cluster for a plan only if that may give a key look-up. */
   async #planOverStandIns(): Promise<StandInPlan> {
     const hasConditions = this.#tokens.some((token) => isWord(token, "where", "on", "using", "having"));
     if (!hasConditions || !this.#mentions.some((mention) => isBehindBarrier(mention) && !mention.table.summary))

@@ -14,7 +14,7 @@ interface SummaryChange {
   readonly removesRows: boolean;
 }
 
-/** No name of the owner's. */
+/** An alias that should clash with none of the owner's names. */
 const GROUP = "private_db_mcp_group";
 
 /** For a disclosure that has a summary and nothing else. `embed` writes the owner's SQL. `untouched` gives the reasons too. */

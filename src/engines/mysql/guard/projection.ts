@@ -56,7 +56,7 @@ interface Risks {
 
 /** Writes the SELECTs that stand in for tables: the one place where masks and row filters are applied. */
 export class Projections {
-  /** Every relation that they name. */
+  /** Every relation that the SELECTs written so far name. */
   readonly relations = new Set<Relation>();
   usesKey = false;
   /** The server may work on a hidden row or value, and so warn of one. */
@@ -276,7 +276,7 @@ function canStop(key: readonly KeyPart[], first: FirstRows | undefined): boolean
   return !!first && (first.by === undefined || first.by.toLowerCase() === key[0]?.column.name.toLowerCase());
 }
 
-/** A smaller LIMIT is as good a barrier. */
+/** ORDER BY the key, and the barrier. Where the first rows are enough, their smaller LIMIT serves as the barrier. */
 function byKey(key: readonly KeyPart[], relation: Relation, first: FirstRows | undefined): string {
   const hashes = key.flatMap(({ column, sortsWhole }) => (sortsWhole ? [] : hashOf(storedSql(relation, column.name))));
   const columns = [...key.map(({ column }) => storedSql(relation, column.name)), ...hashes];

@@ -25,7 +25,7 @@ const SPELLED = [...NUMBERS, ...DATES, "time", "json", "uuid", "inet4", "inet6"]
 const POINTS_IN_STEP = 10_000;
 const LONGEST_ON_MYSQL = 4_000_000;
 
-/** Geometry and vectors too. */
+/** Geometry and vectors count as bytes. */
 export const isBytes = ({ base, charset }: ColumnType): boolean => charset === undefined && !SPELLED.includes(base);
 
 export const bytesOf = (sql: string): string => `CAST(${sql} AS BINARY)`;

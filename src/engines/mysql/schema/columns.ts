@@ -71,7 +71,7 @@ function affinityOf(base: string): Affinity {
   return base === "decimal" || DATES.includes(base) ? "NUMERIC" : "TEXT";
 }
 
-/** Through other generated columns too. */
+/** The columns that a generated one reads, directly or through other generated columns. */
 function sourcesOf(generated: string, table: RelationRows): string[] {
   const reached = new Set([generated]);
   for (const name of reached) {

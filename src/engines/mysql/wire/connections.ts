@@ -27,7 +27,7 @@ export class Connections {
   readonly #pool: Pool<Session>;
   readonly #running = new Set<AbortController>();
   readonly #kills = new Set<Promise<unknown>>();
-  /** Gives up on the kills. */
+  /** Stops the kills that are still under way when closing has taken too long. */
   readonly #hangUp = new AbortController();
   #closing: Promise<unknown> | undefined;
 

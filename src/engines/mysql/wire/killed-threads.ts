@@ -1,7 +1,7 @@
 import type { Client } from "./client.ts";
 
 const MOST_STILL_RUNNING = 4;
-/** Any other thread has ended by then. */
+/** A killed thread ends within this time, unless it is stuck. */
 const ENDING_MS = 1000;
 
 /**

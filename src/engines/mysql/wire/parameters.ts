@@ -41,7 +41,7 @@ export interface ConnectionParameters {
   readonly timeoutMs: number;
   readonly sslMode: SslMode;
   readonly tlsVersions: readonly ("TLSv1.2" | "TLSv1.3")[];
-  /** Paths. */
+  /** Each is a file's path. */
   readonly files: Pick<Given, "ssl-ca" | "ssl-crl" | "ssl-cert" | "ssl-key" | "server-public-key-path">;
   readonly asksForPublicKey: boolean;
   readonly allowsCleartext: boolean;

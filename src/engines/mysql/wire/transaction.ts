@@ -40,7 +40,7 @@ export interface Departures {
   readonly checksDates?: boolean;
   /** The planner looks only a few tables ahead. */
   readonly joinsManyCopies?: boolean;
-  /** Its temporary tables. */
+  /** Its temporary tables are not held in memory. guard/tie-order.ts says why. */
   readonly keepsTablesOnDisk?: boolean;
 }
 

@@ -14,7 +14,7 @@ const RIGHTS = `SELECT pg_is_in_recovery(), rolcreatedb AND rolinherit OR rolsup
 const END_SESSIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE $1::text IN (application_name, datname, usename) AND (usename = session_user OR usename ~ '^${PREFIX}')`;
 
-/** Those of the scratch role. */
+/** What the scratch role may do. */
 export interface Rights {
   /** It has more than CREATEDB. */
   readonly isPrivileged: boolean;
@@ -103,7 +103,7 @@ export function databaseOn(server: Target, name: string, settings: Readonly<Reco
   return { ...server, address: withParameters(server.address, parameters) };
 }
 
-/** They override what the URL has. */
+/** The added parameters override those that the URL has. */
 export function withParameters(address: string, parameters: string): string {
   return `${address}${address.includes("?") ? "&" : "?"}${parameters}`;
 }

@@ -43,7 +43,7 @@ export function literalOf(text: string, { base }: Pick<TrinoType, "base">): stri
   }
 }
 
-/** Whether any text is a value of that type. */
+/** Whether `literalOf` can write values of that type at all. */
 export function canBeLiteral(type: TrinoType): boolean {
   return ["1", "2024-01-01", "00000000-0000-0000-0000-000000000000"].some((text) => literalOf(text, type));
 }

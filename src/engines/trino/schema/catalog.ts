@@ -91,7 +91,7 @@ export class Catalog {
     return stored;
   }
 
-  /** Only Hive says which tables are not. */
+  /** Only Hive marks partition keys, so with another connector any table may be partitioned. */
   mayBePartitioned(table: { readonly name: string }): boolean {
     return (
       this.connector !== "hive" ||

@@ -74,7 +74,7 @@ function hasLateralValues(syntax: Syntax): boolean {
   return ["lateral", "values"].every((word) => syntax.tokens.some((_, at) => syntax.is(at, word)));
 }
 
-/** Then any item may be behind any name. */
+/** Whether some columns get their names by position. Then any item may be behind any name. */
 function namesByPlace({ selects, renamesSources, syntax }: Outline): boolean {
   const sources = selects.flatMap(({ sources }) => sources);
   return (
