@@ -19,7 +19,7 @@ const KEYS = {
 export const HIDDEN_IDS = [4, 6, 7, 77];
 
 /**
- * A table in both twins, with its rule, as in postgres-tables.ts. `collated(type)` gives a text one of the world's
+ * A table in both twins, with its rule, as in postgres/tables.ts. `collated(type)` gives a text one of the world's
  * collations. If the world `isOpen`, the rule has only masks.
  */
 export function drawTable(

@@ -1,4 +1,4 @@
-// Hostile and damaged SQL, for the database of mysql-tokens.ts. In a pattern, <name> is one of PIECES[name], and each
+// Hostile and damaged SQL, for the database of mysql/tokens.ts. In a pattern, <name> is one of PIECES[name], and each
 // space is a place where the server's reading and ours could part.
 
 import { UNIQUE_NAME } from "../../../src/engines/mysql/guard/unique-name.ts";

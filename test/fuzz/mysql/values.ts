@@ -1,6 +1,6 @@
 import { pseudonymOf } from "../twin-values.ts";
 
-// What the twins store, and the owner's SQL over it, in the shapes of postgres-values.ts and postgres-owner-sql.ts.
+// What the twins store, and the owner's SQL over it, in the shapes of postgres/values.ts and postgres/owner-sql.ts.
 
 /** A world has one list. Those in it compare alike, and any two can be compared. */
 export const COLLATIONS = [

@@ -1,7 +1,7 @@
 import { drawConditions, isComparable, isTellingPartition } from "./conditions.ts";
 
 // Random queries whose rows, taken in any order, do not depend on the plan. A scope is a list of columns, each with
-// its `sql` and `kind`, as trino-conditions.ts takes them.
+// its `sql` and `kind`, as trino/conditions.ts takes them.
 
 const JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "CROSS JOIN"];
 const SET_OPERATORS = ["UNION", "UNION ALL", "UNION ALL", "INTERSECT", "EXCEPT", "EXCEPT ALL"];

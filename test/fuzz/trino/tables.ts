@@ -9,7 +9,7 @@ const KEY_TYPES = [
   ["varchar(9)", "varchar"],
 ];
 
-/** A table in both twins, with its rule, as in mysql-tables.ts. If the world `isOpen`, the rule has only masks. */
+/** A table in both twins, with its rule, as in mysql/tables.ts. If the world `isOpen`, the rule has only masks. */
 export function drawTable(random, name, { isOpen }, { links, incoming } = { links: [], incoming: [] }, parents = []) {
   const isLinked = links.length + incoming.length > 0;
   // The first table is the one that the barrier alone protects. Most draws would have it sorted as well.

@@ -1,7 +1,7 @@
 import { quoteText } from "../../../src/engines/trino/tokens.ts";
 import { pseudonymOf } from "../twin-values.ts";
 
-// What the twins store, and the owner's SQL over it, in the shapes of mysql-values.ts.
+// What the twins store, and the owner's SQL over it, in the shapes of mysql/values.ts.
 
 const typed = (word) => (value) => `${word} ${quoteText(value)}`;
 const asWritten = (value) => value;
