@@ -9,7 +9,7 @@ const MAY_HOLD_AT_SIGN = /^(user|host|dbname|options|passfile|\w*application_nam
 const HOST_AND_PORT = /^(?:\[(.*)\]|([^:#]*))(?::(\d*))?$/;
 
 /** Nothing in it is percent-decoded. */
-export interface UrlParts {
+interface UrlParts {
   readonly user: string;
   readonly password: string;
   /** An IPv6 address is without its brackets. */
@@ -63,7 +63,7 @@ export function urlParts(url: string): UrlParts {
   };
 }
 
-/** Or another secret that signs a user in. */
+/** True for a `name=value` pair that holds a password, or another secret that signs a user in. */
 export function isPassword(pair: string): boolean {
   return /password|^oauth_client_secret$|^scram_(client|server)_key$/i.test(
     [...new URLSearchParams(pair).keys()].join(),

@@ -1,7 +1,7 @@
 import { ownerSqlOf, readsValue, sourceOf } from "../../disclosure/disclosure.ts";
 import { type Warning, warning, withoutRepeats } from "../../disclosure/warning.ts";
 import type { Advice } from "../engine.ts";
-import { firstFew } from "../first-few.ts";
+import { firstFew } from "../server/first-few.ts";
 import type { RoleAccess } from "./guard/access.ts";
 import { ownerExpression } from "./guard/owner-sql.ts";
 import { sortingOf } from "./guard/row-order.ts";
@@ -103,7 +103,7 @@ function neededColumns(accesses: readonly RoleAccess[], catalog: Catalog): Map<R
     const read = table.columns.filter(readsValue).map(({ name }) => name);
     need(catalog.relationOf(table), (name) => read.includes(name));
     for (const { sql } of ownerSqlOf(table)) {
-      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog, () => "$1");
+      const { relations, names } = ownerExpression(sql, catalog.relationOf(table), catalog);
       for (const relation of relations) need(relation, (name) => names.has(name) || names.has("*"));
     }
   }

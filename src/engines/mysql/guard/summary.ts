@@ -1,6 +1,6 @@
 import type { DisclosedColumn, DisclosedTable, Summary } from "../../../disclosure/disclosure.ts";
 import { inputName, type SummaryWriter, summarySql } from "../../../guard/summary-sql.ts";
-import { type SummaryFault, typeFault } from "../../summary-types.ts";
+import { type SummaryFault, typeFault } from "../../server/summary-types.ts";
 import { BYTES, type ColumnType, DATES, FLOATS, TEXTS } from "../schema/relation.ts";
 import { quoteName } from "../tokens.ts";
 import { asText, bytesOf, fromBytes, NUMBERS } from "./text-sql.ts";
@@ -16,7 +16,10 @@ const MAGNITUDES = [-39, 0, 39, 78];
 
 /** Why the summary cannot work. */
 export function summaryFault(summary: Summary, typeOf: TypeOf): SummaryFault | undefined {
-  return typeFault(summary, (column) => typeOf(column).base, { comparable: COMPARABLE, summable: NUMBERS });
+  return typeFault(summary, (column, use) => {
+    const { base } = typeOf(column);
+    return (use === "sum" ? NUMBERS : COMPARABLE).includes(base) ? undefined : base;
+  });
 }
 
 /** The summary's rows. `input` is a SELECT of the raw columns, each under its `inputName`. */

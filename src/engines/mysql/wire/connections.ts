@@ -2,7 +2,7 @@ import { messageOf, Refusal } from "../../../errors.ts";
 import { Locked } from "../../../guard/query.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
-import { Pool } from "../../pool.ts";
+import { Pool } from "../../server/pool.ts";
 import { ConnectionLost, RowTooLarge } from "./client.ts";
 import { Connector } from "./connector.ts";
 import { LARGEST_ROW_MB } from "./link.ts";
@@ -27,7 +27,7 @@ export class Connections {
   readonly #pool: Pool<Session>;
   readonly #running = new Set<AbortController>();
   readonly #kills = new Set<Promise<unknown>>();
-  /** Gives up on the kills. */
+  /** Stops the kills that are still under way when closing has taken too long. */
   readonly #hangUp = new AbortController();
   #closing: Promise<unknown> | undefined;
 

@@ -40,14 +40,13 @@ export interface Departures {
   readonly checksDates?: boolean;
   /** The planner looks only a few tables ahead. */
   readonly joinsManyCopies?: boolean;
-  /** Its temporary tables. */
+  /** Its temporary tables are not held in memory. guard/tie-order.ts says why. */
   readonly keepsTablesOnDisk?: boolean;
 }
 
 export const PADS = ["@inner_pad", "@outer_pad"] as const;
 
 export interface Streamed {
-  readonly fields: readonly Field[];
   /** The statement ran to its end. */
   readonly isWhole: boolean;
 }

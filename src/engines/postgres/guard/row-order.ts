@@ -1,5 +1,6 @@
-import { type DisclosedTable, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
-import { memoize } from "../../memoize.ts";
+import { type DisclosedTable, hasMasks, hidesRows, isPublic, type Summary } from "../../../disclosure/disclosure.ts";
+import { primaryKeyOf } from "../../../disclosure/source-schema.ts";
+import { memoize } from "../../../memoize.ts";
 import { quoteName } from "../names.ts";
 import type { Catalog, Relation } from "../schema/catalog.ts";
 import { canBeSorted } from "../schema/types.ts";
@@ -31,8 +32,7 @@ export const sortingOf = memoize((table: DisclosedTable, access: RoleAccess): So
 export const ignoresScanOrder = memoize((table: DisclosedTable, access: RoleAccess): boolean => {
   const { catalog, disclosure } = access;
   const relation = catalog.relationOf(table);
-  const readsOneRow = (sql: string): boolean =>
-    ownerExpression(sql, relation, catalog, () => "$1").relations.length === 1;
+  const readsOneRow = (sql: string): boolean => ownerExpression(sql, relation, catalog).relations.length === 1;
   return (
     table.columns.every(({ computed }) => computed === undefined || readsOneRow(computed)) &&
     table.filters.every((filter) =>
@@ -49,7 +49,7 @@ export const addsUpInAnyOrder = memoize(({ input, followed }: Summary, { catalog
     const relation = catalog.relationOf(table);
     const conditions = table.filters.flatMap((filter) => (filter.kind === "condition" ? filter.sql : []));
     const written = [...conditions, ...table.columns.flatMap(({ computed }) => computed ?? [])];
-    const expressions = written.map((sql) => ownerExpression(sql, relation, catalog, () => "$1"));
+    const expressions = written.map((sql) => ownerExpression(sql, relation, catalog));
     return relation.kind !== "v" && expressions.every((each) => each.relations.length === 1 && !each.runsUnknownCode);
   });
 });
@@ -58,10 +58,10 @@ function reasonToSort(table: DisclosedTable, access: RoleAccess): string | undef
   const { catalog } = access;
   const relation = catalog.relationOf(table);
   if (table.sealed) return "is sealed";
-  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog, () => "$1").mayJoin) {
+  if (table.rows !== undefined && ownerExpression(table.rows, relation, catalog).mayJoin) {
     return "has a row filter that may be run as a join";
   }
-  const hides = { rows: hidesRows(table), anything: hidesRows(table) || table.columns.some(({ mask }) => mask) };
+  const hides = { rows: hidesRows(table), anything: hidesRows(table) || hasMasks(table) };
   if (!relation.shape) return storedByHidden(relation, publicNames(table), hides, catalog);
 
   const sources = catalog.relationsOf(relation.sources.columns.keys());
@@ -100,8 +100,7 @@ function storedByHidden(
 function readsWhatIsShown(view: Relation, sources: Relation[], access: RoleAccess): boolean {
   // No one checked the plan that filled a materialised view. It may have followed an index on any column.
   const wasFilled = [view, ...sources].some(({ kind }) => kind === "m");
-  const hidesNothing = (table: DisclosedTable): boolean =>
-    !table.sealed && !hidesRows(table) && !table.columns.some(({ mask }) => mask);
+  const hidesNothing = (table: DisclosedTable): boolean => !table.sealed && !hidesRows(table) && !hasMasks(table);
   return sources.every((source) => {
     // A view in between may hold values of its own. Its tables are among the sources already.
     if (source.shape) return access.tablesShowing(source).some(hidesNothing);
@@ -134,9 +133,7 @@ function passedOnNames(view: DisclosedTable, catalog: Catalog): Set<string | und
 function sortKeys(table: DisclosedTable, catalog: Catalog): Omit<Sorting, "reason"> {
   const relation = catalog.relationOf(table);
   const keyOf = ({ name }: { name: string }): string => `masked.${quoteName(name)}`;
-  const primaryKey = table.columns
-    .filter(({ primaryKeyPosition }) => primaryKeyPosition > 0)
-    .sort((left, right) => left.primaryKeyPosition - right.primaryKeyPosition);
+  const primaryKey = primaryKeyOf(table.columns);
   // An heir may repeat its parent's key.
   if (primaryKey.length > 0 && primaryKey.every(isPublic) && !catalog.lineage.hasHeirs(relation)) {
     return { keys: primaryKey.map(keyOf), dropsOwnOrder: false };

@@ -1,6 +1,6 @@
 import { type DisclosedTable, ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { HIDE, ignoresValue, isExactPseudonym, isPseudonym, type Mask, maskSql } from "../../../masks/mask.ts";
-import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin-rules.ts";
+import { maskedViaKeys, mayBeJoined, RELIED_ON } from "../../twin/rules.ts";
 import { POSTGRES_MASKS, pseudonymInput } from "../guard/mask-sql.ts";
 import { ownerExpression } from "../guard/owner-sql.ts";
 import { quoteName, quoteText } from "../names.ts";
@@ -191,7 +191,7 @@ export class Scrambler {
       ({ name, generatedFrom }) => name === column.name || generatedFrom?.includes(column.name),
     );
     const isAffected = (written: string): boolean => {
-      const { names } = ownerExpression(written, relation, catalog, () => "$1");
+      const { names } = ownerExpression(written, relation, catalog);
       return names.has("*") || affected.some(({ name }) => names.has(name));
     };
     const computed = table.columns.flatMap(({ computed }) =>

@@ -1,7 +1,7 @@
-import { keyColumns, referenceColumns } from "./link-columns.ts";
-import { COLUMNS, COMPUTED, GATES, KINDS, OWNER_ALIASES, SECRETS, selectOf, withVariables } from "./trino-values.ts";
-import { dataColumn, gateColumn, publicColumn, secretColumn } from "./twin-columns.ts";
-import { kindOf, shuffled } from "./twin-values.ts";
+import { keyColumns, referenceColumns } from "../link-columns.ts";
+import { dataColumn, gateColumn, publicColumn, secretColumn } from "../twin-columns.ts";
+import { kindOf, shuffled } from "../twin-values.ts";
+import { COLUMNS, COMPUTED, GATES, KINDS, OWNER_ALIASES, SECRETS, selectOf, withVariables } from "./values.ts";
 
 const KEY_TYPES = [
   ["int4", "int4"],
@@ -9,7 +9,7 @@ const KEY_TYPES = [
   ["varchar(9)", "varchar"],
 ];
 
-/** A table in both twins, with its rule, as in mysql-tables.ts. If the world `isOpen`, the rule has only masks. */
+/** A table in both twins, with its rule, as in mysql/tables.ts. If the world `isOpen`, the rule has only masks. */
 export function drawTable(random, name, { isOpen }, { links, incoming } = { links: [], incoming: [] }, parents = []) {
   const isLinked = links.length + incoming.length > 0;
   // The first table is the one that the barrier alone protects. Most draws would have it sorted as well.

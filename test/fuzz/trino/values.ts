@@ -1,7 +1,7 @@
-import { quoteText } from "../../src/engines/trino/tokens.ts";
-import { pseudonymOf } from "./twin-values.ts";
+import { quoteText } from "../../../src/engines/trino/tokens.ts";
+import { pseudonymOf } from "../twin-values.ts";
 
-// What the twins store, and the owner's SQL over it, in the shapes of mysql-values.ts.
+// What the twins store, and the owner's SQL over it, in the shapes of mysql/values.ts.
 
 const typed = (word) => (value) => `${word} ${quoteText(value)}`;
 const asWritten = (value) => value;
@@ -46,9 +46,9 @@ export const COLUMNS = {
 };
 
 /** The shared draws name types as PostgreSQL does. */
-export const trinoType = (type) => ({ int4: "integer", int8: "bigint", text: "varchar" })[type] ?? type;
+const trinoType = (type) => ({ int4: "integer", int8: "bigint", text: "varchar" })[type] ?? type;
 
-export function valueSql(value, type) {
+function valueSql(value, type) {
   if (value === null) return "NULL";
   const nested = KINDS[/^(array|map|row)\(/.exec(type)?.[1] ?? (type === "varbinary" && "binary")];
   return nested ? nested.spell(value) : quoteText(value);

@@ -1,4 +1,4 @@
-import type { Cell } from "../guard/query.ts";
+import type { Cell } from "../../guard/query.ts";
 
 // How a server's text for a number or for JSON is spelt in a reply.
 
@@ -31,4 +31,13 @@ export function jsonCell(text: string): Cell {
     return token;
   });
   return deepest > DEEPEST_JSON ? text : JSON.parse(exact);
+}
+
+/** For JSON that may be unchecked: a writer can switch MariaDB's check off, and a Trino connector need not have one. */
+export function jsonOrText(text: string): Cell {
+  try {
+    return jsonCell(text);
+  } catch {
+    return text;
+  }
 }

@@ -1,20 +1,20 @@
-import { type DisclosedColumn, type DisclosedTable, ownerSqlOf, type Summary } from "../disclosure/disclosure.ts";
-import type { SourceRelation, SourceSchema } from "../disclosure/source-schema.ts";
-import { storedBehind } from "../disclosure/summary-reads.ts";
-import type { Dialect } from "../sql/dialect.ts";
-import { isWord } from "../sql/tokens.ts";
+import { type DisclosedColumn, type DisclosedTable, ownerSqlOf, type Summary } from "../../disclosure/disclosure.ts";
+import type { SourceRelation, SourceSchema } from "../../disclosure/source-schema.ts";
+import { storedBehind } from "../../disclosure/summary-reads.ts";
+import type { Dialect } from "../../sql/dialect.ts";
+import { isWord } from "../../sql/tokens.ts";
 
 // How `prove` makes a twin that agrees with the original on a summary's rows. It works out the small groups on its own:
 // with the guard's SQL, a fault there would go unnoticed.
 
-export interface SummaryChange {
+interface SummaryChange {
   /** What it changes, for the owner. */
   readonly place: string;
   readonly sql: string;
   readonly removesRows: boolean;
 }
 
-/** No name of the owner's. */
+/** An alias that should clash with none of the owner's names. */
 const GROUP = "private_db_mcp_group";
 
 /** For a disclosure that has a summary and nothing else. `embed` writes the owner's SQL. `untouched` gives the reasons too. */

@@ -1,7 +1,7 @@
-import { keyColumns, referenceColumns } from "./link-columns.ts";
-import { COLUMNS, COMPUTED, GATES, OWNER_ALIASES, SECRETS, withVariables } from "./mysql-values.ts";
-import { dataColumn, gateColumn, publicColumn, secretColumn } from "./twin-columns.ts";
-import { literal, shuffled } from "./twin-values.ts";
+import { keyColumns, referenceColumns } from "../link-columns.ts";
+import { dataColumn, gateColumn, publicColumn, secretColumn } from "../twin-columns.ts";
+import { literal, shuffled } from "../twin-values.ts";
+import { COLUMNS, COMPUTED, GATES, OWNER_ALIASES, SECRETS, withVariables } from "./values.ts";
 
 /** `id` is public and `u` is masked. Both are unique and NOT NULL, so InnoDB may store the rows in the order of either. */
 // biome-ignore format: a table
@@ -19,7 +19,7 @@ const KEYS = {
 export const HIDDEN_IDS = [4, 6, 7, 77];
 
 /**
- * A table in both twins, with its rule, as in postgres-tables.ts. `collated(type)` gives a text one of the world's
+ * A table in both twins, with its rule, as in postgres/tables.ts. `collated(type)` gives a text one of the world's
  * collations. If the world `isOpen`, the rule has only masks.
  */
 export function drawTable(
