@@ -34,7 +34,7 @@ function onSearch(table: DisclosedTable, index: FullTextIndex, tables: Disclosur
   const { content } = index;
   const obstacle = obstacleToSearch(table, index, tables, sqliteDialect);
   if (obstacle) {
-    const off = `Full-text search of ${table.name} is off: ${obstacle}. See "Full-text search" in docs/limits.md.`;
+    const off = `Full-text search of ${table.name} is off: ${obstacle}. See "Full-text search" in docs/sqlite.md.`;
     return typeof content === "string"
       ? warning("shows less", table.name, off)
       : warning(

@@ -160,7 +160,7 @@ class FileLocked extends Locked {
       hint: "Wait a moment and try again.",
       forOwner:
         `${file}: database is locked, or is being written. If a program keeps it locked while it runs, as browsers do, ` +
-        `close that program or serve a copy. See "The file" in docs/limits.md.`,
+        `close that program or serve a copy. See "The file" in docs/sqlite.md.`,
     };
   }
 }
