@@ -2,7 +2,7 @@ import { LABEL_VALUES } from "../draft/judge/vocabulary/common-values.ts";
 import type { Letters } from "./letters.ts";
 import { SHORTEST_VALUE } from "./value-index.ts";
 
-// When a hidden value in a public column is a copy, and when it is chance. docs/scan.md states these rules.
+// When a hidden value in a public column is a copy, and when it is chance. docs/scan.md outlines these rules.
 
 /** How unlikely it is that a value turns up by chance. */
 export const GRADE = { number: 0, word: 1, longNumber: 2, distinctive: 3 } as const;
