@@ -16,7 +16,7 @@ const atEnd = [];
 /** Each gives a flavour, and how many queries one of its worlds is worth. */
 const ENGINES = {
   async sqlite(folder) {
-    const { sqliteFlavour } = await import("../test/fuzz/sqlite-world.ts");
+    const { sqliteFlavour } = await import("../test/fuzz/sqlite/world.ts");
     return { flavour: await sqliteFlavour(folder), queriesPerWorld: 100 };
   },
   async postgres(_folder, options) {

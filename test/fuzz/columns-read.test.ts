@@ -4,7 +4,7 @@ import { allPublic, open, openSqlite } from "../support/gateway.ts";
 import { describePostgres, startPostgres, writePostgres } from "../support/postgres.ts";
 import { CLUSTER_SETTINGS, postgresFlavour } from "./postgres/world.ts";
 import { Random } from "./random.ts";
-import { sqliteFlavour } from "./sqlite-world.ts";
+import { sqliteFlavour } from "./sqlite/world.ts";
 import { SUMMARY } from "./summaries.ts";
 
 // The twin fuzzers' worlds and queries, with the plain engine as the judge of each audit line's `columns`.

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/files.ts";
 import { fuzzTwins } from "./run-twins.ts";
-import { sqliteFlavour } from "./sqlite-world.ts";
+import { sqliteFlavour } from "./sqlite/world.ts";
 import { missingTraits } from "./wanted-traits.ts";
 
 test("SQLite twins never differ, and give plain SQLite's answer over the disclosed data", async () => {

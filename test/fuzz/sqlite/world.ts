@@ -1,19 +1,19 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { provideRegexp } from "../../src/engines/sqlite/file/regexp.ts";
-import { drawChain, traitsOfChain } from "./chains.ts";
-import { layeredPolicy } from "./layered-policy.ts";
-import { addLookup } from "./lookups.ts";
-import { nameMaker } from "./sqlite-names.ts";
-import { openOracle } from "./sqlite-oracle.ts";
-import { VARIABLES } from "./sqlite-owner-sql.ts";
-import { queryMaker } from "./sqlite-queries.ts";
-import { countRows, fill, hiddenTables } from "./sqlite-rows.ts";
-import { drawSearch, drawSearchTable } from "./sqlite-search.ts";
-import { drawTable } from "./sqlite-tables.ts";
-import { drawView } from "./sqlite-views.ts";
-import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, WORLDS_WITH_SUMMARY } from "./summaries.ts";
+import { provideRegexp } from "../../../src/engines/sqlite/file/regexp.ts";
+import { drawChain, traitsOfChain } from "../chains.ts";
+import { layeredPolicy } from "../layered-policy.ts";
+import { addLookup } from "../lookups.ts";
+import { addSummary, drawSummary, QUERIES_OF_SUMMARY, SUMMARY, WORLDS_WITH_SUMMARY } from "../summaries.ts";
+import { nameMaker } from "./names.ts";
+import { openOracle } from "./oracle.ts";
+import { VARIABLES } from "./owner-sql.ts";
+import { queryMaker } from "./queries.ts";
+import { countRows, fill, hiddenTables } from "./rows.ts";
+import { drawSearch, drawSearchTable } from "./search.ts";
+import { drawTable } from "./tables.ts";
+import { drawView } from "./views.ts";
 
 /** In a hundred: the worlds that have a chain of tables, and the queries in those that may read it. */
 const [WORLDS_WITH_CHAIN, QUERIES_OF_CHAIN] = [50, 25];

@@ -1,9 +1,9 @@
 // Queries whose conditions may pass a barrier, or only look as if they could. A wrong one loses rows that the oracle has.
-import { constant, trapForHiddenRows } from "./sqlite-expressions.ts";
+import { constant, trapForHiddenRows } from "./expressions.ts";
 
 const JOINS = [",", "JOIN", "JOIN", "CROSS JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"];
 
-/** `draft` and `scope` are those of sqlite-queries.ts. */
+/** `draft` and `scope` are those of queries.ts. */
 export function withKeyLookups(draft, { relations }) {
   const { random } = draft;
   const filtered = relations.filter(({ hasTraps }) => hasTraps);

@@ -1,8 +1,8 @@
 // Draws the tables of a world. Each is a relation: its `name`, the `sql` that creates it, its `columns`, the
 // policy's `computed` columns and its `filter`, which is all that its `conditions` and `links` ask. A column without a `secret` is public.
-import { constraintsOf, drawLinkColumns, drawReferencedId, linkCondition } from "./sqlite-links.ts";
-import { ownerCondition, ownerValue, shownIf, tenantFilter, withCollationOfItsOwn } from "./sqlite-owner-sql.ts";
-import { publicValue, SECRETS } from "./sqlite-values.ts";
+import { constraintsOf, drawLinkColumns, drawReferencedId, linkCondition } from "./links.ts";
+import { ownerCondition, ownerValue, shownIf, tenantFilter, withCollationOfItsOwn } from "./owner-sql.ts";
+import { publicValue, SECRETS } from "./values.ts";
 
 const TYPES = ["INTEGER", "TEXT", "TEXT", "REAL", "NUMERIC", ""];
 /** Names that mean something to SQLite, or to its table-valued functions, where no column has them. */

@@ -1,7 +1,7 @@
 // Fills both twins: the same disclosed values in the same order, and hidden ones that differ.
-import { referenceMaker } from "./sqlite-links.ts";
-import { withoutVariables } from "./sqlite-owner-sql.ts";
-import { hiddenValue, NEVER_DISCLOSED } from "./sqlite-values.ts";
+import { referenceMaker } from "./links.ts";
+import { withoutVariables } from "./owner-sql.ts";
+import { hiddenValue, NEVER_DISCLOSED } from "./values.ts";
 
 export const HIDDEN_TABLES = ["secrets", "only_here", "grants", "allowed"];
 

@@ -2,9 +2,9 @@
 // the owner's SQL runs by itself on the source, and the masks are written here from the manual.
 import { createHmac } from "node:crypto";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { provideRegexp } from "../../src/engines/sqlite/file/regexp.ts";
-import { PSEUDONYM_KEY } from "./run-twins.ts";
-import { withoutVariables } from "./sqlite-owner-sql.ts";
+import { provideRegexp } from "../../../src/engines/sqlite/file/regexp.ts";
+import { PSEUDONYM_KEY } from "../run-twins.ts";
+import { withoutVariables } from "./owner-sql.ts";
 
 const onText = (mask) => (value, setting) => (typeof value === "string" ? mask(value, setting) : null);
 

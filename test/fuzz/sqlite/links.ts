@@ -1,6 +1,6 @@
 // The columns and values of the links in chains.ts. A key is a number in one of several spellings, so whether two
 // keys are equal turns on the affinities and collations of their columns.
-import { withoutVariables } from "./sqlite-owner-sql.ts";
+import { withoutVariables } from "./owner-sql.ts";
 
 const NUMERALS = [(n) => `${n}`, (n) => `'${n}'`, (n) => `'0${n}'`, (n) => `${n}.0`];
 const WORDS = [(n) => `'k${n}'`, (n) => `'K${n}'`, (n) => `'k${n} '`];

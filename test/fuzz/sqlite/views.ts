@@ -1,5 +1,5 @@
 // Draws the views of a world, as relations: see sqlite-tables.ts. Shared values alone select a view's rows.
-import { ownerCondition, ownerValue, sharedNames, withoutVariables } from "./sqlite-owner-sql.ts";
+import { ownerCondition, ownerValue, sharedNames, withoutVariables } from "./owner-sql.ts";
 
 /** `base` is a table or another view. `others` are the tables that have the same rows in both twins. */
 export function drawView(random, base, others) {

@@ -1,5 +1,5 @@
 // Full-text tables for a world, and searches of them. Some may be searched, and some index what the policy hides.
-import { constant } from "./sqlite-expressions.ts";
+import { constant } from "./expressions.ts";
 
 const WORDS = ["a", "b", "A", "ab", "1", "2", "me", "org", "x"];
 

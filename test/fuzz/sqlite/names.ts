@@ -1,4 +1,4 @@
-import { HIDDEN_TABLES } from "./sqlite-rows.ts";
+import { HIDDEN_TABLES } from "./rows.ts";
 
 /** Words that SQLite gives a meaning when no column has them as its name. */
 const SQLITE_WORDS = "true false rowid oid _rowid_ column1 current_date null value key json root sqlite_schema";

@@ -1,7 +1,7 @@
-import { comparison, constant, spelledOut, trap, trapForHiddenRows, value } from "./sqlite-expressions.ts";
-import { withKeyLookups } from "./sqlite-key-lookups.ts";
-import { quoted } from "./sqlite-names.ts";
-import { HIDDEN_TABLES } from "./sqlite-rows.ts";
+import { comparison, constant, spelledOut, trap, trapForHiddenRows, value } from "./expressions.ts";
+import { withKeyLookups } from "./key-lookups.ts";
+import { quoted } from "./names.ts";
+import { HIDDEN_TABLES } from "./rows.ts";
 
 /** Once the sizes of a query's relations multiply to this, it gets no further join or subquery. */
 const MOST_WORK = 2000;

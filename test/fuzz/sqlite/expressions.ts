@@ -1,5 +1,5 @@
-// The caller's expressions, short of subqueries. `draft` is the query being drawn: see sqlite-queries.ts.
-import { LITERALS, NEVER_DISCLOSED } from "./sqlite-values.ts";
+// The caller's expressions, short of subqueries. `draft` is the query being drawn: see queries.ts.
+import { LITERALS, NEVER_DISCLOSED } from "./values.ts";
 
 const PARAMETERS = ["a", "A", "b", "1", "***", "***@y.org", "2024-01-01", "ab***", 0, 1, 2, 3, 10, 2.5, null, true];
 
