@@ -10,12 +10,16 @@ export async function milliseconds(work) {
   return performance.now() - startedAt;
 }
 
-/** The median time of each named work. They take turns, so that a noisy moment hits them all. Each gets the round. */
-export async function interleave(works, { rounds, warmUps = 1 }) {
+/**
+ * The median time of each named work. They take turns, so that a noisy moment hits them all. Each gets the round.
+ * `before` runs before each, and is not timed.
+ */
+export async function interleave(works, { rounds, warmUps = 1, before }) {
   const times = Object.fromEntries(Object.keys(works).map((name) => [name, []]));
   for (let round = 0; round < warmUps + rounds; round++) {
     const turns = round % 2 ? Object.entries(works).reverse() : Object.entries(works);
     for (const [name, work] of turns) {
+      before?.();
       const time = await milliseconds(() => work(round));
       if (round >= warmUps) times[name].push(time);
     }

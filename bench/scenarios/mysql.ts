@@ -1,27 +1,8 @@
 import { connectAsOwner, HOW_TO_GET, PRODUCTS, SERVER_PROGRAM, startServer } from "../../test/support/mysql-server.ts";
 import { inMs, interleave } from "../measure.ts";
+import { mysqlShop } from "../server-shops.ts";
 import { startOurs } from "../servers.ts";
 import { POLICY, withTables } from "../shop.ts";
-
-/** `i` from 1 to `count`, which is a multiple of 1,000. */
-const series = (count) =>
-  `(SELECT high.n * 1000 + low.n + 1 AS i FROM numbers high STRAIGHT_JOIN numbers low
-    WHERE high.n < ${count / 1000} AND low.n < 1000) series ORDER BY i`;
-
-/** A customer and all of their orders belong to one of 100 tenants. */
-const shop = (orders, people = orders / 10) => `
-  CREATE TABLE numbers (n INT PRIMARY KEY);
-  INSERT INTO numbers VALUES ${Array.from({ length: Math.max(1000, orders / 1000) }, (_, n) => `(${n})`)};
-  CREATE TABLE customers (id INT PRIMARY KEY, tenant_id INT, name VARCHAR(80), email VARCHAR(80), phone VARCHAR(20),
-    country CHAR(2), created_at DATE);
-  INSERT INTO customers SELECT i, i % 100, concat('Customer ', i), concat('c', i * 7919 % ${people}, '@example.org'),
-    concat('555-', 1000000 + i), concat(char(65 + i % 20), 'B'), DATE '2020-01-01' + INTERVAL i % 1500 DAY FROM ${series(people)};
-  CREATE TABLE orders (id INT PRIMARY KEY, customer_id INT, tenant_id INT, status VARCHAR(10), amount DECIMAL(8, 2),
-    created_at DATE, ip VARCHAR(15));
-  INSERT INTO orders SELECT i, 1 + i * 104729 % ${people}, (1 + i * 104729) % 100, if(i % 7, 'paid', 'open'), i * 37 % 10000 / 100,
-    DATE '2020-01-01' + INTERVAL i % 1500 DAY, concat('10.0.', i % 250, '.', i % 199) FROM ${series(orders)};
-  ALTER TABLE customers ADD UNIQUE (email), ADD INDEX (tenant_id);
-  ANALYZE TABLE customers, orders`;
 
 /** Each takes what stands for the orders, as `o`. */
 const WORK = {
@@ -62,7 +43,7 @@ export default async function (context) {
     }
     const server = await startServer(product, [`--innodb-buffer-pool-size=${512 * context.scale}M`]);
     try {
-      await measure(product, await server.database(shop(2_000_000 * context.scale)), context);
+      await measure(product, await server.database(mysqlShop(2_000_000 * context.scale)), context);
     } finally {
       await server.remove();
     }

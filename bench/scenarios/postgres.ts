@@ -2,7 +2,8 @@ import pg from "pg";
 import { PGBOUNCER, startPgBouncer } from "../../test/support/pgbouncer.ts";
 import { HOW_TO_GET_POSTGRES, POSTGRES_BIN, runSql, startCluster } from "../../test/support/postgres-cluster.ts";
 import { inMs, interleave, milliseconds } from "../measure.ts";
-import { startOurs, startPeer } from "../servers.ts";
+import { postgresShop } from "../server-shops.ts";
+import { startOurs } from "../servers.ts";
 import { POLICY, WORK, withTables } from "../shop.ts";
 
 const ANALYTICAL = {
@@ -13,21 +14,11 @@ const ANALYTICAL = {
     GROUP BY c.id ORDER BY 3 DESC, 1 LIMIT 10`,
 };
 
-const shop = (orders, people = orders / 10) => `
-  CREATE TABLE customers AS SELECT i AS id, 'Customer ' || i AS name, 'c' || i::int8 * 7919 % ${people} || '@example.org' AS email,
-    '555-' || 1000000 + i AS phone, chr(65 + i % 20) || 'B' AS country, DATE '2020-01-01' + i % 1500 AS created_at
-    FROM generate_series(1, ${people}) i;
-  CREATE TABLE orders AS SELECT i AS id, (1 + i::int8 * 104729 % ${people})::int AS customer_id, i % 100 AS tenant_id,
-    CASE WHEN i % 7 > 0 THEN 'paid' ELSE 'open' END AS status, round(i % 10000 * 37 % 10000 / 100.0, 2) AS amount,
-    DATE '2020-01-01' + i % 1500 AS created_at, '10.0.' || i % 250 || '.' || i % 199 AS ip
-    FROM generate_series(1, ${orders}) i;
-  ALTER TABLE customers ADD PRIMARY KEY (id), ADD UNIQUE (email); ALTER TABLE orders ADD PRIMARY KEY (id)`;
-
-export default async function ({ folder, scale, peer, report }) {
+export default async function ({ folder, scale, report }) {
   if (!POSTGRES_BIN) return console.log(`  ${HOW_TO_GET_POSTGRES}`);
   const cluster = await startCluster({ settings: { shared_buffers: "512MB", autovacuum: "off" } });
   try {
-    const url = await cluster.database(shop(2_000_000 * scale));
+    const url = await cluster.database(postgresShop(2_000_000 * scale));
     await runSql(url, "VACUUM ANALYZE");
     const bare = new pg.Client(url);
     await bare.connect();
@@ -50,7 +41,6 @@ export default async function ({ folder, scale, peer, report }) {
     reportDelay("point query, slower than the bare driver by", await compare(masked, WORK.point, 1000));
 
     if (PGBOUNCER) await racePooler(masked, { cluster, url, folder }, report);
-    if (peer) await racePeer(masked, await startPeer(folder, url, peer), report);
 
     const orders = { ...POLICY.tables.orders, rows: "tenant_id = :tenant" };
     const filtered = await startOurs(folder, url, withTables({ orders }), ["--var", "tenant=7"]);
@@ -89,20 +79,4 @@ async function racePooler(direct, { cluster, url, folder }, report) {
   } finally {
     await pooler.stop();
   }
-}
-
-async function racePeer(ours, peer, report) {
-  const works = [
-    ["point query", WORK.point, 1000],
-    ["200-row page", WORK.page, 1000],
-    ["scan and group", () => ANALYTICAL.group, 9],
-    ["join", () => ANALYTICAL.join, 9],
-  ];
-  for (const [label, sqlFor, rounds] of works) {
-    const sides = { ours: (round) => ours.query(sqlFor(round)), peer: (round) => peer.query(sqlFor(round)) };
-    const times = await interleave(sides, { rounds, warmUps: Math.ceil(rounds / 3) });
-    const detail = `${inMs(times.ours)} against ${inMs(times.peer)}`;
-    report(`${label}, over the peer's time`, times.ours / times.peer, "×", { detail });
-  }
-  await peer.close();
 }

@@ -1,6 +1,6 @@
 import type { DisclosedTable } from "../../disclosure/disclosure.ts";
 import { addTo } from "../../lists-by-key.ts";
-import { type Outline, outlineOf, type Span, type Syntax, type TableReference } from "../../sql/outline.ts";
+import type { Outline, Span, Syntax, TableReference } from "../../sql/outline.ts";
 import { isWord, type Token, unquote } from "../../sql/tokens.ts";
 import { findKeyLookups, type Lookup as LookupOf, type TableColumn } from "../outlined/key-lookups.ts";
 import { quoteName } from "./dialect.ts";
@@ -31,11 +31,11 @@ const BEFORE_TABLE = ["from", "join", "in", "with", "recursive", ",", "(", "."];
 
 /** One view serves every reference to its table, so it is narrowed only if each of them has a look-up. */
 export function wantedRowsOf(
-  tokens: readonly Token[],
+  outline: Outline,
   tables: readonly DisclosedTable[],
   source: Source,
 ): Map<DisclosedTable, WantedRows> {
-  const outline = outlineOf(tokens, (a, b) => foldCase(a) === foldCase(b));
+  const { tokens } = outline.syntax;
   if (hasJoinsOfItsOwn(outline)) return new Map();
   const byName = new Map(tables.map((table) => [foldCase(table.name), table]));
   const tableOf = new Map<TableReference, DisclosedTable>();

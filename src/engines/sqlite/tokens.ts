@@ -37,6 +37,10 @@ export function foldCase(name: string): string {
   return /[\u0080-\uFFFF]/.test(name) ? name.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : name.toLowerCase();
 }
 
+export function isSameName(one: string, other: string): boolean {
+  return foldCase(one) === foldCase(other);
+}
+
 /** Everything in the SQL that could name a table or column, case-folded. SQLite takes 'a string' for a name too. */
 export function possibleNames(tokens: readonly Token[]): Set<string> {
   const named = tokens.filter(({ kind }) => kind === "word" || kind === "quoted" || kind === "string");

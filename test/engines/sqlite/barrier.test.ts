@@ -82,6 +82,7 @@ describe("a key look-up", () => {
     ["SELECT id, trip FROM people WHERE id = 2", [], [2]],
     ["SELECT id, trip FROM people WHERE ? > id AND id >= -5", [3], [1, 2]],
     ["SELECT id, trip FROM people WHERE id IN (?2, 1) AND ?1", [1, "2"], [1, 2]],
+    ["SELECT id, trip FROM people ORDER BY boss LIMIT 1", [], [1]],
     ["SELECT id, trip FROM people WHERE name == 'BOB'", [], [2]],
     ["SELECT id, trip FROM people WHERE code = '7' OR code = x'00'", [], [2]],
     ["SELECT p.id, trip FROM orders o JOIN people p ON p.id = o.person WHERE o.person = 2", [], [2]],
@@ -104,6 +105,12 @@ describe("a key look-up", () => {
     const plain = new DatabaseSync(":memory:", { returnArrays: true });
     plain.exec(`${SHOP}; DELETE FROM orders WHERE id = 4; DELETE FROM people WHERE id = 4`);
     expect((await (await openShop()).rows(sql)).sort()).toEqual(plain.prepare(sql).all().sort());
+  });
+
+  test("of the last rows reads no others", async () => {
+    const served = await openShop({ computed: { trip: "abs(-9223372036854775807 - (id = 1)) > 0" } });
+    for (const order of ["id DESC", "p.boss DESC"])
+      expect(await served.rows(`SELECT id, trip FROM people p ORDER BY ${order} LIMIT 1`)).toEqual([[3, 1]]);
   });
 
   test("is not made on a generated column, which may fail on a hidden row", async () => {

@@ -27,6 +27,11 @@ export function withKeyLookups(draft, { relations }) {
   const count = (source, where) => `(SELECT count(*) ${from(source)} WHERE ${where})`;
   return random.oneOf(
     () => `SELECT * ${from(a)} WHERE ${tests(a)}`,
+    () => {
+      draft.dependsOnOrder = true;
+      const key = `a.${random.pick(a.indexed.length > 0 ? a.indexed : a.names)} ${random.pick(["", "DESC"])}`;
+      return `SELECT * ${from(a)} ${random.chance(50) ? `WHERE ${tests(a)}` : ""} ORDER BY ${key} LIMIT 5`;
+    },
     () => `SELECT * FROM ${a.name} WHERE ${test(a, nameIn(a))} AND ${trapForHiddenRows(random, nameIn(a))}`,
     ...Array(3).fill(() => `SELECT ${column(a)}, ${column(b)} ${from(a)} ${joined(a, b)} WHERE ${tests(a, b)}`),
     () => `SELECT ${column(a)}, ${column(b)} ${from(a)} ${joined(a, b)}`,

@@ -1,17 +1,21 @@
-import { isPublic } from "../../../disclosure/disclosure.ts";
+import { type DisclosedColumn, isPublic } from "../../../disclosure/disclosure.ts";
 import type { BoundValue } from "../file/driver.ts";
 import type { Constant, Lookup, WantedRows } from "../key-lookups.ts";
+import type { WantedOrder } from "../wanted-order.ts";
 import { projectColumn } from "./projection.ts";
 import type { StoredTable } from "./storage.ts";
 
 // The barrier: a filtered table, read in place. Three things keep its hidden rows from showing.
 // 1. SQLite neither merges a subquery that has an OFFSET into the caller's query, nor moves a condition into it. So
 //    nothing of the caller's runs on a hidden row, except the key look-ups that we write here.
-// 2. Its rows are sorted as they are stored, so it does not matter which index finds them.
+// 2. Its rows are sorted as they are stored, or by a public column and then so. It does not matter which index finds them.
 // 3. The caller's plan gets one estimate of their number, whatever the statistics say.
 
 const OPERATORS = ["=", "<", ">", "<=", ">="];
 export const OFFSET = "LIMIT -1 OFFSET 0";
+
+/** No value can make a comparison of such a column fail. A generated one may be worked out as it is read. */
+const isPublicAndStored = (column: DisclosedColumn): boolean => isPublic(column) && !column.generatedFrom;
 
 export interface BarrierRequest {
   /** The row filter, as `filterInPlace` wrote it. */
@@ -21,20 +25,20 @@ export interface BarrierRequest {
   readonly parameters: readonly BoundValue[];
   /** The query reads this table once and nothing else, so no estimate can change its plan. */
   readonly isAlone: boolean;
+  readonly order?: WantedOrder;
 }
 
 /** Adds the values of its look-ups to `lookedUp`. */
 export function barrierSelect(
   stored: StoredTable,
-  { condition, wanted, parameters, isAlone }: BarrierRequest,
+  { condition, wanted, parameters, isAlone, order }: BarrierRequest,
   lookedUp: (BoundValue | Uint8Array)[],
 ): string {
   const { table, source, storage } = stored;
   const bind = (constant: Constant): string =>
     `(${source.boundValues.lookedUpSql(lookedUp.push(constant.valueIn(parameters)) - 1)})`;
   const lookupSql = ({ column, operator, values }: Lookup): string => {
-    // No stored value can make a comparison fail. A generated column may be worked out as it is read.
-    if (!isPublic(column) || column.generatedFrom || !OPERATORS.includes(operator)) return "1";
+    if (!isPublicAndStored(column) || !OPERATORS.includes(operator)) return "1";
     // In a subquery, each value is fetched once.
     return `${projectColumn(stored, column)} ${values.length > 1 ? "IN" : operator} (VALUES ${values.map(bind)})`;
   };
@@ -44,9 +48,20 @@ export function barrierSelect(
   const columns = table.columns.map((column, at) => `${projectColumn(stored, column)} AS ${own}_${at}`);
   const visible =
     `SELECT ${columns} FROM ${source.relationSql(table.name)} WHERE (${lookups}) AND ${condition} ` +
-    `ORDER BY ${storage.storedOrder} ${OFFSET}`;
+    `ORDER BY ${orderSql(stored, order)} ${OFFSET}`;
   const key = table.columns.findIndex(({ name }) => name === storage.publicRowidAlias);
   return isAlone ? visible : withFixedEstimate(visible, own, key);
+}
+
+function orderSql(stored: StoredTable, wanted: WantedOrder | undefined): string {
+  const { storedOrder, publicRowidAlias } = stored.storage;
+  const isSortedFirst = wanted && isPublicAndStored(wanted.column) && wanted.column.name !== publicRowidAlias;
+  const first = isSortedFirst ? [{ sql: projectColumn(stored, wanted.column), isDescending: false }] : [];
+  // All terms turn together, so that an index can be read backwards.
+  const isReversed = wanted?.isDescending ?? false;
+  return [...first, ...storedOrder]
+    .map(({ sql, isDescending }) => `${sql} ${isDescending === isReversed ? "ASC" : "DESC"}`)
+    .join();
 }
 
 /**

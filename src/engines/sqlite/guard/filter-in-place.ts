@@ -3,7 +3,7 @@ import { outlineOf } from "../../../sql/outline.ts";
 import { isWord, replaceTokens, type Token, unquote } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
 import { isStatementFault, unguessableName } from "../file/driver.ts";
-import { foldCase, possibleNames, tokenize } from "../tokens.ts";
+import { foldCase, isSameName, possibleNames, tokenize } from "../tokens.ts";
 import { withoutCapturableNames } from "./capturable-names.ts";
 import { takesAllColumns } from "./missing-collations.ts";
 import { hasSubquery, ownerExpression } from "./owner-sql.ts";
@@ -65,7 +65,7 @@ export function filterInPlace({ table, source }: StoredTable, variables: Variabl
 /** A guess, which `isHarmlessRewrite` has SQLite prove. */
 function bareTablesIn(filter: readonly Token[]): Token[] {
   const tokens = [...tokenize("SELECT"), ...filter];
-  const { tables } = outlineOf(tokens, (a, b) => foldCase(a) === foldCase(b));
+  const { tables } = outlineOf(tokens, isSameName);
   const inFrom = new Set(tables.flatMap(({ start, parts }) => (parts.length === 1 ? start : [])));
   return tokens.filter((token, at) => inFrom.has(at) || (isWord(tokens[at - 1], "in") && token.text !== "("));
 }

@@ -60,7 +60,7 @@ export class MaskedViews {
    * Puts each table on its route. Invariant: afterwards every table of the job's scope has a view, so no name that
    * passed the rehearsal can fall through to the source. The one exception is a table on the route `searched`.
    */
-  arrange({ routes, wanted, isAlone }: Routing, job: QueryJob, fresh: Set<string>): Openable {
+  arrange({ routes, wanted, ...shape }: Routing, job: QueryJob, fresh: Set<string>): Openable {
     const outdated = [...routes]
       .filter(([{ table }, route]) => route === "sealed" && !fresh.has(table.name))
       .map(([{ table }]) => table)
@@ -85,7 +85,7 @@ export class MaskedViews {
       } else if (route === "barrier") {
         const { condition, rootPages } = this.#filters.get(table.name) as FilterInPlace;
         const parameters = job.parameters.map(toBoundValue);
-        const request = { condition, parameters, wanted: wanted.get(demand) ?? [], isAlone };
+        const request = { ...shape, condition, parameters, wanted: wanted.get(demand) ?? [] };
         this.#show(table, barrierSelect(stored, request, lookedUp));
         for (const rootPage of rootPages) barrierRootPages.add(rootPage);
       } else {

@@ -93,7 +93,7 @@ export function firstRoutes(demands: readonly Demand[], facts: TableFacts): Map<
     if (route === "sealed" || !facts.canShowInPlace(table)) return "sealed";
     if (route !== "barrier") return route;
     const { storedOrder, unsafeToPlan } = facts.storageOf(table);
-    return storedOrder && unsafeToPlan !== "always" && facts.filterOf(table) ? route : "sealed";
+    return storedOrder.length > 0 && unsafeToPlan !== "always" && facts.filterOf(table) ? route : "sealed";
   };
   const routes = new Map(demands.map((each) => [each, checked(each, fastestRoute(each, facts.storageOf(each.table)))]));
   const readByFilters = new Set(

@@ -1,7 +1,9 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
+import { outlineOf } from "../../../sql/outline.ts";
 import { type WantedRows, wantedRowsOf } from "../key-lookups.ts";
 import { countRescans } from "../rescans.ts";
-import { tokenize } from "../tokens.ts";
+import { isSameName, tokenize } from "../tokens.ts";
+import { type WantedOrder, wantedOrderOf } from "../wanted-order.ts";
 import type { PlanStep } from "./program.ts";
 import { type Demand, firstRoutes, type Route, type TableFacts } from "./routes.ts";
 import type { Source } from "./source.ts";
@@ -14,6 +16,7 @@ export interface Routing {
   readonly wanted: ReadonlyMap<Demand, WantedRows>;
   /** It reads one table once, and nothing else. */
   readonly isAlone: boolean;
+  readonly order?: WantedOrder;
 }
 
 interface RehearsedQuery {
@@ -32,7 +35,8 @@ export function routingOf(
   const routes = firstRoutes(demands, facts);
   const behindBarrier = demands.filter((demand) => routes.get(demand) === "barrier");
   const withoutBarrier = { routes, wanted: new Map(), isAlone: false };
-  if (behindBarrier.length === 0) return withoutBarrier;
+  const [first] = behindBarrier;
+  if (!first) return withoutBarrier;
 
   const tokens = tokenize(sql);
   const isAlone = demands.length === 1 && hasOneLoop(tokens);
@@ -41,7 +45,13 @@ export function routingOf(
     for (const demand of behindBarrier) routes.set(demand, "sealed");
     return withoutBarrier;
   }
-  const wanted = wantedRowsOf(tokens, named, source);
+  const outline = outlineOf(tokens, isSameName);
+  const wanted = wantedRowsOf(outline, named, source);
   const narrowed = behindBarrier.filter(({ isBehindView }) => !isBehindView);
-  return { routes, wanted: new Map(narrowed.map((demand) => [demand, wanted.get(demand.table) ?? []])), isAlone };
+  return {
+    routes,
+    wanted: new Map(narrowed.map((demand) => [demand, wanted.get(demand.table) ?? []])),
+    isAlone,
+    order: isAlone ? wantedOrderOf(outline, first.table, facts.storageOf(first.table)) : undefined,
+  };
 }

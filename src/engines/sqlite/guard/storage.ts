@@ -35,8 +35,8 @@ export interface Storage {
   /** False for WITHOUT ROWID, where SQLite ignores the clause. */
   readonly obeysNotIndexed: boolean;
   readonly publicRowidAlias?: string;
-  /** The ORDER BY that gives the rows as they are stored. Undefined if columns have taken every name of the rowid. */
-  readonly storedOrder?: string;
+  /** What the rows are stored in the order of. Empty if columns have taken every name of the rowid. */
+  readonly storedOrder: readonly { readonly sql: string; readonly isDescending: boolean }[];
   /** Each index's leading public columns. */
   readonly publicIndexes: readonly (readonly IndexKey[])[];
   /**
@@ -109,13 +109,13 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
       .map(({ name, coll }) => ({ name: name as string, collation: isBuiltIn(coll) ? coll : "BINARY" }));
   });
   const rowid = ROWID_NAMES.find((name) => !stored.some((column) => foldCase(column.name) === name));
-  const keyOrder = clustered?.keys.map(
-    ({ name, coll, desc }) =>
-      `${table.sqlName}.${quoteName(name as string)} COLLATE ${quoteName(coll)}${desc ? " DESC" : ""}`,
-  );
+  const keyOrder = clustered?.keys.map(({ name, coll, desc }) => ({
+    sql: `${table.sqlName}.${quoteName(name as string)} COLLATE ${quoteName(coll)}`,
+    isDescending: desc === 1,
+  }));
   return {
     btrees,
-    storedOrder: keyOrder?.join() ?? (rowid && `${table.sqlName}.${rowid}`),
+    storedOrder: keyOrder ?? (rowid ? [{ sql: `${table.sqlName}.${rowid}`, isDescending: false }] : []),
     isOrderHidden,
     isSizeHidden: measured.some((index) => index.isSizeHidden),
     obeysNotIndexed: !clustered,
