@@ -96,14 +96,15 @@ export class Enforcer {
     const given = new Map(Object.entries(caller.variables ?? {}));
     const values = view.disclosure.variables.map((name) => {
       const value = given.get(name);
-      if (value) return [name, value] as const;
+      // A driver may end the text at a NUL, which would leave another caller's value.
+      if (value && !value.includes("\0")) return [name, value] as const;
       const advice =
         caller.subject === undefined
           ? `Pass --var ${name}=VALUE.`
           : `The credential of ${caller.subject} must give it: see token create --var, or http.jwt.variables.`;
       throw new Refusal("QUERY_REJECTED", "Your role's row filter needs a value that you were not given.", {
         hint: "Ask the owner for access.",
-        forOwner: `${this.policy.file}: a row filter uses :${name}, which has no value. ${advice}`,
+        forOwner: `${this.policy.file}: a row filter uses :${name}, which ${value ? "holds a NUL character" : "has no value"}. ${advice}`,
       });
     });
     return {

@@ -13,7 +13,7 @@ import { SIGNATURES } from "./schema/catalog-sql.ts";
 import { CODE_STAMPS } from "./schema/code-sql.ts";
 import { LEAVE_PATH } from "./schema/search-path.ts";
 import { OID } from "./values.ts";
-import { type Field, type Row, type Step, StepFailed, statement } from "./wire/client.ts";
+import { type Field, keptStatement, type Row, type Step, StepFailed, statement } from "./wire/client.ts";
 import type { Transaction } from "./wire/connections.ts";
 
 const EXPLAIN = "EXPLAIN (FORMAT JSON, COSTS OFF) ";
@@ -29,6 +29,8 @@ const SORT_IN_PARALLEL = statement("SET LOCAL parallel_tuple_cost = 0.01");
 const PLAN_WITH_VALUES = statement("SET LOCAL plan_cache_mode = force_custom_plan");
 /** Lets the server reuse its plans for the catalog queries that follow. */
 const REUSE_PLANS = statement("SET LOCAL plan_cache_mode = auto");
+const readStamps = keptStatement(CODE_STAMPS);
+const readSignatures = keptStatement(SIGNATURES);
 const WITH_PARSE_TREE = [
   ...statement("SET LOCAL client_min_messages = log"),
   ...statement("SET LOCAL debug_pretty_print = off"),
@@ -100,6 +102,7 @@ export class PreparedQuery implements Prepared {
     const query = this.#query;
     const { path, surroundings } = query.access.catalog;
     const values = query.parameters.map(({ value }) => value);
+    const hasValues = values.length > 0;
     const signatures = new Map<unknown, unknown>();
     const plans = new Set<string>();
     let fields: Field[] = [];
@@ -112,7 +115,7 @@ export class PreparedQuery implements Prepared {
     await this.#send([
       ...settings,
       ...(maySortInParallel(query) ? SORT_IN_PARALLEL : []),
-      ...PLAN_WITH_VALUES,
+      ...(hasValues ? PLAN_WITH_VALUES : []),
       ...path.enter,
       ...explain,
       { ...parse(query), onFields: (given) => (fields = given) },
@@ -120,13 +123,12 @@ export class PreparedQuery implements Prepared {
       // Another session's writes may change the plan, so it is explained both before and after the portal is opened.
       ...(checksTwice ? explain : []),
       ...LEAVE_PATH,
-      ...REUSE_PLANS,
-      { kind: "parse", name: "stamps", text: CODE_STAMPS },
-      { kind: "bind", statement: "stamps", values: [String(query.dependsOnTypeNames)] },
-      { kind: "execute", onRow: (row) => (stamps = row) },
-      { kind: "parse", name: "signatures", text: SIGNATURES },
-      { kind: "bind", statement: "signatures", values: [`{${query.relations.map(({ oid }) => oid)}}`] },
-      { kind: "execute", onRow: ([oid, signature]) => signatures.set(oid, signature) },
+      ...(hasValues ? REUSE_PLANS : []),
+      ...readStamps((row) => (stamps = row), [String(query.dependsOnTypeNames)]),
+      ...readSignatures(
+        ([oid, signature]) => signatures.set(oid, signature),
+        [`{${query.relations.map(({ oid }) => oid)}}`],
+      ),
     ]);
     if (query.relations.some(({ oid, signature }) => signatures.get(oid) !== signature)) throw new SchemaChanged();
     const { codeStamp, typeStamp } = surroundings;

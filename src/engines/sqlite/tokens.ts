@@ -3,7 +3,7 @@ import { type Token, unquote } from "../../sql/tokens.ts";
 // Each alternative is one run of a character class, so no input makes it backtrack. An open quote runs to the end.
 const TOKEN = new RegExp(
   [
-    /([ \t\n\f\r\uFEFF]+|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$))/,
+    /([ \t\n\v\f\r\uFEFF]+|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$))/,
     /([xX]?(?:'[^']*'?)+)/,
     /((?:"[^"]*"?)+|(?:`[^`]*`?)+|\[[^\]]*\]?)/,
     /(\.?\d(?:[eE][+-]\d|[\w.])*)/,
@@ -19,7 +19,7 @@ const KINDS = [undefined, "string", "quoted", "number", "parameter", "word", "sy
 
 /**
  * Splits SQL into tokens, without white space and comments. It never decides what a caller may do: SQLite's parser
- * does. Where the two disagree about a caller's SQL, the result is a refusal. The owner's SQL is rewritten by these tokens.
+ * does. Where the two disagree about a caller's SQL, nothing hidden shows. The owner's SQL is rewritten by these tokens.
  */
 export function tokenize(sql: string): Token[] {
   const tokens: Token[] = [];

@@ -14,11 +14,11 @@ const SHOP = `
   INSERT INTO people VALUES
     (1, NULL, 'Ada', x'', 1, 'a'), (2, 1, 'bob', '7', 1, 'b'), (3, 1, 'Cy', 7, 1, 'c'), (4, 2, 'Dee', 7, 2, 'd');
   CREATE INDEX people_by_boss ON people (boss);
-  CREATE TABLE orders (id INTEGER PRIMARY KEY, person INTEGER REFERENCES people, payer TEXT, details TEXT, gone TEXT,
-    kind AS (details ->> 'kind'));
+  CREATE TABLE orders (id INTEGER PRIMARY KEY, person INTEGER REFERENCES people, payer TEXT, details TEXT, gone TEXT);
   INSERT INTO orders VALUES (1, 1, 'Ada', '{}', NULL), (2, 2, 'BOB', '{}', NULL), (3, 3, 'Cy', '{}', NULL), (4, 4, 'Dee', '{}', 'x');
   CREATE TABLE grants (tenant, who);
   INSERT INTO grants VALUES (1, 'me');
+  CREATE TABLE kinds (details, kind AS (details ->> 'kind'));
   CREATE VIEW granted AS SELECT tenant FROM grants`;
 const PEOPLE = { public_columns: ["id", "boss", "name", "code"], allow_sensitive: "all", rows: "tenant = :tenant" };
 const ORDERS = { public_columns: ["id", "person", "payer"], allow_sensitive: "all", rows: { via: "person" } };
@@ -48,7 +48,11 @@ describe("a filtered table", () => {
 
   test.each([
     ["may fail on a value", "gone IS NULL AND details ->> 'a' IS NULL"],
-    ["reads a virtual column", "gone IS NULL AND kind IS NULL"],
+    ["reads a table with a virtual column", "gone IS NULL AND details NOT IN (SELECT details FROM kinds)"],
+    ["passes a stored value as flags", "gone IS NULL AND json_valid(details, id)"],
+    ["has a stored LIMIT", "gone IS NULL AND EXISTS (SELECT 1 FROM grants LIMIT (SELECT tenant FROM grants))"],
+    ["steers the planner's estimate", "likelihood(gone IS NULL, 0.0)"],
+    ["has very many conditions", Array(101).fill("gone IS NULL").join(" AND ")],
     ["reads a table function", "gone IS NULL AND NOT EXISTS (SELECT 1 FROM json_each(details))"],
     ["reads a view", "person IN (SELECT id FROM people WHERE tenant IN granted)"],
     ["names a table in a way that we cannot rewrite", "person IN (SELECT id FROM 'people' WHERE email < 'd')"],
@@ -62,10 +66,26 @@ describe("a filtered table", () => {
     ["SELECT count(*) FROM people a JOIN people b ON b.boss = a.id", ""],
     ["SELECT (SELECT count(*) FROM people b WHERE b.boss = a.id) FROM people a", ""],
     ["SELECT (SELECT min(b.id) FROM people b WHERE b.id > a.id) FROM people a", "people"],
+    ["SELECT (SELECT max(b.id) FROM people b WHERE b.boss = a.boss) FROM people a", "people"],
+    ["SELECT (SELECT max(b.id) FROM people b WHERE b.boss = a.boss) FROM people a WHERE a.id = 2", ""],
+    ["SELECT (SELECT count(*) FROM people b WHERE b.boss = a.boss AND b.id < a.id) FROM people a", "people"],
+    ["SELECT (SELECT count(*) FROM people b WHERE b.code > a.code) FROM people a", "people"],
+    ["SELECT id - mean FROM people, (SELECT avg(id) AS mean FROM people)", ""],
     ["SELECT count(*) FROM people a JOIN people b ON b.id IN (a.boss, a.id + 1)", "people"],
     ["WITH RECURSIVE t (id) AS (SELECT 1 UNION SELECT p.id FROM people p, t WHERE boss = t.id) SELECT * FROM t", ""],
   ])("is copied only where an index spares quadratic time: %s", async (sql, copied) => {
     expect(copiedIn(await (await openShop()).data(sql))).toBe(copied);
+  });
+
+  test("keeps a caller's groups whole, though its key is stored under another collation", async () => {
+    const served = await openSqlite(
+      `CREATE TABLE t (a TEXT, b, PRIMARY KEY (a COLLATE NOCASE, b)) WITHOUT ROWID; INSERT INTO t VALUES ('x', 1), ('X', 2), ('x', 3)`,
+      { tables: { t: { public_columns: "all", rows: "b > 0" } } },
+    );
+    expect(await served.rows("SELECT a, count(*) FROM t GROUP BY a ORDER BY a")).toEqual([
+      ["X", 1],
+      ["x", 2],
+    ]);
   });
 
   test("lets the caller read the message of its own failure", async () => {
@@ -107,6 +127,12 @@ describe("a key look-up", () => {
     expect((await (await openShop()).rows(sql)).sort()).toEqual(plain.prepare(sql).all().sort());
   });
 
+  test("of a thousand values may be used many times", async () => {
+    const [ids, counts] = [Array.from({ length: 1000 }, (_, id) => id), Array(50).fill("(SELECT count(*) FROM s)")];
+    const sql = `WITH s AS NOT MATERIALIZED (SELECT * FROM people WHERE id IN (${ids})) SELECT ${counts.join(" + ")}`;
+    expect(await (await openShop()).rows(sql)).toEqual([[150]]);
+  });
+
   test("of the last rows reads no others", async () => {
     const served = await openShop({ computed: { trip: "abs(-9223372036854775807 - (id = 1)) > 0" } });
     for (const order of ["id DESC", "p.boss DESC"])
@@ -142,7 +168,7 @@ describe("twins give the same reply", () => {
 
   test.each([
     ["(id INTEGER PRIMARY KEY, k, secret)"],
-    ["(id, k, secret, rowid AS (secret))"],
+    ["(id, k, secret, rowid AS (secret) STORED)"],
     ["(id, k, secret, PRIMARY KEY (id DESC)) WITHOUT ROWID"],
     ["(id, k, secret PRIMARY KEY) WITHOUT ROWID"],
   ])("when the filter reads %s through an index on a hidden column", async (definition) => {
@@ -167,6 +193,49 @@ describe("twins give the same reply", () => {
     );
     for (const from of ["a JOIN b USING (k)", "a, b", "a, b WHERE a.id < 3 AND b.id < 3 AND a.k = b.k"])
       expect((await twins.ask(`SELECT a.id, b.id FROM ${from}`)).data.rows.length).toBeGreaterThan(1);
+  });
+
+  test.each([
+    "a.id, j.value",
+    "a.id, j.value, #x(/*) FROM t a, json_each('[2,1]') j WHERE a.k = j.value -- */ FROM t --",
+    "group_concat(a.id || j.value), count(1 IS DISTINCT \vFROM 2 ORDER BY 1)",
+  ])("to a join that selects %j, which our tokens might take for none", async (list) => {
+    const twins = await openTwins(
+      (
+        hiddenRows,
+      ) => `CREATE TABLE t (id INTEGER PRIMARY KEY, k, secret); INSERT INTO t VALUES (1, 2, 1), (2, 1, 1), (3, 2, 1);
+        ${series(hiddenRows)} INSERT INTO t SELECT i + 3, i, 0 FROM n; ANALYZE`,
+      [0, 5000],
+      { tables: { t: hiding } },
+    );
+    const { ok } = await twins.ask(`SELECT ${list} FROM t a, json_each('[2,1]') j WHERE a.k = j.value`);
+    expect(ok).toBe(!list.includes("#"));
+  });
+
+  test("to so many look-ups that they could outweigh the fixed estimate", async () => {
+    const columns = Array.from({ length: 45 }, (_, at) => `c${at}`);
+    const twins = await openTwins(
+      (hiddenRows) => `CREATE TABLE t (id INTEGER PRIMARY KEY, secret, ${columns.map((name) => `${name} DEFAULT 1`)});
+        ${series(hiddenRows + 2)} INSERT INTO t (id, secret) SELECT i, i <= 2 FROM n;
+        CREATE TABLE u (id INTEGER PRIMARY KEY, k, secret); INSERT INTO u VALUES (1, 1, 1), (2, 1, 1); ANALYZE`,
+      [1000, 5000],
+      { tables: { t: { ...hiding, public_columns: ["id", ...columns] }, u: hiding } },
+    );
+    const lookups = columns.flatMap((name) => Array(8).fill(`${name} > 0`)).join(" AND ");
+    const { data } = await twins.ask(`WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r WHERE 0)
+      SELECT x.id, u.id FROM u, (SELECT id FROM t CROSS JOIN r WHERE ${lookups} LIMIT -1 OFFSET 0) x
+      WHERE ${Array(30).fill("+k").join(" AND ")}`);
+    expect(data.rows).toHaveLength(4);
+  });
+
+  test("whether or not there were hidden rows to analyse", async () => {
+    const twins = await openTwins(
+      (hiddenRow) => `CREATE TABLE t (id TEXT PRIMARY KEY, k, secret); ${hiddenRow}; ANALYZE;
+        CREATE INDEX i ON t (k) WHERE secret = 1 OR secret = 2; INSERT INTO t VALUES ('b', 1, 1), ('a', 1, 1)`,
+      ["", "INSERT INTO t VALUES ('c', 1, 0)"],
+      { tables: { t: hiding } },
+    );
+    expect((await twins.ask("SELECT id FROM t")).data.rows).toEqual([["b"], ["a"]]);
   });
 
   test("when hidden rows decide whether the filter reads another table through a hidden index", async () => {

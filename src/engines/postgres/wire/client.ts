@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Socket } from "node:net";
 import pg from "pg";
@@ -67,6 +68,16 @@ export function statement(text: string, onRow?: (row: Row) => void, values?: rea
   return [
     { kind: "parse", text },
     { kind: "bind", values },
+    { kind: "execute", onRow },
+  ];
+}
+
+/** The same for a statement of ours that every call sends. A connection parses and plans it once. */
+export function keptStatement(text: string): (onRow?: (row: Row) => void, values?: readonly Value[]) => Step[] {
+  const name = createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return (onRow, values) => [
+    { kind: "parse", name, text },
+    { kind: "bind", statement: name, values },
     { kind: "execute", onRow },
   ];
 }

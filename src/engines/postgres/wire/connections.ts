@@ -4,7 +4,7 @@ import type { Deadline } from "../../../guard/deadline.ts";
 import { cancelled, timedOut, unavailable } from "../../../guard/refusals.ts";
 import type { Target } from "../../engine.ts";
 import { Pool } from "../../server/pool.ts";
-import { type Client, type Row, type Step, StepFailed, statement } from "./client.ts";
+import { type Client, keptStatement, type Row, type Step, StepFailed, statement } from "./client.ts";
 import { Connector } from "./connect/connector.ts";
 import { allSettingsOf } from "./connect/startup.ts";
 import { SETTINGS } from "./settings.ts";
@@ -21,14 +21,16 @@ const SERVER_GRACE_MS = 1000;
 
 const ROLE_TIMEOUT_MS = `(pg_catalog.date_part('epoch', pg_catalog.current_setting('statement_timeout')::interval) * 1000)::int`;
 // The server keeps the deadline too, in case this process dies.
-const SET_UP = `SELECT ${[
-  `pg_catalog.set_config('statement_timeout', least($1::int, CASE WHEN $2 THEN nullif(${ROLE_TIMEOUT_MS}, 0) END)::text, true)`,
-  "pg_catalog.set_config('idle_in_transaction_session_timeout', $1::text, true)",
-  "pg_catalog.set_config('lock_timeout', coalesce($3, pg_catalog.current_setting('lock_timeout')), true)",
-  ...Object.entries(SETTINGS).map(([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`),
-  "pg_catalog.pg_backend_pid()",
-  ROLE_TIMEOUT_MS,
-]}`;
+const setUp = keptStatement(
+  `SELECT ${[
+    `pg_catalog.set_config('statement_timeout', least($1::int, CASE WHEN $2 THEN nullif(${ROLE_TIMEOUT_MS}, 0) END)::text, true)`,
+    "pg_catalog.set_config('idle_in_transaction_session_timeout', $1::text, true)",
+    "pg_catalog.set_config('lock_timeout', coalesce($3, pg_catalog.current_setting('lock_timeout')), true)",
+    ...Object.entries(SETTINGS).map(([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`),
+    "pg_catalog.pg_backend_pid()",
+    ROLE_TIMEOUT_MS,
+  ]}`,
+);
 
 /** Sets aside the role and the settings that another client of a pooler has left. Our rollback gives them back. */
 const CLEAN_SESSION = ["RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL"].flatMap((sql) => statement(sql));
@@ -154,7 +156,7 @@ function begin(
   return [
     ...statement(`BEGIN ISOLATION LEVEL ${purpose === "query" ? "READ COMMITTED" : "REPEATABLE READ"} READ ONLY`),
     ...(client.hasOwnBackend ? [] : asNewSession(client, settings)),
-    ...statement(SET_UP, onRow, values),
+    ...setUp(onRow, values),
   ];
 }
 

@@ -26,6 +26,10 @@ export function liftIntegers(job: QueryJob): QueryJob {
     if (isInWhere && standsAlone && LIFTABLE.test(token.text)) lifted.set(token.start, Number(token.text));
   }
   if (lifted.size === 0) return job;
-  const sql = replaceTokens(job.sql, tokenize, ({ start }) => (lifted.has(start) ? "?" : undefined));
+  const sql = replaceTokens(
+    job.sql,
+    () => tokens,
+    ({ start }) => (lifted.has(start) ? "?" : undefined),
+  );
   return { ...job, sql, parameters: [...lifted.values()] };
 }

@@ -62,7 +62,7 @@ export class SessionPool {
   #begin(id: string, access: FileAccess, stats: BigIntStats): Promise<SqliteSession> {
     const begin = async (): Promise<SqliteSession> => {
       const known = this.#sessions.get(id);
-      if (known?.source.file.begin(access)) return known;
+      if (known?.source.file.begin(access, stats)) return known;
       this.drop(id);
       const session = new SqliteSession(Attachment.open(this.#file.path, access), this.#announce);
       this.#sessions.set(id, session);

@@ -95,8 +95,7 @@ export class Attachment {
   }
 
   /** Begins a read transaction. False when the file was replaced or its schema changed: open a new `Attachment`. */
-  begin(access: FileAccess): boolean {
-    const stats = this.#file.stat();
+  begin(access: FileAccess, stats: BigIntStats): boolean {
     if (stats.ino !== this.#seen.stats.ino || stats.dev !== this.#seen.stats.dev) return false;
     try {
       const isSameSchema = this.#isAttached ? this.#beginAttached(stats) : this.#beginDetached(stats, access);
@@ -170,7 +169,7 @@ export class Attachment {
   }
 
   #beginReading(stats: BigIntStats): Seen {
-    const mark = this.#file.mark();
+    const mark = this.#file.mark(stats);
     this.database.exec("BEGIN");
     return { stats, mark, schemaVersion: this.#pragma("schema_version"), dataVersion: this.#pragma("data_version") };
   }

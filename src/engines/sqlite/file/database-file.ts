@@ -52,8 +52,7 @@ export class DatabaseFile {
   }
 
   /** Two equal marks mean that nothing was committed between them. Undefined just after a write, when that is not sure. */
-  mark(): string | undefined {
-    const stats = this.stat();
+  mark(stats = this.stat()): string | undefined {
     const file = this.markOfMainFile(stats);
     const wal = statOf(this.#beside("-wal"));
     if (!file || !wal?.size) return file;

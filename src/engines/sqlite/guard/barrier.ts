@@ -1,6 +1,6 @@
-import { type DisclosedColumn, isPublic } from "../../../disclosure/disclosure.ts";
+import { isPublic } from "../../../disclosure/disclosure.ts";
 import type { BoundValue } from "../file/driver.ts";
-import type { Constant, Lookup, WantedRows } from "../key-lookups.ts";
+import type { Lookup, WantedRows } from "../key-lookups.ts";
 import type { WantedOrder } from "../wanted-order.ts";
 import { projectColumn } from "./projection.ts";
 import type { StoredTable } from "./storage.ts";
@@ -12,10 +12,9 @@ import type { StoredTable } from "./storage.ts";
 // 3. The caller's plan gets one estimate of their number, whatever the statistics say.
 
 const OPERATORS = ["=", "<", ">", "<=", ">="];
+/** Each lowers the estimate that `withFixedEstimate` must lift. */
+const MOST_LOOKUPS = 16;
 export const OFFSET = "LIMIT -1 OFFSET 0";
-
-/** No value can make a comparison of such a column fail. A generated one may be worked out as it is read. */
-const isPublicAndStored = (column: DisclosedColumn): boolean => isPublic(column) && !column.generatedFrom;
 
 export interface BarrierRequest {
   /** The row filter, as `filterInPlace` wrote it. */
@@ -35,16 +34,24 @@ export function barrierSelect(
   lookedUp: (BoundValue | Uint8Array)[],
 ): string {
   const { table, source, storage } = stored;
-  const bind = (constant: Constant): string =>
-    `(${source.boundValues.lookedUpSql(lookedUp.push(constant.valueIn(parameters)) - 1)})`;
-  const lookupSql = ({ column, operator, values }: Lookup): string => {
-    if (!isPublicAndStored(column) || !OPERATORS.includes(operator)) return "1";
-    // In a subquery, each value is fetched once.
-    return `${projectColumn(stored, column)} ${values.length > 1 ? "IN" : operator} (VALUES ${values.map(bind)})`;
-  };
-  const lookups = wanted.map((list) => `(${list.map(lookupSql).join(" AND ")})`).join(" OR ") || "1";
-
   const own = source.schemaName;
+  const lookupSql = ({ column, operator, values }: Lookup): string => {
+    const first = lookedUp.length;
+    const last = lookedUp.push(...values.map((constant) => constant.valueIn(parameters))) - 1;
+    // In a subquery, the values are fetched once, and a long list makes no long program.
+    const positions = `WITH RECURSIVE ${own}_n (at) AS (SELECT ${first} UNION ALL SELECT at + 1 FROM ${own}_n WHERE at < ${last})`;
+    const test =
+      first === last
+        ? `${operator} (SELECT ${source.boundValues.lookedUpSql(String(first))})`
+        : `IN (${positions} SELECT ${source.boundValues.lookedUpSql("at")} FROM ${own}_n)`;
+    return `${projectColumn(stored, column)} ${test}`;
+  };
+  // No stored value can make such a comparison fail, and a table with a virtual column has no barrier.
+  const isSafe = ({ column, operator }: Lookup): boolean => isPublic(column) && OPERATORS.includes(operator);
+  const allOf = (list: readonly Lookup[]): string =>
+    list.filter(isSafe).slice(0, MOST_LOOKUPS).map(lookupSql).join(" AND ") || "1";
+  const lookups = wanted.map((list) => `(${allOf(list)})`).join(" OR ") || "1";
+
   const columns = table.columns.map((column, at) => `${projectColumn(stored, column)} AS ${own}_${at}`);
   const visible =
     `SELECT ${columns} FROM ${source.relationSql(table.name)} WHERE (${lookups}) AND ${condition} ` +
@@ -55,7 +62,7 @@ export function barrierSelect(
 
 function orderSql(stored: StoredTable, wanted: WantedOrder | undefined): string {
   const { storedOrder, publicRowidAlias } = stored.storage;
-  const isSortedFirst = wanted && isPublicAndStored(wanted.column) && wanted.column.name !== publicRowidAlias;
+  const isSortedFirst = wanted && isPublic(wanted.column) && wanted.column.name !== publicRowidAlias;
   const first = isSortedFirst ? [{ sql: projectColumn(stored, wanted.column), isDescending: false }] : [];
   // All terms turn together, so that an index can be read backwards.
   const isReversed = wanted?.isDescending ?? false;
@@ -65,8 +72,9 @@ function orderSql(stored: StoredTable, wanted: WantedOrder | undefined): string 
 }
 
 /**
- * SQLite takes a recursive CTE for four billion rows, which is also the most that it expects of a subquery. Joining
- * one such row twice lifts any estimate to that. Every name in it starts with `own`.
+ * SQLite's estimates are logarithms, which a join adds up. It expects at most 320 of a subquery, and exactly that of a
+ * recursive CTE. So joining one such row twice lifts any estimate from -320 up to that limit. A condition lowers the
+ * estimate by about 1. Every name here starts with `own`.
  */
 export function withFixedEstimate(select: string, own: string, keyColumn = -1): string {
   const oneRow = `WITH RECURSIVE ${own}_row AS (SELECT 1 UNION ALL SELECT 1 FROM ${own}_row WHERE 0)`;

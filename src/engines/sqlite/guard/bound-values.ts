@@ -22,7 +22,8 @@ export class BoundValues {
     return `${this.#names.variable}(${this.#variables.push(value) - 1})`;
   }
 
-  lookedUpSql(at: number): string {
-    return `${this.#names.lookedUp}(${at})`;
+  /** `position` is SQL for an index into `lookedUp`. */
+  lookedUpSql(position: string): string {
+    return `${this.#names.lookedUp}(${position})`;
   }
 }

@@ -5,7 +5,6 @@ import { quoteName } from "../dialect.ts";
 import { isStatementFault, unguessableName } from "../file/driver.ts";
 import { foldCase, isSameName, possibleNames, tokenize } from "../tokens.ts";
 import { withoutCapturableNames } from "./capturable-names.ts";
-import { takesAllColumns } from "./missing-collations.ts";
 import { hasSubquery, ownerExpression } from "./owner-sql.ts";
 import { areSamePrograms, opensVirtualTable, programOf } from "./program.ts";
 import type { Authorizer, Source } from "./source.ts";
@@ -17,10 +16,13 @@ import { bindVariables, type Variables } from "./variables.ts";
  * These fail only on a text of a gigabyte, or on a LIKE or GLOB pattern that is too long or has a bad ESCAPE.
  */
 const HARMLESS_FUNCTIONS: ReadonlySet<string> = new Set(
-  `coalesce if ifnull iif likelihood likely nullif unlikely typeof count min max avg total round floor ceil sign
+  `coalesce if ifnull iif nullif typeof count min max avg total round floor ceil sign
   concat concat_ws glob hex instr length like lower ltrim octet_length quote replace rtrim substr substring trim upper
-  current_date current_time current_timestamp date datetime julianday strftime time unixepoch json_valid`.split(/\s+/),
+  current_date current_time current_timestamp date datetime julianday strftime time unixepoch`.split(/\s+/),
 );
+
+/** Within the margin of `withFixedEstimate`, which is also why likelihood() is not listed above. */
+const MOST_CONDITIONS = 100;
 
 /** A row filter as it can stand in one of our views. */
 export interface FilterInPlace {
@@ -56,13 +58,13 @@ export function filterInPlace({ table, source }: StoredTable, variables: Variabl
   );
   const reads = new Set([foldCase(table.name), ...possibleNames(tables)]);
   const condition = withoutCapturableNames(qualified);
-  const isPlain = [...reads].every((name) => holdsWhatIsRead(source, name, tokens));
-  if (!isPlain || !isHarmlessRewrite(source, table.name, bound, condition)) return undefined;
+  const isPlain = hasPlainShape(tokens) && [...reads].every((name) => hasOnlyStoredValues(source, name));
+  if (!isPlain || !isHarmlessAndSame(source, table.name, bound, condition)) return undefined;
   const entries = [...source.catalog.values()].filter(({ tbl_name }) => reads.has(foldCase(tbl_name)));
   return { condition, reads, rootPages: entries.map(({ rootpage }) => rootpage) };
 }
 
-/** A guess, which `isHarmlessRewrite` has SQLite prove. */
+/** A guess, which `isHarmlessAndSame` has SQLite prove. */
 function bareTablesIn(filter: readonly Token[]): Token[] {
   const tokens = [...tokenize("SELECT"), ...filter];
   const { tables } = outlineOf(tokens, isSameName);
@@ -70,19 +72,25 @@ function bareTablesIn(filter: readonly Token[]): Token[] {
   return tokens.filter((token, at) => inFrom.has(at) || (isWord(tokens[at - 1], "in") && token.text !== "("));
 }
 
-/** False for a view, and for a table with a virtual column that the filter may read. Both run SQL that we have not judged. */
-function holdsWhatIsRead(source: Source, table: string, filter: readonly Token[]): boolean {
-  if (source.catalog.get(table)?.type !== "table") return false;
-  const names = possibleNames(filter);
-  const isWhole =
-    takesAllColumns(filter) || filter.some((token, at) => isWord(token, "in") && filter[at + 1]?.text !== "(");
-  return source
-    .pragma<{ name: string; hidden: number }>("table_xinfo", table)
-    .every(({ name, hidden }) => hidden !== VIRTUAL_GENERATED || !(isWhole || names.has(foldCase(name))));
+/** False for very many conditions, and for a LIMIT or a window's frame, which fail on a value that is no integer. */
+function hasPlainShape(filter: readonly Token[]): boolean {
+  const mayFail = (token: Token, at: number): boolean =>
+    isWord(token, "over") ||
+    (isWord(token, "limit") && !(/^\d{1,9}$/.test(filter[at + 1]?.text ?? "") && filter[at + 2]?.text === ")"));
+  return !filter.some(mayFail) && filter.filter((token) => isWord(token, "and")).length < MOST_CONDITIONS;
 }
 
-/** Both must compile to one program, and the rewritten one also where every bare name of a table leads nowhere. */
-function isHarmlessRewrite(source: Source, table: string, written: string, rewritten: string): boolean {
+/** A view runs SQL that we have not judged. So does a virtual column, even unnamed: an automatic index may hold it. */
+function hasOnlyStoredValues(source: Source, table: string): boolean {
+  const columns = source.pragma<{ hidden: number }>("table_xinfo", table);
+  return source.catalog.get(table)?.type === "table" && columns.every(({ hidden }) => hidden !== VIRTUAL_GENERATED);
+}
+
+/**
+ * The filter calls only harmless functions, and reads no virtual table. Both forms compile to one program, and the
+ * rewritten one compiles also where every bare name of a table leads nowhere.
+ */
+function isHarmlessAndSame(source: Source, table: string, written: string, rewritten: string): boolean {
   const nowhere = `(SELECT * FROM temp.${unguessableName()})`;
   const names = [...possibleNames(tokenize(`${quoteName(table)} ${rewritten}`))].filter((name) =>
     source.catalog.has(name),

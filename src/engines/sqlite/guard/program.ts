@@ -39,6 +39,10 @@ export interface PlanStep {
   readonly detail: string;
 }
 
+export function isLoop({ detail }: PlanStep): boolean {
+  return /^(SCAN|SEARCH|MULTI-INDEX OR)\b/.test(detail);
+}
+
 /** Its operands are the cursor, the root page and the database. */
 export function opensBtree(opcode: string): boolean {
   return opcode === "OpenRead" || opcode === "ReopenIdx";

@@ -129,8 +129,11 @@ export class Rehearsal {
 
   /** For a statement that has been rehearsed. The barriers' own steps are left out. */
   planOf(sql: string): PlanStep[] {
-    const steps = rowsOf<PlanStep>(this.#database, `EXPLAIN QUERY PLAN ${sql}`);
-    return steps.filter(({ detail }) => !detail.includes(this.#barrierName));
+    const own = new Set<number>();
+    return rowsOf<PlanStep>(this.#database, `EXPLAIN QUERY PLAN ${sql}`).filter(({ id, parent, detail }) => {
+      if (own.has(parent) || detail.includes(this.#barrierName)) own.add(id);
+      return !own.has(id);
+    });
   }
 
   close(): void {

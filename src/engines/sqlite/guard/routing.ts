@@ -1,20 +1,19 @@
 import type { DisclosedTable } from "../../../disclosure/disclosure.ts";
 import { outlineOf } from "../../../sql/outline.ts";
+import { needsIndexesOfCopy } from "../barrier-cost.ts";
 import { type WantedRows, wantedRowsOf } from "../key-lookups.ts";
-import { countRescans } from "../rescans.ts";
 import { isSameName, tokenize } from "../tokens.ts";
 import { type WantedOrder, wantedOrderOf } from "../wanted-order.ts";
-import type { PlanStep } from "./program.ts";
+import { isLoop, type PlanStep } from "./program.ts";
 import { type Demand, firstRoutes, type Route, type TableFacts } from "./routes.ts";
 import type { Source } from "./source.ts";
-import { hasOneLoop } from "./statement-shape.ts";
 
 /** How one query reads its tables. */
 export interface Routing {
   readonly routes: ReadonlyMap<Demand, Route>;
   /** For the tables behind a barrier. */
   readonly wanted: ReadonlyMap<Demand, WantedRows>;
-  /** It reads one table once, and nothing else. */
+  /** It has one loop, over one table. SQLite's own plan says so, and not our reading of the text. */
   readonly isAlone: boolean;
   readonly order?: WantedOrder;
 }
@@ -38,14 +37,13 @@ export function routingOf(
   const [first] = behindBarrier;
   if (!first) return withoutBarrier;
 
-  const tokens = tokenize(sql);
-  const isAlone = demands.length === 1 && hasOneLoop(tokens);
-  // No index reaches through a barrier. SQLite makes one for a join on `=`, but any other needs those of a copy.
-  if (!isAlone && countRescans(planWith(behindBarrier.map(({ table }) => table))) > countRescans(planWith([]))) {
+  const plan = planWith(behindBarrier.map(({ table }) => table));
+  const isAlone = demands.length === 1 && plan.filter(isLoop).length === 1;
+  const outline = outlineOf(tokenize(sql), isSameName);
+  if (!isAlone && needsIndexesOfCopy(planWith([]), plan, outline)) {
     for (const demand of behindBarrier) routes.set(demand, "sealed");
     return withoutBarrier;
   }
-  const outline = outlineOf(tokens, isSameName);
   const wanted = wantedRowsOf(outline, named, source);
   const narrowed = behindBarrier.filter(({ isBehindView }) => !isBehindView);
   return {

@@ -202,7 +202,7 @@ function hintFor(sql: string, values: readonly BoundValue[], routes: ReadonlyMap
 }
 
 function runFailed(message: string, hint: string, routes: ReadonlyMap<Demand, Route>): RunFailed {
-  // A filter is read in place only if it has nothing that fails on a value.
+  // Without their filters, which would have the message withheld: one that is read in place cannot fail.
   const readInPlace = [...routes].flatMap(([{ table }, route]) =>
     route === "sealed" ? [] : { ...table, rows: undefined },
   );

@@ -21,7 +21,8 @@ export function checkShape(tokens: readonly Token[]): number {
     if (outermost.some((token) => isWord(token, "delete", "update", "into"))) throw notASelect();
   }
 
-  const named = tokens.find(({ kind, text }) => kind === "parameter" && !text.startsWith("?"));
+  // SQLite reads #name as one too, and on past a parenthesis, where our tokens would differ from its own.
+  const named = tokens.find(({ kind, text }) => (kind === "parameter" && !text.startsWith("?")) || text === "#");
   if (named) {
     throw new Refusal("QUERY_FAILED", `The named parameter ${named.text} cannot be bound.`, {
       hint: "Write ? for each parameter, or ?1, ?2 to use one twice.",
@@ -40,12 +41,4 @@ export function parameterNumbers(tokens: readonly Token[]): Map<Token, number> {
     highest = Math.max(highest, number);
   }
   return numbers;
-}
-
-/** True only for one SELECT from one table: `FROM name [[AS] alias]`, and then a reserved word or the end. */
-export function hasOneLoop(tokens: readonly Token[]): boolean {
-  if (tokens.filter((token) => isWord(token, "select", "values", "with", "join")).length > 1) return false;
-  const from = tokens.findIndex((token, at) => isWord(token, "from") && !isWord(tokens[at - 1], "distinct"));
-  const end = tokens.findIndex((token, at) => at > from && isWord(token, "where", "group", "having", "order", "limit"));
-  return tokens.slice(from, end < 0 ? undefined : end).every(({ kind, text }) => kind !== "symbol" || text === ";");
 }

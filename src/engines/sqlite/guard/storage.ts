@@ -44,6 +44,8 @@ export interface Storage {
    * not be planned with the table's indexes at all. `always` also covers an index with an unknown collation.
    */
   readonly unsafeToPlan: ReadonlySet<string> | "always";
+  /** An index has an unknown collation. */
+  readonly lacksCollation: boolean;
   /** Columns with an unknown collation. */
   readonly uncollatable: ReadonlySet<string>;
 }
@@ -127,6 +129,7 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
       lacksCollation || measured.some((index) => index.hasAlternatives)
         ? "always"
         : new Set(measured.flatMap(({ mentions }) => [...mentions])),
+    lacksCollation,
     uncollatable: uncollatableColumns(source, table),
   };
 }

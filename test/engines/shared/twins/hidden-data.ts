@@ -106,11 +106,14 @@ export function hiddenDataTests({ write, spelling, shufflesTiesInWindows, shuffl
 
     test("in statistics", async () => expect((await twins.call(statistics("t"))).data.row_count).toBe(2));
 
-    test.each([[{}], [{ region: "" }]])("also with the variables %j, which are refused", async (variables) => {
-      const policy = filtered(`region = :region OR CAST(:region AS ${spelling.textType}) IS NULL`);
-      const served = await open(await write(sqlFor("")), policy, { variables });
-      expect((await served.ask("SELECT * FROM t")).error.code).toBe("QUERY_REJECTED");
-    });
+    test.each([[{}], [{ region: "" }], [{ region: "north\0" }]])(
+      "also with the variables %j, which are refused",
+      async (variables) => {
+        const policy = filtered(`region = :region OR CAST(:region AS ${spelling.textType}) IS NULL`);
+        const served = await open(await write(sqlFor("")), policy, { variables });
+        expect((await served.ask("SELECT * FROM t")).error.code).toBe("QUERY_REJECTED");
+      },
+    );
   });
 
   describe("an invisible table gives the reply of one that does not exist", () => {
