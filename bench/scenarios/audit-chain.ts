@@ -1,7 +1,7 @@
 import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { AuditLog } from "../../src/gateway/audit-log.ts";
-import { ChainKey, START } from "../../src/gateway/chain-format.ts";
+import { ChainKey, START } from "../../src/gateway/audit/chain-format.ts";
+import { AuditLog } from "../../src/gateway/audit/log.ts";
 import { PolicyFile } from "../../src/gateway/policy-file.ts";
 import { toSettings } from "../../src/gateway/settings.ts";
 import { inMs, interleave } from "../measure.ts";

@@ -1,7 +1,7 @@
 import { ConfigError, Refusal } from "../errors.ts";
 import { shorten } from "../guard/row-collector.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { AuditEntry } from "./audit-log.ts";
+import type { AuditEntry } from "./audit/log.ts";
 import type { Enforcer } from "./enforcer.ts";
 import type { AuditFacts, Caller, Reply } from "./operation.ts";
 import { LONGEST_QUERY } from "./operations/query.ts";

@@ -4,7 +4,7 @@ import { Deadline } from "../guard/deadline.ts";
 import { type ColumnsRead, Locked, SchemaChanged } from "../guard/query.ts";
 import { unavailable } from "../guard/refusals.ts";
 import { MASKS } from "../masks/table.ts";
-import { noteColumnsRead } from "./columns-read.ts";
+import { noteColumnsRead } from "./audit/columns-read.ts";
 import { type Enforcer, NotApplied, type RoleView } from "./enforcer.ts";
 import type { LookupLimit } from "./lookup-limit.ts";
 import type { AuditFacts, Call, Guess, Operation } from "./operation.ts";

@@ -9,6 +9,7 @@ import * as z from "zod";
 import { Refusal } from "../errors.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Call, Caller } from "../gateway/operation.ts";
+import { memoize } from "../memoize.ts";
 import type { Role } from "../policy/role.ts";
 import { BUILT_IN_TOOLS, TOOLSETS, type Toolset } from "../policy/tool-names.ts";
 import { PRODUCT } from "../product.ts";
@@ -65,19 +66,17 @@ function instructionsFor(dialect: Dialect | undefined, toolset: Toolset | undefi
   );
 }
 
-/** Saves building the input schemas of named queries again for each call. */
-const namedTools = new WeakMap<Role, [string, Tool][]>();
+/** Saves building their input schemas again for each call. */
+const namedTools = memoize(({ queries }: Role) =>
+  Object.entries(queries).map(([name, query]) => [name, namedQueryTool(name, query)] as const),
+);
 
 export function toolsOffered(role: Role | undefined, chosen: Toolset | undefined): Map<string, Tool> {
   const toolset = toolsetFor(role, chosen);
   const builtIn = (toolset === "all" ? BUILT_IN_TOOLS : TOOLSETS[toolset]).map(
     (name) => [name, BUILT_IN[name]] as const,
   );
-  if (!role) return new Map(builtIn);
-  const named =
-    namedTools.get(role) ?? Object.entries(role.queries).map(([name, query]) => [name, namedQueryTool(name, query)]);
-  namedTools.set(role, named);
-  return new Map([...builtIn, ...named]);
+  return new Map<string, Tool>([...builtIn, ...(role ? namedTools(role) : [])]);
 }
 
 function listed(name: string, { description, input, output }: Tool): ListedTool {

@@ -1,5 +1,5 @@
 // A process that does nothing but append: write-audit-lines.ts POLICY COUNT
-import { AuditLog } from "../../src/gateway/audit-log.ts";
+import { AuditLog } from "../../src/gateway/audit/log.ts";
 import { PolicyFile } from "../../src/gateway/policy-file.ts";
 import { toSettings } from "../../src/gateway/settings.ts";
 

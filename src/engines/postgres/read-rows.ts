@@ -32,7 +32,7 @@ export async function readRows(
   const cellOf = (text: string | null, at: number): Cell => {
     const type = types[at] as ColumnType;
     if (text === null) return null;
-    const isClipped = Buffer.byteLength(text) >= maxValueBytes;
+    const isClipped = text.length * 3 >= maxValueBytes && Buffer.byteLength(text) >= maxValueBytes;
     return isClipped && (type.isArray || type.base !== "bytea") ? text : toCell(text, type);
   };
   const onRow = (row: Row): void => {
@@ -44,7 +44,7 @@ export async function readRows(
   // PostgreSQL runs nothing in parallel when it is asked for some of the rows only.
   const rows = portal.isParallel ? 0 : Math.min(limits.max_rows + 1, MOST_ROWS_PER_EXECUTE);
   // The body of a user-defined function looks its names up as it runs, so it needs the role's search path.
-  const steps: Step[] = [...catalog.path.enter, { kind: "execute", portal: portal.name, rows, onRow }];
+  const steps: Step[] = [...catalog.path.enter, { kind: "execute", portal: portal.name, rows, onRow, isBulk: true }];
   await Promise.race([transaction.finish(steps, maxValueBytes), drained]).catch((error) => {
     if (!isFull) throw error instanceof StepFailed ? describeFailure(error, "execute", query) : error;
   });

@@ -11,6 +11,8 @@ export function decimalCell(text: string): Cell {
 
 /** True when a double holds the decimal without changing a digit. */
 function isExact(decimal: string): boolean {
+  // Any 15 digits fit. Most values end here, which is much quicker.
+  if (/^-?\d[\d.]{0,14}$/.test(decimal)) return true;
   const digitsOf = (text: string): string =>
     text
       .replace(/e.*|\D/gi, "")

@@ -17,9 +17,13 @@ export function checkNamesFit(columns: readonly string[], { max_response_bytes }
 
 /** Cuts a row's texts, but leaves twice what a reply holds: the server then cuts each of them further, and says so. */
 export function withoutExcess(row: Cell[], { max_cell_bytes, max_response_bytes }: Limits): Cell[] {
-  const lengthAt = (cut: number): number =>
-    row.reduce<number>((sum, cell) => sum + (typeof cell === "string" ? Math.min(cell.length, cut) : 0), 0);
   let cut = max_cell_bytes;
-  while (cut >= 2 * SHORTEST_CUT && lengthAt(cut / 2) > 2 * Math.max(max_response_bytes, LEAST_ROOM)) cut /= 2;
+  while (cut >= 2 * SHORTEST_CUT && lengthAt(row, cut / 2) > 2 * Math.max(max_response_bytes, LEAST_ROOM)) cut /= 2;
   return cut === max_cell_bytes ? row : row.map((cell) => (typeof cell === "string" ? cell.slice(0, cut) : cell));
+}
+
+function lengthAt(row: readonly Cell[], cut: number): number {
+  let length = 0;
+  for (const cell of row) if (typeof cell === "string") length += Math.min(cell.length, cut);
+  return length;
 }

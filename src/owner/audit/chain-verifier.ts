@@ -9,7 +9,7 @@ import {
   START,
   timestampOf,
   withoutByteOrderMark,
-} from "../../gateway/chain-format.ts";
+} from "../../gateway/audit/chain-format.ts";
 import { HashList } from "./hash-list.ts";
 import type { CheckedFile, Fault, Place, Verdict } from "./verdict.ts";
 

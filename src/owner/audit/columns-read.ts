@@ -1,5 +1,5 @@
 import { ConfigError } from "../../errors.ts";
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { isSchemaCall } from "./tables-read.ts";
 
 /** A query may have run before it ended so. */

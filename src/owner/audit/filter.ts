@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ConfigError } from "../../errors.ts";
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { columnMatcherOf, columnsOf, mayHaveRead } from "./columns-read.ts";
 import { tablesReadOrRefused } from "./tables-read.ts";
 

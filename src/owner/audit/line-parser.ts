@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { AuditEntry } from "../../gateway/audit-log.ts";
-import { piecesOf } from "../../gateway/chain-format.ts";
+import { piecesOf } from "../../gateway/audit/chain-format.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { LineSplitter } from "./line-splitter.ts";
 
 const text = z.string().optional();

@@ -2,7 +2,7 @@ import { type FileHandle, open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ConfigError, messageOf } from "../../errors.ts";
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { toSettings } from "../../gateway/settings.ts";
 import { refuseUnsetInAddress } from "../../gateway/unset-variables.ts";
 import { counted } from "../counted.ts";

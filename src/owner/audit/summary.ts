@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { columnsOf } from "./columns-read.ts";
 import { tablesReadOrRefused } from "./tables-read.ts";
 

@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import type { BuiltInTool } from "../../policy/tool-names.ts";
 
 /** Their lines name the tables that they described. No named query can take these names. */

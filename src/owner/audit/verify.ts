@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { ConfigError, messageOf } from "../../errors.ts";
-import { ChainKey, HASH_DIGITS, timestampOf, withoutByteOrderMark } from "../../gateway/chain-format.ts";
+import { ChainKey, HASH_DIGITS, timestampOf, withoutByteOrderMark } from "../../gateway/audit/chain-format.ts";
 import { auditKeyOf, readAuditKey, toSettings } from "../../gateway/settings.ts";
 import { readPolicy } from "../../policy/policy.ts";
 import { counted } from "../counted.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import type { Reply } from "../../gateway/operation.ts";
 import type { QueryData } from "../../gateway/operations/query.ts";
 import type { SchemaData } from "../../gateway/operations/schema.ts";

@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import type { LogReader } from "../audit/log-reader.ts";
 import { Summariser, type Summary } from "../audit/summary.ts";
 import { ColumnCalls } from "./column-calls.ts";

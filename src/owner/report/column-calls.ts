@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { columnsOf } from "../audit/columns-read.ts";
 import { tablesReadOrRefused } from "../audit/tables-read.ts";
 import type { Level } from "./access.ts";

@@ -1,4 +1,4 @@
-import type { AuditEntry } from "../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../gateway/audit/log.ts";
 import { type Counts, noCalls } from "../audit/summary.ts";
 
 const MOST_BARS = 60;

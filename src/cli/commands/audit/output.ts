@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { AuditEntry } from "../../../gateway/audit-log.ts";
+import type { AuditEntry } from "../../../gateway/audit/log.ts";
 import { doubtOf, type Filter, matcherOf } from "../../../owner/audit/filter.ts";
 import { LogReader, logFileOf } from "../../../owner/audit/log-reader.ts";
 import { GROUPINGS, Summariser, type Summary, shortTime, variablesOf } from "../../../owner/audit/summary.ts";

@@ -48,7 +48,7 @@ export type Step =
       portal?: string;
       rows?: number;
       onRow?: (row: Row) => void;
-      /** For millions of rows: they go to `onRow` without passing through the driver. */
+      /** For many rows: they go to `onRow` without passing through the driver. */
       isBulk?: boolean;
     };
 

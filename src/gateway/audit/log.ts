@@ -1,11 +1,11 @@
 import { appendFileSync, closeSync, existsSync, fchmodSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { ConfigError, type ErrorCode, messageOf } from "../errors.ts";
-import type { Policy } from "../policy/policy.ts";
+import { ConfigError, type ErrorCode, messageOf } from "../../errors.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { PolicySource } from "../policy-in-force.ts";
+import { auditKeyOf, keyFilesOf, type Settings } from "../settings.ts";
+import { databaseFilesOf } from "../targets.ts";
 import { ChainKey } from "./chain-format.ts";
 import { ChainWriter } from "./chain-writer.ts";
-import type { PolicySource } from "./policy-in-force.ts";
-import { auditKeyOf, keyFilesOf, type Settings } from "./settings.ts";
-import { databaseFilesOf } from "./targets.ts";
 
 const OWNER_ONLY = 0o600;
 

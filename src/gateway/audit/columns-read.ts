@@ -1,8 +1,8 @@
-import { othersBehind, type StoredColumn, sourcesOf } from "../disclosure/column-sources.ts";
-import { type DisclosedColumn, type DisclosedTable, readsValue } from "../disclosure/disclosure.ts";
-import type { ColumnsRead } from "../guard/query.ts";
-import type { RoleView } from "./enforcer.ts";
-import type { AuditFacts } from "./operation.ts";
+import { othersBehind, type StoredColumn, sourcesOf } from "../../disclosure/column-sources.ts";
+import { type DisclosedColumn, type DisclosedTable, readsValue } from "../../disclosure/disclosure.ts";
+import type { ColumnsRead } from "../../guard/query.ts";
+import type { RoleView } from "../enforcer.ts";
+import type { AuditFacts } from "../operation.ts";
 
 /** Adds one query's columns to those of its call. */
 export function noteColumnsRead(facts: AuditFacts, read: readonly ColumnsRead[], view: RoleView): void {

@@ -1,6 +1,6 @@
 import { fstatSync, statfsSync } from "node:fs";
-import { ConfigError, messageOf } from "../errors.ts";
-import type { AuditLog } from "./audit-log.ts";
+import { ConfigError, messageOf } from "../../errors.ts";
+import type { AuditLog } from "./log.ts";
 
 /** Finds out whether the audit log can be written. It adds a line only after a write has failed. */
 export class AuditProbe {
