@@ -7,7 +7,7 @@ const CHECKS = {
   lint: "npm run lint",
   types: "npm run typecheck",
   build: "npm run build -- --fail-on-warn",
-  tests: "npm test -- --reporter=default --reporter=json --outputFile.json=reports/tests.json",
+  tests: "npm run test:all -- --reporter=default --reporter=json --outputFile.json=reports/tests.json",
   package: "npx tsx scripts/check-package.ts",
 };
 
