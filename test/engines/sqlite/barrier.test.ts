@@ -228,6 +228,35 @@ describe("twins give the same reply", () => {
     expect(data.rows).toHaveLength(4);
   });
 
+  test("to a table function's name, when the filter reads a table that is called so", async () => {
+    const twins = await openTwins(
+      (secret) => `CREATE TABLE json_each (key, value); INSERT INTO json_each VALUES (1, '${secret}');
+        CREATE TABLE t (id INTEGER PRIMARY KEY, k); INSERT INTO t VALUES (1, 1)`,
+      ["a", "b"],
+      { tables: { t: { ...hiding, rows: "id IN (SELECT key FROM json_each)" } } },
+    );
+    const { error } = await twins.ask("WITH c AS (SELECT value FROM json_each) SELECT * FROM t, c");
+    expect(error.code).toBe("QUERY_REJECTED");
+  });
+
+  test.each(["", "WITHOUT ROWID"])("to computed JSON, of which an index holds a part %s", async (layout) => {
+    const twins = await openTwins(
+      (k) => `CREATE TABLE t (id INTEGER PRIMARY KEY, k INT, doc TEXT) ${layout}; CREATE INDEX i ON t (k, doc -> 'a');
+        INSERT INTO t VALUES (1, 1, '{"a":[1]}'); ${series(2000)} INSERT INTO t SELECT i + 1, ${k}, '{}' FROM n; ANALYZE`,
+      [1, 2],
+      {
+        tables: {
+          t: {
+            public_columns: ["id"],
+            rows: "k = 1 AND doc <> '{}'",
+            computed: { d: "json_array(CASE WHEN id > 0 THEN doc -> 'a' END)" },
+          },
+        },
+      },
+    );
+    expect((await twins.ask("SELECT d FROM t")).data.rows).toEqual([["[[1]]"]]);
+  });
+
   test("whether or not there were hidden rows to analyse", async () => {
     const twins = await openTwins(
       (hiddenRow) => `CREATE TABLE t (id TEXT PRIMARY KEY, k, secret); ${hiddenRow}; ANALYZE;

@@ -4,6 +4,7 @@ import { isWord, replaceTokens, type Token, unquote } from "../../../sql/tokens.
 import { quoteName } from "../dialect.ts";
 import { isStatementFault, unguessableName } from "../file/driver.ts";
 import { foldCase, isSameName, possibleNames, tokenize } from "../tokens.ts";
+import { TABLE_FUNCTIONS } from "./allowed-functions.ts";
 import { withoutCapturableNames } from "./capturable-names.ts";
 import { hasSubquery, ownerExpression } from "./owner-sql.ts";
 import { areSamePrograms, opensVirtualTable, programOf } from "./program.ts";
@@ -58,6 +59,8 @@ export function filterInPlace({ table, source }: StoredTable, variables: Variabl
   );
   const reads = new Set([foldCase(table.name), ...possibleNames(tables)]);
   const condition = withoutCapturableNames(qualified);
+  // A caller can write such a name, and the plan check lets a query open what its filters read.
+  if (TABLE_FUNCTIONS.some((name) => reads.has(name))) return undefined;
   const isPlain = hasPlainShape(tokens) && [...reads].every((name) => hasOnlyStoredValues(source, name));
   if (!isPlain || !isHarmlessAndSame(source, table.name, bound, condition)) return undefined;
   const entries = [...source.catalog.values()].filter(({ tbl_name }) => reads.has(foldCase(tbl_name)));

@@ -8,7 +8,7 @@ import type { Btree } from "./storage.ts";
 /** Everything that a statement may open. */
 export interface Openable {
   readonly sourceBtrees: ReadonlyMap<number, Btree>;
-  /** Those that are read behind a barrier, where their order does not show. */
+  /** Those that barriers read, where order does not show. Only the rehearsal keeps the caller's own SQL off them. */
   readonly barrierRootPages: ReadonlySet<number>;
   readonly copyRootPages: ReadonlySet<number>;
   readonly tableFunctions: ReadonlySet<unknown>;

@@ -92,8 +92,8 @@ export function firstRoutes(demands: readonly Demand[], facts: TableFacts): Map<
   const checked = ({ table }: Demand, route: Route): Route => {
     if (route === "sealed" || !facts.canShowInPlace(table)) return "sealed";
     if (route !== "barrier") return route;
-    const { storedOrder, lacksCollation } = facts.storageOf(table);
-    return storedOrder.length > 0 && !lacksCollation && facts.filterOf(table) ? route : "sealed";
+    const { storedOrder, lacksCollation, avoidIndexes } = facts.storageOf(table);
+    return storedOrder.length > 0 && !lacksCollation && !avoidIndexes && facts.filterOf(table) ? route : "sealed";
   };
   const routes = new Map(demands.map((each) => [each, checked(each, fastestRoute(each, facts.storageOf(each.table)))]));
   const readByFilters = new Set(

@@ -96,7 +96,7 @@ function rowsOfSource(
   const { table, source, storage } = stored;
   const projected = columns.map((column, at) => `${projectColumn(stored, column)} AS ${nameOf(column, at)}`);
   const unindexed = storage.unsafeToPlan === "always" && table.rows === undefined ? "NOT INDEXED" : "";
-  return `SELECT ${projected.join() || "NULL"} FROM ${source.relationSql(table.name)} ${unindexed} WHERE ${condition}`;
+  return `SELECT ${projected.join() || "NULL"} FROM ${source.relationSql(table.name)} ${storage.avoidIndexes ?? unindexed} WHERE ${condition}`;
 }
 
 /** CREATE TABLE AS gives each column the affinity of its expression, STRICT's ANY included, but no collation. */

@@ -1,4 +1,4 @@
-import { type DisclosedTable, isPublic } from "../../../disclosure/disclosure.ts";
+import { type DisclosedTable, isPublic, ownerSqlOf } from "../../../disclosure/disclosure.ts";
 import { messageOf } from "../../../errors.ts";
 import { isWord } from "../../../sql/tokens.ts";
 import { quoteName } from "../dialect.ts";
@@ -44,6 +44,11 @@ export interface Storage {
    * not be planned with the table's indexes at all. `always` also covers an index with an unknown collation.
    */
   readonly unsafeToPlan: ReadonlySet<string> | "always";
+  /**
+   * Set if the owner's SQL must not be planned with the table's indexes: the clause that says so. An index on an
+   * expression forgets that a value was JSON, so SQL that builds JSON would show which index the statistics chose.
+   */
+  readonly avoidIndexes?: string;
   /** An index has an unknown collation. */
   readonly lacksCollation: boolean;
   /** Columns with an unknown collation. */
@@ -59,6 +64,8 @@ export interface StoredTable {
 
 type IndexRow = { name: string; origin: string; partial: number };
 type IndexField = { cid: number; name: string | null; coll: string; key: number; desc: number };
+/** The functions that treat an argument otherwise if it is JSON. */
+const BUILDS_JSON = /^jsonb?_(array|array_insert|object|insert|replace|set|quote|group_array|group_object)$/;
 const ROWID = -1;
 export const ROWID_NAMES = ["rowid", "oid", "_rowid_"];
 export const VIRTUAL_GENERATED = 2;
@@ -110,6 +117,11 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
       .slice(0, end < 0 ? undefined : end)
       .map(({ name, coll }) => ({ name: name as string, collation: isBuiltIn(coll) ? coll : "BINARY" }));
   });
+  const hasExpressionIndex = indexes.some(({ keys }) => keys.some(({ name }) => name === null));
+  const buildsJson = ownerSqlOf(table).some(({ sql }) =>
+    [...possibleNames(tokenize(sql))].some((name) => BUILDS_JSON.test(name)),
+  );
+  const noIndex = clustered ? `INDEXED BY ${quoteName(clustered.name)}` : "NOT INDEXED";
   const rowid = ROWID_NAMES.find((name) => !stored.some((column) => foldCase(column.name) === name));
   const keyOrder = clustered?.keys.map(({ name, coll, desc }) => ({
     sql: `${table.sqlName}.${quoteName(name as string)} COLLATE ${quoteName(coll)}`,
@@ -129,6 +141,7 @@ export function readStorage(source: Source, table: DisclosedTable): Storage {
       lacksCollation || measured.some((index) => index.hasAlternatives)
         ? "always"
         : new Set(measured.flatMap(({ mentions }) => [...mentions])),
+    avoidIndexes: hasExpressionIndex && buildsJson ? noIndex : undefined,
     lacksCollation,
     uncollatable: uncollatableColumns(source, table),
   };
