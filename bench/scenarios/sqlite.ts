@@ -1,6 +1,8 @@
+import { setTimeout } from "node:timers/promises";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { inMs, interleave, median, milliseconds, peakMegabytes } from "../measure.ts";
 import { startOurs } from "../servers.ts";
-import { bareDriver, POLICY, shopDatabase, WORK } from "../shop.ts";
+import { bareDriver, POLICY, shopDatabase, WORK, withTables } from "../shop.ts";
 
 export default async function ({ folder, scale, report }) {
   const db = shopDatabase(folder, 2_000_000 * scale);
@@ -42,5 +44,31 @@ export default async function ({ folder, scale, report }) {
   });
   report("peak private memory, server and query process", peak, "MB", { atMost: 200 });
   bare.close();
+  await ours.close();
+  await tenantFilter(folder, db, scale, report);
+}
+
+async function tenantFilter(folder, db, scale, report) {
+  const orders = { ...POLICY.tables.orders, rows: "tenant_id = :tenant" };
+  const target = { atMost: 100 * scale };
+  const ours = await startOurs(folder, db, withTables({ orders }), ["--var", "tenant=7"]);
+  const ask = () => milliseconds(() => ours.query(WORK.group));
+  report("one tenant in 100, first time", await ask(), "ms", target);
+  report("one tenant in 100, again", (await interleave({ ask }, { rounds: 21 })).ask, "ms", target);
+
+  const writer = new DatabaseSync(db, { timeout: 5000 });
+  const writing = setInterval(() => writer.exec("UPDATE orders SET amount = amount + 1 WHERE id = 7"), 100);
+  const times = [];
+  for (let round = 0; round < 40; round++) {
+    // Long enough that every query finds a new commit.
+    await setTimeout(110);
+    times.push(await ask());
+  }
+  clearInterval(writing);
+  writer.close();
+  report("one tenant in 100, under ten commits a second", median(times), "ms", {
+    ...target,
+    detail: `slowest ${inMs(Math.max(...times))}`,
+  });
   await ours.close();
 }

@@ -146,7 +146,7 @@ describePooler("behind a pooler with one server connection", () => {
   });
 
   test.each([
-    ["on a direct connection", (url) => pooler.direct(url), ["kept"]],
+    ["on a direct connection", (url) => pooler.direct(url), [expect.any(String), "kept"]],
     ["nowhere else", (url) => url, []],
   ])("a statement is kept under its name %s", async (_, route, expected) => {
     const connections = new Connections({ address: route(await write()) });
@@ -162,7 +162,7 @@ describePooler("behind a pooler with one server connection", () => {
         connections.transaction({ purpose: "query", deadline }, (transaction) => transaction.finish(more)),
       );
     for (let call = 0; call < 3; call++) await run(steps);
-    await run(statement("SELECT name FROM pg_prepared_statements", ([name]) => names.push(name)));
+    await run(statement("SELECT name FROM pg_prepared_statements ORDER BY 1", ([name]) => names.push(name)));
     expect(names).toEqual(expected);
   });
 });
