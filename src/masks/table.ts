@@ -4,6 +4,8 @@ import { canonicalPaths, isPath, MOST_PATHS, PATH_SYNTAX, type PathTree, pathTre
 import { folded, pseudonymOf } from "./pseudonym.ts";
 import { scrubbed } from "./scrub.ts";
 
+export type SchemaBuilders = Pick<typeof zod, "array" | "enum" | "int" | "literal" | "number" | "string" | "union">;
+
 /** Every mask, with the type of its setting. A policy writes `kind` if there is none, and else `{ kind: setting }`. */
 export interface MaskSettings {
   hide: undefined;
@@ -44,7 +46,7 @@ interface SettingSyntax<Setting> {
   /** The mask may also be written without a setting. */
   readonly isOptional?: true;
   /** Zod is passed in, so that query processes, which read no policy, start without it. */
-  schema(z: typeof zod): zod.ZodType<Setting>;
+  schema(z: SchemaBuilders): zod.ZodType<Setting>;
 }
 
 /** A setting is something that `maskLabel` spells in one way only, so that no two settings share a fingerprint. */
@@ -63,7 +65,7 @@ interface Definition<Setting extends undefined | string | number | readonly stri
 }
 
 const NOT_ABOUT_REAL_VALUES = "Matches, counts, groups and order say nothing about the real values.";
-const keptLength = { usage: "N", schema: (z: typeof zod) => z.int().min(1).max(1000) };
+const keptLength = { usage: "N", schema: (z: SchemaBuilders) => z.int().min(1).max(1000) };
 const sawOnly = (end: string, length: number): string =>
   `only the ${end} ${length} characters and ***. Different values can look equal, and a whole value never matches.`;
 
