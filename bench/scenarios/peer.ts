@@ -1,12 +1,12 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import { readQueries } from "../../scripts/query-folder.ts";
 import { interleave, median, milliseconds, peakMegabytes } from "../measure.ts";
-import { comparer, race } from "../race.ts";
+import { comparer, fewRounds, HOW_TO_GET_PEER, race } from "../race.ts";
 import { startOurs, startPeer } from "../servers.ts";
 import { POLICY, shopDatabase, WORK, withTables } from "../shop.ts";
 
 export default async function ({ folder, scale, peer, queries, report }) {
-  if (!peer) return console.log("  skipped: pass --peer with the command that starts DBHub");
+  if (!peer) return console.log(`  ${HOW_TO_GET_PEER}`);
   const db = shopDatabase(folder, 1_000_000 * scale);
   const starts = { ours: () => startOurs(folder, db, POLICY), peer: () => startPeer(folder, db, peer) };
   const compare = comparer(report);
@@ -27,7 +27,7 @@ export default async function ({ folder, scale, peer, queries, report }) {
 
   const servers = { ours: await starts.ours(), peer: await starts.peer() };
   const many = { rounds: 2000, warmUps: 500 };
-  const few = { rounds: scale > 1 ? 3 : 9 };
+  const few = fewRounds(scale);
   compare("point query", await race(servers, WORK.point, many), 1.5);
   compare("200-row page", await race(servers, WORK.page, many), 1.2);
   compare("scan and group", await race(servers, () => WORK.group, few), 0.85);
