@@ -8,7 +8,8 @@ import type { StoredTable } from "./storage.ts";
 // The barrier: a filtered table, read in place. Three things keep its hidden rows from showing.
 // 1. SQLite neither merges a subquery that has an OFFSET into the caller's query, nor moves a condition into it. So
 //    nothing of the caller's runs on a hidden row, except the key look-ups that we write here.
-// 2. Its rows are sorted as they are stored, or by a public column and then so. It does not matter which index finds them.
+// 2. Its rows are sorted by their stored order, after any public column that the query sorts by. So it does not matter
+//    which index finds them.
 // 3. The caller's plan gets one estimate of their number, whatever the statistics say.
 
 const OPERATORS = ["=", "<", ">", "<=", ">="];
