@@ -90,6 +90,7 @@ function withCte(draft, scope, drawBody) {
   const { random } = draft;
   const name = draft.drawName();
   const others = scope.relations.filter((relation) => relation.name !== name);
+  if (others.length === 0) return drawBody(scope);
   const { sql, names } = derived(draft, { ...scope, relations: others });
   const cte = { name, names, size: 3 };
   // Not `false`, which an alias of the query's own could make true for ever.
